@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+
+.PHONY: demo run test lint lock
+
+demo: $(READY)  ## Load the fictional sample, print two readers' lists and keep serving
+	$(BIN)/broadsheet serve --demo $(ARGS)
+
+run: $(READY)  ## Serve your own data
+	$(BIN)/broadsheet serve $(ARGS)
+
+test: $(READY)  ## Run the tests on embedded Solr and SQLite
+	$(BIN)/pytest $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
+
+lock:  ## Pin versions again after a change to pyproject.toml (needs uv)
+	$(LOCK) -o requirements/runtime.txt
+	$(LOCK) -o requirements/dev.txt --extra dev -c requirements/runtime.txt
+
+$(READY): pyproject.toml requirements/dev.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements/dev.txt -e .
+	touch $@
