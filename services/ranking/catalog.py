@@ -1,0 +1,210 @@
+"""The articles that ranking knows, as arrays with one row an article."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Any, TypeVar, cast
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from services.ranking.tally import Tallies
+from services.ranking.words import MAX_WORDS, normalised, telling_words
+
+Rows = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Vectors = NDArray[np.float32]
+Column = TypeVar("Column", bound=NDArray[Any])
+
+WORD_BUCKETS = 1 << 18
+NONE = 0
+"""The code of a missing section, source, story, category or word."""
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    """What ranking reads of an article. Times are seconds since 1970."""
+
+    id: str
+    title: str
+    published_at: float
+    summary: str = ""
+    source: str | None = None
+    section: str | None = None
+    tags: tuple[str, ...] = ()
+    language: str | None = None
+
+
+class Codes(dict[str | None, int]):
+    """Small numbers for names, given out on first use."""
+
+    def __init__(self) -> None:
+        super().__init__({None: NONE})
+        self.names = [""]
+
+    def __missing__(self, name: str) -> int:
+        self[name] = len(self.names)
+        self.names.append(name)
+        return self[name]
+
+
+class Catalog:
+    """Live articles, which can be recommended, and older ones, which still explain what readers have read.
+
+    Every array has spare rows, and a removed article's row is used again: anything derived from rows holds only
+    while `revision` stays the same. `popularity`, `talk` and `tallies` change without a new revision.
+    """
+
+    def __init__(self) -> None:
+        self.revision = 0
+        self.rows: dict[str, int] = {}
+        self.cards: dict[int, Card] = {}
+        self.texts: dict[int, str] = {}
+        self.words: dict[int, tuple[str, ...]] = {}
+        self.category_codes, self.section_codes, self.source_codes = Codes(), Codes(), Codes()
+        self.tallies = Tallies()
+        self._word_frequency = np.zeros(WORD_BUCKETS, np.float32)
+        self._embedding_sum = np.zeros(0)
+        self._spare: list[int] = []
+
+        self.live = np.zeros(0, np.bool_)
+        self.key = np.zeros(0, np.int64)  # a hash of the id: the same on every replica, as rows are not
+        self.written = np.zeros(0, np.int64)  # the revision at which the card last changed
+        self.published = np.zeros(0)
+        self.section = np.zeros(0, np.intp)
+        self.source = np.zeros(0, np.intp)
+        self.story = np.zeros(0, np.int64)
+        self.category = np.zeros(0, np.intp)  # the strongest one
+        self.categories = np.zeros((0, 1), np.float32)
+        self.embeddings = np.zeros((0, 0), np.float32)
+        self.sketches = np.zeros((0, 0), np.uint64)
+        self.word_buckets = np.zeros((0, MAX_WORDS), np.int32)
+        self.popularity = np.zeros(0)  # all its parts together
+        self.talk = np.zeros(0)  # the part that comes from social posts
+
+    def put(self, card: Card) -> int:
+        """Add or update an article, and return its row. A new one is not live until `set_live` says so."""
+        row = self.rows.get(card.id)
+        if row is None:
+            row = self.rows[card.id] = self._spare_row()
+            self.key[row] = self.story[row] = hashed(card.id)
+        elif self.cards[row] == card:
+            return row
+        self.cards[row] = card
+        self.published[row] = card.published_at
+        self.section[row] = self.section_codes[card.section or None]
+        self.source[row] = self.source_codes[card.source or None]
+        self.texts[row] = normalised(f"{card.title} {card.summary}")
+        self.words[row] = telling_words(self.texts[row], card.language)
+        self._index_words(row, self.words[row])
+        self.revision += 1
+        self.written[row] = self.revision
+        return row
+
+    def classify(
+        self,
+        article: str,
+        *,
+        categories: Mapping[str, float],
+        story: str | None = None,
+        embedding: Vectors | None = None,
+    ) -> None:
+        row = self.rows[article]
+        codes = [self.category_codes[name] for name in categories]
+        if missing := len(self.category_codes) - self.categories.shape[1]:
+            self.categories = np.pad(self.categories, ((0, 0), (0, missing)))
+        self.categories[row] = 0
+        self.categories[row, codes] = list(categories.values())
+        self.category[row] = self.category_codes[max(sorted(categories), key=categories.__getitem__, default=None)]
+        self.story[row] = hashed(story or article)
+        if embedding is not None:
+            self._embed(row, embedding)
+        self.revision += 1
+        self.written[row] = self.revision
+
+    def remove(self, article: str) -> None:
+        row = self.rows.pop(article, None)
+        if row is None:
+            return
+        del self.cards[row], self.texts[row], self.words[row]
+        self._index_words(row, ())
+        self._embedding_sum -= self.embeddings[row]
+        self.tallies.clear(row)
+        for column in self._columns().values():
+            column[row] = 0
+        self._spare.append(row)
+        self.revision += 1
+        self.written[row] = self.revision
+
+    def set_live(self, live: Mask) -> None:
+        if not np.array_equal(live, self.live):
+            self.live = live.copy()
+            self.revision += 1
+
+    def centred(self, rows: Rows) -> Vectors:
+        """Unit embeddings without what all of the site's articles share, such as their language."""
+        vectors = self.embeddings[rows]
+        embedded = vectors[:, :8].any(axis=1)
+        # The mean of a handful of articles is their subject and not the site's manner, so it starts out shrunk.
+        vectors -= (self._embedding_sum / (len(self.rows) + 50)).astype(np.float32)
+        vectors *= (embedded / np.sqrt(np.einsum("ij,ij->i", vectors, vectors) + 1e-9))[:, None]
+        return vectors
+
+    def word_weights(self, buckets: NDArray[np.int32]) -> NDArray[np.float32]:
+        """Rows of `word_buckets` as unit vectors in which rare words weigh more."""
+        weights = np.log((len(self.rows) + 1) / np.maximum(self._word_frequency.take(buckets), 1)) * (buckets != NONE)
+        return np.asarray(weights / np.sqrt(np.einsum("ij,ij->i", weights, weights) + 1e-9)[:, None])
+
+    def _embed(self, row: int, embedding: Vectors) -> None:
+        bits = sketch(embedding)
+        if len(embedding) != self.embeddings.shape[1]:  # another model's vectors cannot be compared with these
+            self.embeddings = np.zeros((len(self.live), len(embedding)), np.float32)
+            self.sketches = np.zeros((len(self.live), len(bits)), np.uint64)
+            self._embedding_sum = np.zeros(len(embedding))
+        self._embedding_sum += embedding - self.embeddings[row]
+        self.embeddings[row] = embedding
+        self.sketches[row] = bits
+
+    def _index_words(self, row: int, words: tuple[str, ...]) -> None:
+        self._word_frequency[self.word_buckets[row]] -= 1
+        buckets = [1 + crc32(word.encode()) % (WORD_BUCKETS - 1) for word in words]
+        self.word_buckets[row] = buckets + [NONE] * (MAX_WORDS - len(buckets))
+        self._word_frequency[self.word_buckets[row]] += 1
+
+    def _columns(self) -> dict[str, NDArray[Any]]:
+        return {name: getattr(self, name) for name in _COLUMNS}
+
+    def _spare_row(self) -> int:
+        if not self._spare:
+            size = len(self.live)
+            larger = size + max(size // 4, 64)
+            for name, column in self._columns().items():
+                setattr(self, name, grown(column, larger))
+            self.tallies.counts = grown(self.tallies.counts, larger)
+            self._spare = list(reversed(range(size, larger)))
+        return self._spare.pop()
+
+
+_COLUMNS = (
+    *("live", "key", "written", "published", "section", "source", "story", "category", "categories"),
+    *("embeddings", "sketches", "word_buckets", "popularity", "talk"),
+)
+
+
+def grown(column: Column, size: int) -> Column:
+    larger = np.zeros_like(column, shape=(size, *column.shape[1:]))
+    larger[: len(column)] = column
+    return cast(Column, larger)
+
+
+def hashed(text: str) -> int:
+    """63 bits that every process agrees on."""
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest()) >> 1
+
+
+def sketch(vector: Vectors) -> NDArray[np.uint64]:
+    """A vector's signs as bits: near vectors differ in few of them, and bits compare far faster than floats."""
+    signs = np.zeros(-(-len(vector) // 64) * 64, np.bool_)
+    signs[: len(vector)] = vector > 0
+    return np.packbits(signs).view(np.uint64)

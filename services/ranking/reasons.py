@@ -1,0 +1,36 @@
+"""Why an article is in a list, in words. Each function gives a sentence only where it is true."""
+
+from services.ranking.catalog import NONE, Catalog
+from services.ranking.reader import Taste
+from services.ranking.topics import Topic
+
+
+def interest(taste: Taste, row: int) -> str | None:
+    matches = taste.catalog.categories[row] * taste.categories
+    strongest = matches.argmax()
+    return f"Matches your interest in {taste.catalog.category_codes.names[strongest]}" if matches[strongest] else None
+
+
+def popular(catalog: Catalog, row: int) -> str | None:
+    if catalog.popularity[row] <= 0:
+        return None
+    return "People are talking about this" if 2 * catalog.talk[row] >= catalog.popularity[row] else "Popular right now"
+
+
+def recent(catalog: Catalog, row: int) -> str:
+    category = catalog.category[row]
+    return (
+        "From the latest news" if category == NONE else f"From the latest in {catalog.category_codes.names[category]}"
+    )
+
+
+def resembles(taste: Taste, liked_row: int) -> str:
+    read = taste.read[taste.rows.searchsorted(liked_row)]
+    return f"Because you {'read' if read else 'liked'} “{taste.catalog.cards[liked_row].title}”"
+
+
+def followed(topic: Topic) -> str:
+    return f"Because you follow {topic.name}"
+
+
+EXPLORING = "Something different, for a change"

@@ -1,0 +1,87 @@
+"""The default: score candidates with the model, then shape them into a list."""
+
+import numpy as np
+
+from services.ranking import reasons
+from services.ranking.blend import Scores
+from services.ranking.catalog import Mask, Rows
+from services.ranking.features import Features, features
+from services.ranking.shaping import PAGE, varied
+from services.ranking.strategies.base import Ask, Choice
+from services.ranking.strategies.candidates import candidates, wild_cards
+from services.ranking.tally import DAY
+
+# The model only ever sees what was shown, so these three promises to the reader are not left to it.
+FOLLOW_BONUS = 1.5
+STALE_PENALTY = 0.3  # for each day behind the newest article
+IGNORED_PENALTY = 0.4  # for each showing after the second
+
+EXPLORING_SLOT = 7
+RESEMBLANCE = 0.35
+
+
+class Learned:
+    def score(self, ask: Ask, rows: Rows) -> Scores:
+        return ask.model.score(features(ask.taste, rows, ask.now).values)
+
+    def choose(self, ask: Ask, eligible: Mask, limit: int) -> list[Choice]:
+        catalog = ask.catalog
+        rows = _from_enough_stories(ask, eligible, limit)
+        if not len(rows):
+            return []
+        drawn = wild_cards(ask, eligible, limit) if limit >= PAGE else rows[:0]
+        drawn = drawn[~np.isin(catalog.story[drawn], catalog.story[rows], kind="sort")]
+        merit, rows = len(rows), np.concatenate([rows, drawn])
+        known = features(ask.taste, rows, ask.now)
+        scores = ask.model.score(known.values) + _adjustments(ask, rows, known)
+
+        chosen = varied(catalog, rows[:merit], scores[:merit], known.vectors[:merit], limit)
+        wild = varied(catalog, drawn, scores[merit:], known.vectors[merit:], limit // PAGE)
+        for page, place in enumerate(wild):
+            chosen.insert(page * PAGE + EXPLORING_SLOT, merit + place)
+        del chosen[limit:]
+        odds = np.exp(scores[chosen] - scores.max()).tolist()
+        return [
+            Choice(rows.item(place), score, _reason(ask, rows.item(place), known, place, place >= merit))
+            for place, score in zip(chosen, odds, strict=True)
+        ]
+
+
+def _from_enough_stories(ask: Ask, eligible: Mask, limit: int) -> Rows:
+    """Candidates, without other reports of what the reader has finished with unless nothing else is left."""
+    story = ask.catalog.story
+    finished = set(story[ask.taste.finished].tolist())
+    wanted = limit
+    while True:
+        rows = candidates(ask, eligible, wanted)
+        stories = story[rows].tolist()
+        if len(set(stories) - finished) >= limit:
+            return rows[[code not in finished for code in stories]]
+        if len(rows) == np.count_nonzero(eligible):
+            return rows
+        wanted *= 4
+
+
+def _adjustments(ask: Ask, rows: Rows, known: Features) -> Scores:
+    published = ask.catalog.published
+    days_behind = np.minimum((published[ask.shelf.rows[0]] - published[rows]) / DAY, 5)
+    change = -STALE_PENALTY * days_behind - IGNORED_PENALTY * np.maximum(np.expm1(known["times_shown"]) - 2, 0)
+    if follows := ask.taste.reader.follows:
+        change += FOLLOW_BONUS * np.isin(rows, ask.topics.rows(follows))
+    if ask.boosts is not None:
+        change += np.log(np.maximum(ask.boosts[rows], 1e-9))
+    return np.asarray(change)
+
+
+def _reason(ask: Ask, row: int, known: Features, place: int, exploring: bool) -> str:
+    for topic in ask.taste.reader.follows:
+        if row in ask.topics.covered_by(topic):
+            return reasons.followed(topic)
+    if known["like_closest"][place] >= RESEMBLANCE:
+        return reasons.resembles(ask.taste, known.closest.item(place))
+    if exploring:
+        return reasons.EXPLORING
+    interest, popular = reasons.interest(ask.taste, row), reasons.popular(ask.catalog, row)
+    if known["talk"][place] > known["category"][place]:
+        interest = None
+    return interest or popular or reasons.recent(ask.catalog, row)

@@ -1,0 +1,116 @@
+"""TRECOM's similarity tree: a binary tree over the live articles in which similar ones sit together.
+
+Each article joins the article most like it (by Jaccard's measure, on their words) among its seniors. Seniority is
+a hash of the id and not the time of arrival, so the tree depends only on which articles are in it: replicas agree,
+and a day's news that arrives sorted by section builds the same shallow tree as shuffled news.
+"""
+
+from array import array
+from collections import defaultdict
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from services.ranking.catalog import Catalog, Rows, grown
+from services.ranking.layout import Layout, laid_out
+
+ROOT = -1
+OUTSIDE, LEAF, ANCHORED = range(3)
+
+
+class SimilarityTree:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._revision = 0
+        self._layout: Layout | None = None
+        self._words: dict[int, tuple[str, ...]] = {}
+        self._postings: defaultdict[str, array[int]] = defaultdict(partial(array, "i"))
+        self._role = np.zeros(0, np.int8)
+        self._seniority = np.zeros(0, np.int64)
+        self._written = np.zeros(0, np.int64)
+        self._length = np.zeros(0, np.intp)
+        self._parent = np.zeros(0, np.intp)
+        self._similarity = np.zeros(0)
+
+    def catch_up(self, at_most: int | None = None) -> bool:
+        """Insert new live articles and drop the others, up to a number of changes. True once none is left."""
+        catalog = self._catalog
+        if self._revision == catalog.revision:
+            return True
+        if len(self._role) < len(catalog.live):
+            for name in ("_role", "_seniority", "_written", "_length", "_parent", "_similarity"):
+                setattr(self, name, grown(getattr(self, name), len(catalog.live)))
+        for row in np.flatnonzero((self._role != OUTSIDE) & (self._written != catalog.written)).tolist():
+            if self._words[row] == catalog.words.get(row) and self._seniority[row] == catalog.key[row]:
+                self._written[row], self._layout = catalog.written[row], None
+        stale = (self._written != catalog.written) | ((self._role == LEAF) != catalog.live)
+        # Rows that went away must all go now, since the catalog may have given them to other articles.
+        self._remove(np.flatnonzero(stale & (self._role != OUTSIDE)))
+        waiting = np.flatnonzero(catalog.live & (self._role == OUTSIDE))
+        for row in waiting[:at_most].tolist():
+            self._insert(row, LEAF)
+        if at_most is None or len(waiting) <= at_most:
+            self._revision = catalog.revision
+        return self._revision == catalog.revision
+
+    def anchors(self, rows: Rows) -> Rows:
+        """Each article's place among the leaves: its own, or for an old one that of the leaf most like it, or -1."""
+        for row in rows[(self._role[rows] == OUTSIDE) & ~self._catalog.live[rows]].tolist():
+            self._insert(row, ANCHORED)
+        leaves = np.where(self._role[rows] == ANCHORED, self._parent[rows], rows)
+        return np.where(leaves == ROOT, -1, self.layout.place[leaves])
+
+    @property
+    def layout(self) -> Layout:
+        if self._layout is None or len(self._layout.place) != len(self._role):
+            rows = np.flatnonzero(self._role == LEAF)
+            leaves, start, stop = laid_out(rows[np.argsort(self._seniority[rows])], self._parent, self._similarity)
+            place = np.full(len(self._role), -1)
+            place[leaves] = np.arange(len(leaves))
+            self._layout = Layout(leaves, place, start, stop, self._catalog.published[leaves])
+        return self._layout
+
+    def _insert(self, row: int, role: int) -> None:
+        words = self._words[row] = self._catalog.words[row]
+        self._seniority[row] = self._catalog.key[row]
+        self._written[row] = self._catalog.written[row]
+        self._length[row] = len(words)
+        self._role[row] = role
+        others, similarity = self._join(row)
+        if role == LEAF:
+            self._layout = None
+            held, seniority = self._similarity[others], self._seniority
+            closer = (similarity > held) | ((similarity == held) & (seniority[row] > seniority[self._parent[others]]))
+            won = closer & ((seniority[others] < seniority[row]) | (self._role[others] == ANCHORED))
+            self._parent[others[won]] = row
+            self._similarity[others[won]] = similarity[won]
+        for word in words:
+            self._postings[word].append(row)
+
+    def _remove(self, rows: Rows) -> None:
+        if not len(rows):
+            return
+        for row in rows.tolist():
+            for word in self._words.pop(row):
+                self._postings[word].remove(row)
+                if not self._postings[word]:
+                    del self._postings[word]
+        self._role[rows] = OUTSIDE
+        self._layout = None
+        for orphan in np.flatnonzero((self._role != OUTSIDE) & np.isin(self._parent, rows)).tolist():
+            self._join(orphan)
+
+    def _join(self, row: int) -> tuple[Rows, NDArray[np.float64]]:
+        """Find a row's parent. Returns the rows that share a word with it, and their similarity to it."""
+        postings = b"".join(self._postings[word] for word in self._words[row] if word in self._postings)
+        sharing, shared = np.unique(np.frombuffer(postings, np.intc), return_counts=True)
+        others = sharing.astype(np.intp)
+        similarity = shared / (self._length[row] + self._length[others] - shared)
+        allowed = self._role[others] == LEAF
+        if self._role[row] == LEAF:
+            allowed &= self._seniority[others] > self._seniority[row]
+        best = self._similarity[row] = (similarity * allowed).max(initial=0)
+        closest = others[allowed & (similarity == best)]
+        self._parent[row] = closest[self._seniority[closest].argmax()] if len(closest) else ROOT
+        return others, similarity

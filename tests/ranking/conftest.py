@@ -1,0 +1,8 @@
+import pytest
+
+from tests.ranking.newsroom import Newsroom
+
+
+@pytest.fixture
+def newsroom():
+    return Newsroom()
