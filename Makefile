@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo run test lint lock
+.PHONY: demo run test lint lock migration
 
 demo: $(READY)  ## Load the fictional sample, print two readers' lists and keep serving
 	$(BIN)/broadsheet serve --demo $(ARGS)
@@ -24,6 +24,10 @@ LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --n
 lock:  ## Pin versions again after a change to pyproject.toml (needs uv)
 	$(LOCK) -o requirements/runtime.txt
 	$(LOCK) -o requirements/dev.txt --extra dev -c requirements/runtime.txt
+
+migration: $(READY)  ## Draft one from a changed tables.py: make migration SERVICE=profile NAME="Add notes"
+	$(BIN)/python -m services.common.migrations.draft $(SERVICE) "$(NAME)"
+	$(BIN)/ruff format --quiet services/$(SERVICE)/migrations
 
 $(READY): pyproject.toml requirements/dev.txt
 	$(PYTHON) -m venv .venv

@@ -1,0 +1,1 @@
+"""Plumbing and wire models that the services share. No news logic lives here."""

@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from services.common.errors import UnavailableError
+
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 WEIGHTS = "onnx/model_quantized.onnx"
 TOKENIZER = "tokenizer.json"
@@ -23,7 +25,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 
-class ModelUnavailableError(Exception):
+class ModelUnavailableError(UnavailableError):
     """The embedding model could not be fetched or read; the message is one sentence for the operator."""
 
 

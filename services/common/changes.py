@@ -1,0 +1,72 @@
+"""The owner's side of a topic: numbering changes, serving them, and knowing how far each follower has got."""
+
+from collections.abc import Iterator
+from typing import Any, Generic
+
+from sqlalchemy import Connection, Select, Table, bindparam, delete, select
+
+from services.common import clock
+from services.common.database import Database, insert_into, upsert
+from services.common.tables import counters, followers
+from services.common.topics import C, Changes, Topic
+
+# A follower that keeps its copy in memory calls every few seconds. One that has been silent this long is gone.
+SILENCE = 6.0
+
+_COUNTER = select(counters.c.value).where(counters.c.name == bindparam("name"))
+
+
+def take_numbers(connection: Connection, table: Table, count: int) -> Iterator[int]:
+    """The `seq` for each of `count` rows that this transaction changes.
+
+    They come from a row that stays locked until the commit: a PostgreSQL sequence would commit out of order, and a
+    follower would skip what committed late.
+    """
+    insert = insert_into(connection, counters).values(name=table.name, value=count)
+    advance = insert.on_conflict_do_update(index_elements=["name"], set_={"value": counters.c.value + count})
+    last: int = connection.execute(advance.returning(counters.c.value)).scalar_one()
+    return iter(range(last - count + 1, last + 1))
+
+
+def counter(connection: Connection, name: str) -> int:
+    return connection.scalar(_COUNTER, {"name": name}) or 0
+
+
+class ChangeLog(Generic[C]):
+    """Publishes a table that has `published_columns`. `rows` is for changes that are not simply its columns."""
+
+    def __init__(self, topic: Topic[C], database: Database, table: Table, *, rows: Select[Any] | None = None) -> None:
+        self.topic = topic
+        self.database = database
+        self._table = table
+        self._rows = select(*(table.c[name] for name in topic.change.model_fields)) if rows is None else rows
+
+    def head(self, connection: Connection) -> int:
+        return counter(connection, self._table.name)
+
+    def read(self, after: int, limit: int) -> Changes[C]:
+        seq = self._table.c.seq
+        with self.database.read() as connection:
+            head = self.head(connection)
+            rows = connection.execute(self._rows.where(seq > after, seq <= head).order_by(seq).limit(limit))
+            changes = [self.topic.change.model_validate(row._asdict()) for row in rows]
+        position = changes[-1].seq if len(changes) == limit else head
+        return self.topic.page(changes=changes, position=position, caught_up=position == head)
+
+    def report(self, follower: str, position: int) -> None:
+        now = clock.now()
+        with self.database.write() as connection:
+            connection.execute(delete(followers).where(followers.c.seen_at < now - clock.DAY))
+            upsert(
+                connection,
+                followers,
+                [{"topic": self.topic.name, "name": follower, "position": position, "seen_at": now}],
+            )
+
+    def progress(self, connection: Connection) -> dict[str, int]:
+        """The position of each follower that a write must reach."""
+        matters = followers.c.name.in_(self.topic.followers) | (followers.c.seen_at > clock.now() - SILENCE)
+        rows = connection.execute(
+            select(followers.c.name, followers.c.position).where(followers.c.topic == self.topic.name, matters)
+        )
+        return dict.fromkeys(self.topic.followers, 0) | {row.name: row.position for row in rows}

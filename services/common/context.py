@@ -1,0 +1,21 @@
+"""What a service is handed to work with, in its API process and in its worker."""
+
+import hashlib
+import socket
+import threading
+
+from services.common.database import Database
+from services.common.peers import Peers
+from services.common.settings import Settings
+
+
+class Context:
+    def __init__(self, service: str, settings: Settings) -> None:
+        self.service = service
+        self.settings = settings
+        self.database = Database(service, settings)
+        self.peers = Peers(settings)
+        # The same after a restart, so that a replica takes its own lease straight back.
+        self.replica = hashlib.sha256(f"{socket.gethostname()}:{settings.data}".encode()).hexdigest()[:12]
+        # Set while this replica holds the service's lease. A job whose step runs for long must watch it.
+        self.on_duty = threading.Event()

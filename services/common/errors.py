@@ -1,0 +1,31 @@
+"""The one exception tree. A message is a sentence for the user: the cause and, where there is one, the fix."""
+
+
+class BroadsheetError(Exception):
+    status = 500
+
+
+class InvalidError(BroadsheetError):
+    status = 422
+
+    def __init__(self, message: str, *, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class UnauthorizedError(BroadsheetError):
+    status = 401
+
+
+class NotFoundError(BroadsheetError):
+    status = 404
+
+
+class ConflictError(BroadsheetError):
+    status = 409
+
+
+class UnavailableError(BroadsheetError):
+    """Something that we depend on is down, and trying again later may work."""
+
+    status = 503

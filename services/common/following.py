@@ -1,0 +1,101 @@
+"""The follower's side of a topic: a durable copy in SQL, or a mirror in memory."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import Any, Generic
+
+from sqlalchemy import Connection, Table, delete, select
+
+from services.common.context import Context
+from services.common.database import upsert
+from services.common.errors import UnavailableError
+from services.common.jobs import Job, Trouble
+from services.common.tables import positions
+from services.common.topics import C, Topic
+
+
+def follower(
+    context: Context,
+    topic: Topic[C],
+    apply: Callable[[Connection, Any], None],
+    *,
+    prepare: Callable[[list[C]], Any] = lambda changes: changes,
+    batch: int = 500,
+) -> Job:
+    """A job that applies each change exactly once, in the transaction that moves our position.
+
+    Slow work and network calls go in `prepare`, which runs before that transaction and hands `apply` its result.
+    """
+
+    def position(connection: Connection) -> int:
+        return connection.scalar(select(positions.c.position).where(positions.c.topic == topic.name)) or 0
+
+    def step() -> bool:
+        with context.database.read() as connection:
+            after = position(connection)
+        query = {"follower": context.service, "after": after, "limit": batch, "patient": "true"}
+        page = topic.page.model_validate_json(context.peers.call_blocking(topic.owner, "GET", topic.path, params=query))
+        if page.position > after:
+            prepared = prepare(page.changes)
+            with context.database.write() as connection:
+                # A replica that took over the lease may have got here first.
+                if position(connection) == after:
+                    apply(connection, prepared)
+                    upsert(connection, positions, [{"topic": topic.name, "position": page.position}])
+        return True
+
+    return Job(f"follow {topic.name}", step)
+
+
+class Mirror(Generic[C]):
+    """Feeds a topic to one replica's memory. `apply` runs on the event loop, so requests never see half a change."""
+
+    def __init__(
+        self, context: Context, topic: Topic[C], apply: Callable[[list[C]], None], *, pause: float = 0.05
+    ) -> None:
+        self.topic = topic
+        self.loaded = False
+        self._context = context
+        self._apply = apply
+        self._pause = pause
+        self._position = 0
+
+    async def run(self) -> None:
+        trouble = Trouble(f"{self._context.service}: mirror {self.topic.name}")
+        while True:
+            try:
+                caught_up = await self._pull()
+            except Exception as error:
+                await asyncio.sleep(trouble.note(error))
+            else:
+                trouble.clear()
+                # Pausing gathers a busy topic's changes into batches.
+                await asyncio.sleep(self._pause if caught_up else 0)
+
+    async def check(self) -> None:
+        if not self.loaded:
+            raise UnavailableError(f"{self._context.service} is still loading {self.topic.name}.")
+
+    async def _pull(self) -> bool:
+        query = {
+            "follower": f"{self._context.service}@{self._context.replica}",
+            "after": self._position,
+            "limit": 500,
+            "patient": str(self.loaded),
+        }
+        reply = await self._context.peers.call(self.topic.owner, "GET", self.topic.path, params=query)
+        page = self.topic.page.model_validate_json(reply)
+        if page.changes:
+            self._apply(page.changes)
+        self._position = page.position
+        self.loaded |= page.caught_up
+        return page.caught_up
+
+
+def copy_rows(
+    connection: Connection, table: Table, changes: Sequence[C], *, derive: Callable[[C], dict[str, Any]] = lambda _: {}
+) -> None:
+    """Apply changes to a table whose columns are named after their fields, or are derived from them."""
+    connection.execute(delete(table).where(table.c.id.in_([change.id for change in changes if change.deleted])))
+    columns = set(table.c.keys())
+    upsert(connection, table, [each.model_dump(include=columns) | derive(each) for each in changes if not each.deleted])

@@ -1,0 +1,97 @@
+"""Topics over HTTP, and `?wait=true`."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Query, Request, Response
+from sqlalchemy.exc import OperationalError
+
+from services.common.access import api_router
+from services.common.changes import SILENCE, ChangeLog
+from services.common.context import Context
+from services.common.errors import UnavailableError
+from services.common.topics import SERVICES, TOPICS
+
+LONG_POLL = 2.0
+_TICK = 0.03
+# `?wait=true` waits as long as followers advance, and this long once they have stopped.
+_PATIENCE = 60.0
+
+
+class _Publisher:
+    def __init__(self, log: ChangeLog[Any]) -> None:
+        self._log = log
+        self._head, self._head_read_at = 0, 0.0
+        self._reported: dict[str, tuple[int, float]] = {}
+
+    async def changes(self, follower: str, after: int, limit: int, patient: bool) -> Response:
+        """Changes after a position. Asking also reports that the follower has applied everything up to it."""
+        await self._report(follower, after)
+        deadline = time.monotonic() + LONG_POLL
+        while patient and await self._recent_head() <= after and time.monotonic() < deadline:  # noqa: ASYNC110
+            await asyncio.sleep(_TICK)
+        page = await asyncio.to_thread(lambda: self._log.read(after, limit).model_dump_json())
+        return Response(page, media_type="application/json")
+
+    async def settle(self) -> None:
+        """Return once every follower has applied what is published now."""
+        head = await self._log.database.glance(self._log.head)
+        before, moved_at = None, 0.0
+        while True:
+            progress = await self._log.database.glance(self._log.progress)
+            behind = {name: position for name, position in progress.items() if position < head}
+            if not behind:
+                return
+            if behind != before:
+                before, moved_at = behind, time.monotonic()
+            elif time.monotonic() - moved_at > _PATIENCE:
+                raise UnavailableError(f"{' and '.join(behind)} stopped following {self._log.topic.name}.")
+            await asyncio.sleep(_TICK / 2)
+
+    async def _recent_head(self) -> int:
+        # Another process may have written, so we have to look; all the waiting followers share one look.
+        if time.monotonic() - self._head_read_at >= _TICK:
+            self._head_read_at = time.monotonic()
+            self._head = await self._log.database.glance(self._log.head)
+        return self._head
+
+    async def _report(self, follower: str, position: int) -> None:
+        last, at = self._reported.get(follower, (None, 0.0))
+        if position != last or time.monotonic() - at > SILENCE / 4:
+            self._reported[follower] = position, time.monotonic()
+            # On a full disk, followers must still be able to read.
+            with suppress(OperationalError):
+                await asyncio.to_thread(self._log.report, follower, position)
+
+
+def topic_routes(log: ChangeLog[Any]) -> APIRouter:
+    publisher, router = _Publisher(log), api_router()
+    router.get(log.topic.path)(publisher.changes)
+    router.post(f"{log.topic.path}/settle")(publisher.settle)
+    return router
+
+
+async def settle(context: Context) -> None:
+    """Return once what this service has stored shows in every read: follow it through each topic downstream."""
+    downstream = SERVICES[SERVICES.index(context.service) :]
+    try:
+        for topic in TOPICS:
+            if topic.owner in downstream:
+                await context.peers.call(topic.owner, "POST", f"{topic.path}/settle", seconds=None)
+    except UnavailableError as error:
+        raise UnavailableError(f"The write is stored, and will show everywhere once this passes: {error}") from error
+
+
+async def _wait(
+    request: Request, wait: Annotated[bool, Query(description="Reply once the write shows in every read.")] = False
+) -> AsyncIterator[None]:
+    yield
+    if wait:
+        await settle(request.app.state.context)
+
+
+# `dependencies=[WAITABLE]` gives a write its `?wait=true`.
+WAITABLE = Depends(_wait, scope="function")

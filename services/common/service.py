@@ -1,0 +1,68 @@
+"""Assembles one service's FastAPI app."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
+from contextlib import asynccontextmanager
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, FastAPI, Request
+from sqlalchemy import select
+
+from services.common.changes import ChangeLog
+from services.common.context import Context
+from services.common.problems import reply_with_problems
+from services.common.publishing import topic_routes
+from services.common.wire import MAX_BODY_BYTES
+
+# Raises UnavailableError while the service cannot take requests.
+Check = Callable[[], Awaitable[object]]
+
+
+def service_app(
+    context: Context,
+    routers: Sequence[APIRouter],
+    *,
+    parts: Sequence[object] = (),
+    publishes: Sequence[ChangeLog[Any]] = (),
+    tasks: Sequence[Callable[[], Coroutine[Any, Any, None]]] = (),
+    checks: Sequence[Check] = (),
+) -> FastAPI:
+    """`parts` are what routes ask for with `provided`; `tasks` run on the event loop for as long as the app does."""
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        running = [asyncio.create_task(task()) for task in tasks]
+        yield
+        for task in running:
+            task.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
+        await context.peers.close()
+
+    async def database_answers() -> None:
+        await context.database.glance(lambda connection: connection.scalar(select(1)))
+
+    app = FastAPI(
+        title=context.service,
+        routes=[route for router in (*routers, *map(topic_routes, publishes)) for route in router.routes],
+        lifespan=lifespan,
+        openapi_url=None,
+        max_body_size=MAX_BODY_BYTES,
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
+    app.state.context = context
+    app.state.parts = {type(part): part for part in (context, *parts)}
+    app.state.checks = [database_answers, *checks]
+    reply_with_problems(app)
+    return app
+
+
+def provided(kind: type) -> Any:
+    """Names a dependency, as in `ReadersDep = Annotated[Readers, provided(Readers)]`."""
+
+    async def part(request: Request) -> object:
+        return request.app.state.parts[kind]
+
+    return Depends(part)
+
+
+ContextDep = Annotated[Context, provided(Context)]

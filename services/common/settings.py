@@ -1,0 +1,53 @@
+"""Settings that every service reads. A service's own are in its `settings.py`, on the same base."""
+
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from platformdirs import user_cache_path, user_data_path
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from services.common.errors import InvalidError
+
+
+class FromEnvironment(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="BROADSHEET_", env_ignore_empty=True, frozen=True, allow_inf_nan=False, hide_input_in_errors=True
+    )
+
+
+class Settings(FromEnvironment):
+    data: Path = user_data_path("broadsheet")
+    cache: Path = user_cache_path("broadsheet")
+    url: str = Field("http://127.0.0.1:8000", pattern=r"^https?://")
+    admin_key: SecretStr | None = None
+    solr_url: str | None = Field(None, pattern=r"^https?://")
+    solr_heap: str = Field("256m", pattern=r"^\d+[mg]$")
+    database_url: SecretStr | None = None
+    embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    ingest_url: str | None = None
+    classifier_url: str | None = None
+    popularity_url: str | None = None
+    profile_url: str | None = None
+    hybrid_url: str | None = None
+
+    def url_of(self, service: str) -> str:
+        return str(getattr(self, f"{service}_url") or self.url).rstrip("/")
+
+    @property
+    def authorization(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.admin_key.get_secret_value()}"} if self.admin_key else {}
+
+
+S = TypeVar("S", bound=FromEnvironment)
+
+
+def load(kind: type[S]) -> S:
+    try:
+        return kind()
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = "_".join(["BROADSHEET", *map(str, first["loc"][:1])]).upper()
+        raise InvalidError(f"The setting {name} is wrong: {first['msg'].removeprefix('Value error, ')}.") from None

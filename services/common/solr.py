@@ -1,0 +1,65 @@
+"""One Solr core, through pysolr."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from types import SimpleNamespace
+from typing import Any
+
+import orjson
+import pysolr
+import requests
+
+from services.common.errors import UnavailableError
+from services.common.settings import Settings
+
+Document = dict[str, Any]
+
+CORES = ("articles", "categories")
+
+
+class Core:
+    def __init__(self, name: str, settings: Settings, *, timeout: float = 60) -> None:
+        self.name = name
+        session = requests.Session()
+        # Looking up proxies costs more than a query does, and Solr is never behind one.
+        session.trust_env = False
+        self._solr = pysolr.Solr(
+            f"{(settings.solr_url or '').rstrip('/')}/{name}",
+            decoder=SimpleNamespace(decode=orjson.loads),
+            results_cls=dict,
+            session=session,
+            timeout=timeout,
+        )
+
+    def search(self, q: str, *, handler: str = "select", **params: Any) -> dict[str, Any]:
+        """Solr's whole reply. Pass users' text in a parameter of its own, never inside query syntax."""
+        with self._errors():
+            # Otherwise Solr would expand `${…}` in that text.
+            reply: dict[str, Any] = self._solr.search(q, search_handler=handler, expandMacros="false", **params)
+        return reply
+
+    def add(self, documents: Sequence[Document]) -> None:
+        """Returns once they, and any deletions before them, are searchable."""
+        with self._errors():
+            self._solr.add(list(documents), softCommit=True)
+
+    def delete(self, ids: Sequence[str]) -> None:
+        if ids:
+            with self._errors():
+                # pysolr's own delete() speaks XML, which cannot carry every id.
+                self._solr._update(orjson.dumps({"delete": ids}), clean_ctrl_chars=False, solrapi="JSON")
+
+    def clear(self) -> None:
+        with self._errors():
+            self._solr.delete(q="*:*")
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (pysolr.SolrError, requests.RequestException) as error:
+            # Only Solr's own answers are repeated: the other messages hold its address, and maybe a password.
+            answer = re.match(r"Solr responded with an error (.*)", str(error))
+            cause = f"answered {answer[1][:300]}" if answer else "cannot be reached."
+            raise UnavailableError(f"Solr's {self.name} core {cause}") from error

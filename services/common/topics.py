@@ -1,0 +1,95 @@
+"""What the services publish to one another. A change is a row's whole latest state, so applying it twice is safe."""
+
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+# In the order that changes flow.
+SERVICES: tuple[str, ...] = ("profile",)
+
+
+class Change(BaseModel):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    seq: int
+    id: str
+    deleted: bool = False
+
+
+class CardChange(Change):
+    """An article without its text. It is `deleted` once withdrawn or purged."""
+
+    title: str
+    url: str
+    summary: str
+    source: str | None
+    section: str | None
+    tags: list[str]
+    author: str | None
+    image: str | None
+    language: str | None
+    restricted: bool
+    published_at: float
+    arrived_at: float
+    embargo_until: float | None
+    expires_at: float | None
+    live_until: float | None
+    """Keeps a slow feed's newest items live, however old they are."""
+
+
+class ArticleChange(CardChange):
+    body: str
+    categories: dict[str, float] | None
+    """Given by the caller, and used as they are."""
+
+
+class ClassificationChange(Change):
+    categories: dict[str, float]
+    labelled: bool
+    """Whether a person chose the top category: by the API, a correction or a feed's section."""
+    story: str
+    embedding: bytes
+    """A unit vector of little-endian float16."""
+
+
+class PopularityChange(Change):
+    score: float
+
+
+C = TypeVar("C", bound=Change)
+
+
+class Changes(BaseModel, Generic[C]):
+    changes: list[C]
+    position: int
+    """What to ask after next."""
+    caught_up: bool
+
+
+@dataclass(frozen=True)
+class Topic(Generic[C]):
+    name: str
+    owner: str
+    change: type[C]
+    followers: tuple[str, ...] = ()
+    """Those that store what they apply. `?wait=true` waits for them even before they have first called."""
+
+    @property
+    def path(self) -> str:
+        return f"/internal/{self.owner}/changes/{self.name}"
+
+    @property
+    def page(self) -> type[Changes[C]]:
+        return Changes[self.change]  # type: ignore[name-defined]
+
+
+INDEX = "index"
+
+ARTICLES = Topic("articles", "ingest", ArticleChange, followers=(INDEX,))
+CARDS = Topic("cards", "ingest", CardChange, followers=("profile",))
+CLASSIFICATIONS = Topic("classifications", "classifier", ClassificationChange, followers=(INDEX, "profile"))
+POPULARITY = Topic("popularity", "popularity", PopularityChange)
+
+# In the order that changes flow.
+TOPICS: tuple[Topic[Any], ...] = (ARTICLES, CARDS, CLASSIFICATIONS, POPULARITY)
