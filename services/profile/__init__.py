@@ -1,0 +1,1 @@
+"""Everything that is keyed by reader: interests, ratings and events."""

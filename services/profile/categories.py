@@ -1,0 +1,27 @@
+"""Checks category names against the classifier's, which a newsroom may have replaced."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import orjson
+
+from services.common.errors import InvalidError
+from services.common.peers import Peers
+
+
+def with_known_names(weights: Mapping[str, float], peers: Peers) -> dict[str, float]:
+    """The same weights, with "lifestyle" spelled "Life Style"."""
+    reply = orjson.loads(peers.call_blocking("classifier", "GET", "/v1/categories"))
+    known = {_key(category["name"]): category["name"] for category in reply["items"]}
+    spelled: dict[str, float] = defaultdict(float)
+    for name, weight in weights.items():
+        if _key(name) not in known:
+            raise InvalidError(
+                f'unknown category "{name}"; choose from {", ".join(known.values())}', field="categories"
+            )
+        spelled[known[_key(name)]] += weight
+    return spelled
+
+
+def _key(name: str) -> str:
+    return "".join(name.casefold().split())

@@ -1,0 +1,27 @@
+"""Keeps our copy of the articles and their categories."""
+
+from typing import Any
+
+from sqlalchemy import Connection
+
+from services.common.context import Context
+from services.common.following import copy_rows, follower
+from services.common.jobs import Job
+from services.common.topics import CARDS, CLASSIFICATIONS, CardChange, ClassificationChange
+from services.profile.tables import articles, classifications
+
+
+def jobs(context: Context) -> list[Job]:
+    return [follower(context, CARDS, _copy_cards), follower(context, CLASSIFICATIONS, _copy_classifications)]
+
+
+def _copy_cards(connection: Connection, changes: list[CardChange]) -> None:
+    copy_rows(connection, articles, changes)
+
+
+def _copy_classifications(connection: Connection, changes: list[ClassificationChange]) -> None:
+    def top(change: ClassificationChange) -> dict[str, Any]:
+        category = max(change.categories, key=change.categories.__getitem__)
+        return {"top_category": category, "confidence": change.categories[category]}
+
+    copy_rows(connection, classifications, changes, derive=top)

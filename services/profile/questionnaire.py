@@ -1,0 +1,66 @@
+"""The paper's way to build a profile: rate five articles of each category, without being told the categories."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, func, select
+
+from services.common import clock
+from services.common.database import upsert
+from services.common.errors import InvalidError
+from services.profile import store
+from services.profile.models import Profile, Question, Rating
+from services.profile.tables import articles, classifications, ratings
+from services.ranking.profile import from_ratings
+
+PER_CATEGORY = 5
+
+
+def questions(connection: Connection, reader: str, *, per_category: int) -> list[Question]:
+    """In an order that is random but stays the same, and with what is already rated, so that a reader can resume."""
+    given = {row.article: row.rating for row in connection.execute(select(ratings).where(ratings.c.reader == reader))}
+    categories = connection.scalars(select(classifications.c.top_category).distinct()).all()
+    rows = [row for category in categories for row in _examples(connection, category, list(given), per_category)]
+    rows.sort(key=lambda row: hashlib.sha256(f"{reader}\n{row.id}".encode()).digest())
+    return [
+        Question(id=row.id, title=row.title, summary=row.summary, url=row.url, rating=given.get(row.id)) for row in rows
+    ]
+
+
+def rate(connection: Connection, reader: str, given: Sequence[Rating]) -> Profile:
+    """Adds to the reader's earlier ratings, and makes the profile from them all."""
+    known = select(classifications.c.id, classifications.c.top_category).where(
+        classifications.c.id.in_([each.article for each in given])
+    )
+    category = {row.id: row.top_category for row in connection.execute(known)}
+    for index, each in enumerate(given):
+        if each.article not in category:
+            raise InvalidError(f'there is no classified article "{each.article}"', field=f"ratings[{index}].article")
+    store.touch(connection, [reader])
+    latest = {
+        each.article: each.model_dump() | {"reader": reader, "category": category[each.article]} for each in given
+    }
+    upsert(connection, ratings, list(latest.values()))
+    rows = connection.execute(select(ratings.c.category, ratings.c.rating).where(ratings.c.reader == reader))
+    profile = from_ratings((row.category, row.rating) for row in rows)
+    if not profile:
+        raise InvalidError("every rating is 0, which gives no profile; rate at least one 1 or 2", field="ratings")
+    return store.set_categories(connection, reader, profile)
+
+
+def _examples(connection: Connection, category: str, rated: list[str], count: int) -> list[Row[Any]]:
+    """Those already rated, then those that a person labelled, then those that the classifier is surest of."""
+    now = clock.now()
+    showable = (
+        select(articles, classifications.c.story)
+        .join(classifications, classifications.c.id == articles.c.id)
+        .where(classifications.c.top_category == category)
+        .where(func.coalesce(articles.c.embargo_until, now) <= now, func.coalesce(articles.c.expires_at, now) >= now)
+    )
+    surest = showable.order_by(classifications.c.labelled.desc(), classifications.c.confidence.desc(), articles.c.id)
+    by_story: dict[str, Row[Any]] = {}
+    for query in (surest.where(articles.c.id.in_(rated)), surest.limit(count * 10)):
+        for row in connection.execute(query):
+            by_story.setdefault(row.story, row)
+    return list(by_story.values())[:count]
