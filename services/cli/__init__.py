@@ -1,0 +1,1 @@
+"""The `broadsheet` command, and the launcher that runs the services and an embedded Solr."""

@@ -1,0 +1,1 @@
+"""What `broadsheet serve` starts and looks after."""

@@ -1,0 +1,48 @@
+"""What a server must have to itself before it starts anything: its data folder, its port and its key."""
+
+import errno
+import secrets
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from services.cli.registry import write_private
+from services.common.errors import ConflictError, InvalidError
+
+
+@contextmanager
+def data_folder(path: Path) -> Iterator[None]:
+    # The system drops this lock when its holder dies, so it is never stale.
+    lock = FileLock(path / "server.lock", timeout=1)
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise ConflictError(f"Another Broadsheet is using {path}: stop it, or choose a folder with --data.") from None
+    except OSError as error:
+        raise InvalidError(f"Cannot keep data in {path} ({error.strerror}): choose a folder with --data.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise ConflictError(
+                f"Port {port} is already in use: stop what has it, or choose one with --port."
+            ) from None
+        raise InvalidError(f"Cannot listen on {host}:{port} ({error.strerror}): check --host and --port.") from None
+
+
+def stored_admin_key(data: Path) -> str:
+    path = data / "admin.key"
+    if not path.exists():
+        write_private(path, f"bs_{secrets.token_urlsafe(32)}\n")
+    return path.read_text().strip()

@@ -1,0 +1,76 @@
+"""Puts service apps behind one port, and adds what they have in common: health and the OpenAPI pages."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import cache
+from importlib import import_module
+from importlib.metadata import metadata
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.openapi.utils import get_openapi
+from fastapi.responses import RedirectResponse
+from fastapi_offline import FastAPIOffline
+from starlette.types import Receive, Scope, Send
+
+from services.common.access import SECURITY_SCHEMES, api_router, public
+from services.common.problems import Problem, reply_with_problems
+from services.common.topics import SERVICES
+
+
+class Gateway:
+    def __init__(self, apps: Sequence[FastAPI]) -> None:
+        self._apps = apps
+        self._owners = {_prefix(route.path): app for app in apps for route in app.routes}  # type: ignore[attr-defined]
+        health = api_router("health")
+        health.get("/health/live")(public(live))
+        health.get("/health/ready")(public(self.ready))
+        # The pages' scripts are served from here, not from a CDN.
+        self._own = FastAPIOffline(title="Broadsheet", routes=list(health.routes), lifespan=self._lifespan)
+        self._own.get("/", include_in_schema=False)(lambda: RedirectResponse("/docs"))
+        self._own.openapi = cache(lambda: openapi(health.routes))  # type: ignore[method-assign]
+        reply_with_problems(self._own)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._owners.get(_prefix(scope.get("path", "")), self._own)(scope, receive, send)
+
+    async def ready(self) -> dict[str, str]:
+        """200 when requests can be served; otherwise 503, with the reason."""
+        for app in self._apps:
+            for check in app.state.checks:
+                await check()
+        return {"status": "ready"}
+
+    @asynccontextmanager
+    async def _lifespan(self, _: FastAPI) -> AsyncIterator[None]:
+        async with AsyncExitStack() as running:
+            for app in self._apps:
+                await running.enter_async_context(app.router.lifespan_context(app))
+            yield
+
+
+async def live() -> dict[str, str]:
+    """200 while the process is up."""
+    return {"status": "live"}
+
+
+def openapi(own_routes: Sequence[Any]) -> dict[str, Any]:
+    """The whole API, whichever services run here, so that any replica can describe it."""
+    routers = [router for name in SERVICES for router in import_module(f"services.{name}.app").ROUTERS]
+    package = metadata("broadsheet")
+    document = get_openapi(
+        title="Broadsheet",
+        version=package["Version"],
+        description=package["Summary"],
+        routes=[*(route for router in routers for route in router.routes), *own_routes],
+    )
+    problem = Problem.model_json_schema(ref_template="#/components/schemas/{model}")
+    components = document.setdefault("components", {})
+    components.setdefault("schemas", {}).update(problem.pop("$defs"), Problem=problem)
+    components["securitySchemes"] = SECURITY_SCHEMES
+    return document
+
+
+def _prefix(path: str) -> str:
+    """`/v1/articles` of `/v1/articles/7`: each such prefix has one owner."""
+    return "/".join(path.split("/", 3)[:3])

@@ -1,0 +1,71 @@
+"""The embedded Solr: real Solr on a loopback port, with its home in the data folder."""
+
+import shutil
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from services.cli.launcher.children import Child
+from services.cli.launcher.install import install_solr
+from services.common.errors import UnavailableError
+from services.common.settings import Settings
+from services.common.solr import CORES
+
+# A wheel carries the checkout's solr/ folder inside this package.
+_CLI = Path(__file__).parent.parent
+CONFIGURATION = _CLI / "solr" if (_CLI / "solr").is_dir() else _CLI.parent.parent / "solr"
+
+
+@dataclass(frozen=True)
+class EmbeddedSolr:
+    url: str
+    process: Child
+    log: Path
+
+    def check_started(self) -> None:
+        if self.process.deaths > 1:
+            raise UnavailableError(f"Solr keeps stopping as it starts; {self.log} says why.")
+
+
+@contextmanager
+def embedded_solr(settings: Settings) -> Iterator[EmbeddedSolr]:
+    """Starts it, without waiting for it to answer."""
+    prefix = install_solr(settings.cache).resolve()
+    # Solr's security manager refuses symbolic links, and configsets outside the home.
+    home = (settings.data / "solr").resolve()
+    _lay_out(home)
+    port = free_port()
+    command: list[str | Path] = [prefix / "libexec/apache-solr/bin/solr", "start", "-f", "--user-managed", "--force"]
+    command += ["--solr-home", home, "-p", str(port), "-m", settings.solr_heap]
+    env = {
+        "SOLR_JAVA_HOME": str(prefix / "lib/jvm"),
+        "SOLR_HOST_BIND": "127.0.0.1",
+        # Not the solr.in.sh of some other Solr on this machine.
+        "SOLR_INCLUDE": "/dev/null",
+        "SOLR_LOGS_DIR": str(home / "logs"),
+        "SOLR_PID_DIR": str(home),
+        "SOLR_LOG_LEVEL": "WARN",
+        "SOLR_LOGS_REQUESTLOG_ENABLED": "false",
+        "SOLR_ULIMIT_CHECKS": "false",
+        "STOP_PORT": "-1",
+        # Half the memory of the default collector, and no slower on a heap this small.
+        "GC_TUNE": "-XX:+UseSerialGC -Xmn64m",
+        "GC_LOG_OPTS": "-Xlog:disable",
+    }
+    log = home / "console.log"
+    with log.open("wb") as output, Child("solr", command, folder=settings.data, env=env, output=output) as process:
+        yield EmbeddedSolr(f"http://127.0.0.1:{port}/solr", process, log)
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def _lay_out(home: Path) -> None:
+    shutil.copytree(CONFIGURATION, home, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    for core in CORES:
+        (home / core).mkdir(exist_ok=True)
+        (home / core / "core.properties").write_text(f"name={core}\nconfigSet={core}\n")

@@ -1,0 +1,32 @@
+"""The process that runs services' background jobs, so that they never hold up a request."""
+
+import os
+import signal
+import sys
+from contextlib import suppress
+from importlib import import_module
+
+from services.cli.launcher.logs import configure_logging
+from services.common import jobs
+from services.common.context import Context
+from services.common.settings import Settings
+
+
+def main(services: list[str]) -> None:
+    # Blocked before any thread starts, so that only `sigwait` sees it.
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+    settings = Settings()
+    configure_logging(settings)
+    contexts = [Context(service, settings) for service in services]
+    for context in contexts:
+        jobs.start(context, import_module(f"services.{context.service}.jobs").jobs(context))
+    signal.sigwait([signal.SIGTERM])
+    for context in contexts:
+        with suppress(Exception):
+            jobs.hand_over(context)
+    # Jobs' thread pools would hold up a normal exit.
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,33 @@
+"""The command tree. Commands import what is slow to load inside their bodies, so that `--help` is instant."""
+
+import sys
+
+import typer
+
+from services.cli import keys, recommend, serve
+from services.common.errors import BroadsheetError
+
+
+def _group(summary: str) -> typer.Typer:
+    # Tracebacks with their variables would print keys.
+    return typer.Typer(help=summary, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+app = _group("Broadsheet, a self-hosted news recommender. Commands talk to the server at BROADSHEET_URL.")
+app.command()(serve.serve)
+app.command()(recommend.recommend)
+app.command()(recommend.profile)
+app.command()(keys.key)
+
+imports = _group("Load files into the running server.")
+app.add_typer(imports, name="import")
+
+evaluations = _group("Measure quality offline, on the code that serves.")
+app.add_typer(evaluations, name="evaluate")
+
+
+def main() -> None:
+    try:
+        app()
+    except BroadsheetError as error:
+        sys.exit(str(error))

@@ -1,0 +1,29 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<config>
+  <luceneMatchVersion>10.3</luceneMatchVersion>
+  <schemaFactory class="ClassicIndexSchemaFactory"/>
+
+  <!-- The indexer makes each batch visible itself; these commits only keep the log short. -->
+  <updateHandler class="solr.DirectUpdateHandler2">
+    <updateLog/>
+    <autoCommit>
+      <maxTime>15000</maxTime>
+      <openSearcher>false</openSearcher>
+    </autoCommit>
+  </updateHandler>
+
+  <!-- No result cache: queries hardly ever repeat. -->
+  <query>
+    <filterCache size="64" autowarmCount="0"/>
+  </query>
+
+  <requestHandler name="/select" class="solr.SearchHandler">
+    <lst name="defaults">
+      <str name="echoParams">none</str>
+    </lst>
+    <lst name="appends">
+      <!-- Leaves out the indexer's bookmark. -->
+      <str name="fq">-position:[* TO *]</str>
+    </lst>
+  </requestHandler>
+</config>

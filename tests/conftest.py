@@ -1,0 +1,49 @@
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import settings
+
+from services.common.context import Context
+from services.common.migrations import migrate
+from services.common.settings import Settings
+from tests.support.backends import Backend
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def backend(tmp_path_factory):
+    backend = Backend(lambda: tmp_path_factory.mktemp("broadsheet"))
+    with backend.running:
+        yield backend
+
+
+@pytest.fixture(scope="module")
+def server(backend, request):
+    """An empty server that a module's tests share. The module's `SETTINGS`, if any, are its settings."""
+    with backend.server(**getattr(request.module, "SETTINGS", {})) as server:
+        yield server
+
+
+@pytest.fixture
+def start_server(backend):
+    """Starts a server for one test: `start_server(matching="plain")`."""
+    with ExitStack() as running:
+        yield lambda *arguments, **settings: running.enter_context(backend.server(*arguments, **settings))
+
+
+@pytest.fixture
+def new_context(backend):
+    """A service's context on an empty database, for tests of its SQL that need no server: `new_context("profile")`."""
+    contexts = []
+
+    def make(service, **settings):
+        context = Context(service, Settings(data=backend.new_folder(), database_url=backend.new_database(), **settings))
+        migrate(context.database)
+        contexts.append(context)
+        return context
+
+    yield make
+    for context in contexts:
+        context.database.engine.dispose()
