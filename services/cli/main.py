@@ -1,5 +1,6 @@
 """The command tree. Commands import what is slow to load inside their bodies, so that `--help` is instant."""
 
+import os
 import sys
 
 import typer
@@ -27,6 +28,8 @@ app.add_typer(evaluations, name="evaluate")
 
 
 def main() -> None:
+    # Our arrays are small, and a pool of BLAS threads would only fight the other processes for the cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app()
     except BroadsheetError as error:

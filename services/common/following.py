@@ -51,17 +51,19 @@ class Mirror(Generic[C]):
     """Feeds a topic to one replica's memory. `apply` runs on the event loop, so requests never see half a change."""
 
     def __init__(
-        self, context: Context, topic: Topic[C], apply: Callable[[list[C]], None], *, pause: float = 0.05
+        self, context: Context, topic: Topic[C], apply: Callable[[list[C]], None], *, after: "Mirror[Any] | None" = None
     ) -> None:
         self.topic = topic
-        self.loaded = False
+        self.loaded = asyncio.Event()
         self._context = context
         self._apply = apply
-        self._pause = pause
+        self._after = after
         self._position = 0
 
     async def run(self) -> None:
         trouble = Trouble(f"{self._context.service}: mirror {self.topic.name}")
+        if self._after:
+            await self._after.loaded.wait()
         while True:
             try:
                 caught_up = await self._pull()
@@ -70,10 +72,10 @@ class Mirror(Generic[C]):
             else:
                 trouble.clear()
                 # Pausing gathers a busy topic's changes into batches.
-                await asyncio.sleep(self._pause if caught_up else 0)
+                await asyncio.sleep(0.05 if caught_up else 0)
 
     async def check(self) -> None:
-        if not self.loaded:
+        if not self.loaded.is_set():
             raise UnavailableError(f"{self._context.service} is still loading {self.topic.name}.")
 
     async def _pull(self) -> bool:
@@ -81,14 +83,15 @@ class Mirror(Generic[C]):
             "follower": f"{self._context.service}@{self._context.replica}",
             "after": self._position,
             "limit": 500,
-            "patient": str(self.loaded),
+            "patient": str(self.loaded.is_set()),
         }
         reply = await self._context.peers.call(self.topic.owner, "GET", self.topic.path, params=query)
         page = self.topic.page.model_validate_json(reply)
         if page.changes:
             self._apply(page.changes)
         self._position = page.position
-        self.loaded |= page.caught_up
+        if page.caught_up:
+            self.loaded.set()
         return page.caught_up
 
 

@@ -18,6 +18,7 @@ from services.common.wire import MAX_BODY_BYTES, PRINTABLE
 log = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
+TOO_LARGE = f"The body is too large: send smaller batches, {MAX_BODY_BYTES >> 20} MiB at the very most."
 _FAULTS_LISTED = 20
 _USUAL_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
 
@@ -93,7 +94,7 @@ async def _http(request: Request, error: HTTPException) -> Response:
         400: "The body is not readable JSON: it must be UTF-8, and not nested too deeply.",
         404: f"There is no route {request.url.path}; /docs lists them.",
         405: f"{request.url.path} does not take {request.method}; /docs lists what it does take.",
-        413: f"The body is too large: send smaller batches, {MAX_BODY_BYTES >> 20} MiB at the very most.",
+        413: TOO_LARGE,
     }
     return problem(error.status_code, details.get(error.status_code, error.detail), headers=error.headers)
 

@@ -18,6 +18,11 @@ Document = dict[str, Any]
 CORES = ("articles", "categories")
 
 
+def payload_term(category: str) -> str:
+    """A category's name as the `categories` core spells it, where `|` comes between a name and its weight."""
+    return category.replace("%", "%25").replace("|", "%7C")
+
+
 class Core:
     def __init__(self, name: str, settings: Settings, *, timeout: float = 60) -> None:
         self.name = name

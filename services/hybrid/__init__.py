@@ -1,0 +1,1 @@
+"""Ranks: follows the other four services into memory, and serves readers their lists."""

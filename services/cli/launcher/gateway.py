@@ -11,11 +11,13 @@ from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
-from starlette.types import Receive, Scope, Send
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from services.common.access import SECURITY_SCHEMES, api_router, public
-from services.common.problems import Problem, reply_with_problems
+from services.common.problems import TOO_LARGE, Problem, problem, reply_with_problems
 from services.common.topics import SERVICES
+from services.common.wire import MAX_BODY_BYTES
 
 
 class Gateway:
@@ -32,7 +34,11 @@ class Gateway:
         reply_with_problems(self._own)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self._owners.get(_prefix(scope.get("path", "")), self._own)(scope, receive, send)
+        app: ASGIApp = self._owners.get(_prefix(scope.get("path", "")), self._own)
+        # The apps refuse this too, but not in problem+json.
+        if scope["type"] == "http" and int(Headers(scope=scope).get("content-length", 0)) > MAX_BODY_BYTES:
+            app = problem(413, TOO_LARGE)
+        await app(scope, receive, send)
 
     async def ready(self) -> dict[str, str]:
         """200 when requests can be served; otherwise 503, with the reason."""
@@ -64,9 +70,9 @@ def openapi(own_routes: Sequence[Any]) -> dict[str, Any]:
         description=package["Summary"],
         routes=[*(route for router in routers for route in router.routes), *own_routes],
     )
-    problem = Problem.model_json_schema(ref_template="#/components/schemas/{model}")
+    schema = Problem.model_json_schema(ref_template="#/components/schemas/{model}")
     components = document.setdefault("components", {})
-    components.setdefault("schemas", {}).update(problem.pop("$defs"), Problem=problem)
+    components.setdefault("schemas", {}).update(schema.pop("$defs"), Problem=schema)
     components["securitySchemes"] = SECURITY_SCHEMES
     return document
 

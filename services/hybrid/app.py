@@ -1,0 +1,32 @@
+from typing import Any
+
+from fastapi import FastAPI
+
+from services.common.context import Context
+from services.common.following import Mirror
+from services.common.service import service_app
+from services.common.topics import CARDS, CLASSIFICATIONS, POPULARITY
+from services.hybrid import routes
+from services.hybrid.lists import Lists
+from services.hybrid.newsstand import Newsstand
+from services.hybrid.settings import HybridSettings
+
+ROUTERS = [routes.router]
+
+
+def create_app(context: Context) -> FastAPI:
+    settings = HybridSettings()
+    newsstand = Newsstand(settings)
+    cards = Mirror(context, CARDS, newsstand.apply_cards)
+    mirrors: list[Mirror[Any]] = [
+        cards,
+        Mirror(context, CLASSIFICATIONS, newsstand.apply_classifications, after=cards),
+        Mirror(context, POPULARITY, newsstand.apply_popularity, after=cards),
+    ]
+    return service_app(
+        context,
+        ROUTERS,
+        parts=[Lists(context, settings, newsstand, cards.check)],
+        tasks=[newsstand.keep_time, *(mirror.run for mirror in mirrors)],
+        checks=[mirror.check for mirror in mirrors],
+    )

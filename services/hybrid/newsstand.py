@@ -1,0 +1,118 @@
+"""This replica's copy of the articles: what the other services publish, kept in a catalog for ranking."""
+
+import asyncio
+from collections import OrderedDict
+from typing import Any, TypeVar
+
+import numpy as np
+
+from services.common import clock
+from services.common.topics import CardChange, ClassificationChange, PopularityChange
+from services.hybrid import liveness
+from services.hybrid.settings import HybridSettings
+from services.ranking.catalog import Card, Catalog, grown
+
+T = TypeVar("T")
+
+_SHOWN = {"id", "title", "url", "summary", "source", "section", "tags", "author", "image", "language", "restricted"}
+_WINDOW = np.dtype([("known", np.bool_), ("opens", np.float64), ("closes", np.float64), ("live_until", np.float64)])
+_MAX_EARLY = 20_000
+
+
+class Newsstand:
+    def __init__(self, settings: HybridSettings) -> None:
+        self.catalog = Catalog()
+        self.listings: dict[int, dict[str, Any]] = {}
+        """What a list shows of each catalog row."""
+        self._settings = settings
+        self._windows = np.zeros(0, _WINDOW)
+        # Topics are not in step, so these may come before their article's card, or be of one that is forgotten.
+        self._early_classifications: OrderedDict[str, ClassificationChange] = OrderedDict()
+        self._early_popularity: OrderedDict[str, PopularityChange] = OrderedDict()
+        self._popularity: dict[str, PopularityChange] = {}
+
+    def apply_cards(self, changes: list[CardChange]) -> None:
+        for change in changes:
+            if change.deleted:
+                self._remove(change.id)
+            else:
+                self._put(change)
+        arrived = [change.id for change in changes if not change.deleted]
+        self.apply_classifications(_claim(self._early_classifications, arrived))
+        self.apply_popularity(_claim(self._early_popularity, arrived))
+        self.refresh()
+
+    def apply_classifications(self, changes: list[ClassificationChange]) -> None:
+        for change in changes:
+            if change.deleted:
+                self._early_classifications.pop(change.id, None)
+            elif (row := self.catalog.rows.get(change.id)) is None:
+                _hold(self._early_classifications, change.id, change)
+            else:
+                embedding = np.frombuffer(change.embedding, "<f2").astype(np.float32)
+                self.catalog.classify(change.id, categories=change.categories, story=change.story, embedding=embedding)
+                self.listings[row] |= {"categories": change.categories, "story": change.story}
+
+    def apply_popularity(self, changes: list[PopularityChange]) -> None:
+        for change in changes:
+            if (row := self.catalog.rows.get(change.id)) is None:
+                _hold(self._early_popularity, change.id, change)
+            else:
+                self._popularity[change.id] = change
+                self.catalog.popularity[row] = self.catalog.talk[row] = 0 if change.deleted else change.score
+
+    def refresh(self) -> None:
+        """Work out again what is live, and forget what is too old to matter."""
+        now, windows, published = clock.now(), self._windows, self.catalog.published
+        max_age = self._settings.max_age_days * clock.DAY
+        visible = windows["known"] & (windows["opens"] <= now) & (now < windows["closes"])
+        live = liveness.fresh(published, visible, max_age=max_age, at_least=self._settings.min_live)
+        live = live | (visible & (now < windows["live_until"]))
+        self.catalog.set_live(live)
+        for row in np.flatnonzero(liveness.forgettable(published, visible, max_age=max_age) & ~live).tolist():
+            self._remove(self.catalog.cards[row].id)
+
+    async def keep_time(self) -> None:
+        """Embargoes lift and articles expire with no change to announce it."""
+        while True:
+            await asyncio.sleep(0.5)
+            self.refresh()
+
+    def _put(self, change: CardChange) -> None:
+        row = self.catalog.put(
+            Card(
+                id=change.id,
+                title=change.title,
+                published_at=change.published_at,
+                summary=change.summary,
+                source=change.source,
+                section=change.section,
+                tags=tuple(change.tags),
+                language=change.language,
+            )
+        )
+        if len(self._windows) < len(self.catalog.live):
+            self._windows = grown(self._windows, len(self.catalog.live))
+        self._windows[row] = True, change.embargo_until or 0, change.expires_at or np.inf, change.live_until or 0
+        listing = self.listings.setdefault(row, {"id": change.id, "categories": {}, "story": change.id})
+        listing |= change.model_dump(include=_SHOWN) | {"published_at": clock.iso(change.published_at)}
+
+    def _remove(self, article: str) -> None:
+        if (row := self.catalog.rows.get(article)) is not None:
+            self.catalog.remove(article)
+            del self.listings[row]
+            self._windows["known"][row] = False
+            # If the article is posted again it is classified again, but its score is not sent again.
+            if score := self._popularity.pop(article, None):
+                _hold(self._early_popularity, article, score)
+
+
+def _hold(early: OrderedDict[str, T], article: str, change: T) -> None:
+    early[article] = change
+    early.move_to_end(article)
+    if len(early) > _MAX_EARLY:
+        early.popitem(last=False)
+
+
+def _claim(early: OrderedDict[str, T], articles: list[str]) -> list[T]:
+    return [early.pop(article) for article in articles if article in early]
