@@ -25,6 +25,8 @@ class Settings(FromEnvironment):
     solr_heap: str = Field("256m", pattern=r"^\d+[mg]$")
     database_url: SecretStr | None = None
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+    matching: Literal["checked", "plain"] = "checked"
+    half_life_hours: float = Field(12.0, gt=0)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     ingest_url: str | None = None

@@ -55,6 +55,8 @@ class ClassificationChange(Change):
 
 class PopularityChange(Change):
     score: float
+    """What posts have earned an article. Unless matching is plain it fades, and this is its value at `at`."""
+    at: float
 
 
 C = TypeVar("C", bound=Change)
