@@ -27,9 +27,10 @@ class _Publisher:
         self._head, self._head_read_at = 0, 0.0
         self._reported: dict[str, tuple[int, float]] = {}
 
-    async def changes(self, follower: str, after: int, limit: int, patient: bool) -> Response:
-        """Changes after a position. Asking also reports that the follower has applied everything up to it."""
-        await self._report(follower, after)
+    async def changes(self, after: int, limit: int, patient: bool = False, follower: str = "") -> Response:
+        """Changes after a position. Asking as a follower also reports that it has applied everything up to it."""
+        if follower:
+            await self._report(follower, after)
         deadline = time.monotonic() + LONG_POLL
         while patient and await self._recent_head() <= after and time.monotonic() < deadline:  # noqa: ASYNC110
             await asyncio.sleep(_TICK)

@@ -59,6 +59,14 @@ class PopularityChange(Change):
     at: float
 
 
+class TallyChange(Change):
+    """How often an article was shown and read on the site."""
+
+    at: float
+    counts: list[list[float]]
+    """As in `ranking.tally`, faded to `at`."""
+
+
 C = TypeVar("C", bound=Change)
 
 
@@ -92,6 +100,7 @@ ARTICLES = Topic("articles", "ingest", ArticleChange, followers=(INDEX,))
 CARDS = Topic("cards", "ingest", CardChange, followers=("profile",))
 CLASSIFICATIONS = Topic("classifications", "classifier", ClassificationChange, followers=(INDEX, "profile"))
 POPULARITY = Topic("popularity", "popularity", PopularityChange)
+TALLIES = Topic("tallies", "profile", TallyChange)
 
 # In the order that changes flow.
-TOPICS: tuple[Topic[Any], ...] = (ARTICLES, CARDS, CLASSIFICATIONS, POPULARITY)
+TOPICS: tuple[Topic[Any], ...] = (ARTICLES, CARDS, CLASSIFICATIONS, POPULARITY, TALLIES)

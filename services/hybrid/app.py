@@ -5,7 +5,7 @@ from fastapi import FastAPI
 from services.common.context import Context
 from services.common.following import Mirror
 from services.common.service import service_app
-from services.common.topics import CARDS, CLASSIFICATIONS, POPULARITY
+from services.common.topics import CARDS, CLASSIFICATIONS, POPULARITY, TALLIES
 from services.hybrid import routes
 from services.hybrid.lists import Lists
 from services.hybrid.newsstand import Newsstand
@@ -22,11 +22,12 @@ def create_app(context: Context) -> FastAPI:
         cards,
         Mirror(context, CLASSIFICATIONS, newsstand.apply_classifications, after=cards),
         Mirror(context, POPULARITY, newsstand.apply_popularity, after=cards),
+        Mirror(context, TALLIES, newsstand.apply_tallies, after=cards),
     ]
     return service_app(
         context,
         ROUTERS,
         parts=[Lists(context, settings, newsstand, cards.check)],
-        tasks=[newsstand.keep_time, *(mirror.run for mirror in mirrors)],
+        tasks=[newsstand.keep_time, newsstand.grow_tree, *(mirror.run for mirror in mirrors)],
         checks=[mirror.check for mirror in mirrors],
     )

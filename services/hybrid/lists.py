@@ -17,7 +17,7 @@ from services.hybrid.settings import HybridSettings
 from services.hybrid.stories import Stories
 from services.hybrid.tastes import Tastes
 from services.ranking.catalog import Mask
-from services.ranking.ranker import Pick, Ranker, StrategyName, recommend
+from services.ranking.ranker import Pick, StrategyName, recommend
 from services.ranking.reader import Taste
 from services.ranking.strategies.base import Ask
 
@@ -30,8 +30,8 @@ class Lists:
         self._settings = settings
         self._newsstand = newsstand
         self._catalog = newsstand.catalog
-        self._ranker = Ranker(self._catalog)
-        self._tastes = Tastes(context.peers, self._catalog)
+        self._ranker = newsstand.ranker
+        self.tastes = Tastes(context.peers, self._catalog)
         self._stories = Stories(newsstand)
         self._categories_core = Core("categories", context.settings, timeout=5)
 
@@ -42,7 +42,7 @@ class Lists:
         await self._check_loaded()
         strategy = strategy or (DEFAULT_STRATEGY if alpha is None else "hybrid")
         served = cursors.decode(cursor)
-        taste = await self._tastes.of(reader)
+        taste = await self.tastes.of(reader)
         # One more than was asked for shows whether there is another page.
         if strategy == "personal":
             ask, picks = await self._through_solr(taste, served, limit + 1)

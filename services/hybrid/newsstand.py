@@ -7,21 +7,24 @@ from typing import Any, TypeVar
 import numpy as np
 
 from services.common import clock
-from services.common.topics import CardChange, ClassificationChange, PopularityChange
+from services.common.topics import CardChange, ClassificationChange, PopularityChange, TallyChange
 from services.hybrid import liveness
 from services.hybrid.settings import HybridSettings
 from services.ranking.catalog import Card, Catalog, grown
+from services.ranking.ranker import Ranker
 
 T = TypeVar("T")
 
 _SHOWN = {"id", "title", "url", "summary", "source", "section", "tags", "author", "image", "language", "restricted"}
 _WINDOW = np.dtype([("known", np.bool_), ("opens", np.float64), ("closes", np.float64), ("live_until", np.float64)])
 _MAX_EARLY = 20_000
+_INSERTS_AT_ONCE = 50
 
 
 class Newsstand:
     def __init__(self, settings: HybridSettings) -> None:
         self.catalog = Catalog()
+        self.ranker = Ranker(self.catalog)
         self.listings: dict[int, dict[str, Any]] = {}
         """What a list shows of each catalog row."""
         self._settings = settings
@@ -29,6 +32,7 @@ class Newsstand:
         # Topics are not in step, so these may come before their article's card, or be of one that is forgotten.
         self._early_classifications: OrderedDict[str, ClassificationChange] = OrderedDict()
         self._early_popularity: OrderedDict[str, PopularityChange] = OrderedDict()
+        self._early_tallies: OrderedDict[str, TallyChange] = OrderedDict()
         self._popularity: dict[str, PopularityChange] = {}
 
     def apply_cards(self, changes: list[CardChange]) -> None:
@@ -40,6 +44,7 @@ class Newsstand:
         arrived = [change.id for change in changes if not change.deleted]
         self.apply_classifications(_claim(self._early_classifications, arrived))
         self.apply_popularity(_claim(self._early_popularity, arrived))
+        self.apply_tallies(_claim(self._early_tallies, arrived))
         self.refresh()
 
     def apply_classifications(self, changes: list[ClassificationChange]) -> None:
@@ -61,6 +66,13 @@ class Newsstand:
                 self._popularity[change.id] = change
                 self.catalog.popularity[row] = self.catalog.talk[row] = 0 if change.deleted else change.score
 
+    def apply_tallies(self, changes: list[TallyChange]) -> None:
+        for change in changes:
+            if (row := self.catalog.rows.get(change.id)) is None:
+                _hold(self._early_tallies, change.id, change)
+            else:
+                self.catalog.tallies.replace(row, np.array(change.counts), change.at)
+
     def refresh(self) -> None:
         """Work out again what is live, and forget what is too old to matter."""
         now, windows, published = clock.now(), self._windows, self.catalog.published
@@ -77,6 +89,12 @@ class Newsstand:
         while True:
             await asyncio.sleep(0.5)
             self.refresh()
+
+    async def grow_tree(self) -> None:
+        """A few articles at a time, so that requests are served in between."""
+        while True:
+            whole = self.ranker.tree.catch_up(_INSERTS_AT_ONCE)
+            await asyncio.sleep(0.2 if whole else 0.001)
 
     def _put(self, change: CardChange) -> None:
         row = self.catalog.put(

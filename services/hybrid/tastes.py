@@ -1,14 +1,27 @@
 """Readers, as profile has them at this very moment."""
 
 from collections import OrderedDict
+from typing import NamedTuple, cast
 
+import numpy as np
+
+from services.common import clock
 from services.common.peers import Peers
 from services.common.readers import STATE_PATH, ReaderState
 from services.ranking.behaviour import Trace
 from services.ranking.catalog import Catalog
-from services.ranking.reader import Reader, Taste
+from services.ranking.reader import History, Reader, Taste
+from services.ranking.topics import Topic, TopicKind
 
 _MAX_REMEMBERED = 2_000
+# Interests fade even while a reader does nothing.
+_MAX_AGE = clock.HOUR
+
+
+class _Copy(NamedTuple):
+    reader: Reader
+    version: int
+    made_at: float
 
 
 class Tastes:
@@ -17,22 +30,38 @@ class Tastes:
     def __init__(self, peers: Peers, catalog: Catalog) -> None:
         self._peers = peers
         self._catalog = catalog
-        self._remembered: OrderedDict[str, tuple[int, Taste]] = OrderedDict()
+        self._copies: OrderedDict[str, _Copy] = OrderedDict()
+        self._tastes: dict[str, Taste] = {}
+        self._revision = catalog.revision
 
     async def of(self, reader: str | None) -> Taste:
         if reader is None:
             return Taste(Reader(), self._catalog)
-        version, taste = self._remembered.get(reader) or (0, Taste(Reader(reader), self._catalog))
-        if changed := await self._peers.call(
-            "profile", "GET", STATE_PATH, params={"reader": reader, "version": version}
-        ):
-            state = ReaderState.model_validate_json(changed)
-            traces = [Trace(article, read=True) for article in state.read]
-            version, taste = state.version, Taste(Reader(reader, state.categories, traces), self._catalog)
-        elif taste.revision != self._catalog.revision:
-            taste = Taste(taste.reader, self._catalog)
-        self._remembered[reader] = version, taste
-        self._remembered.move_to_end(reader)
-        if len(self._remembered) > _MAX_REMEMBERED:
-            self._remembered.popitem(last=False)
+        copy = self._copies[reader] = await self._current(reader)
+        self._copies.move_to_end(reader)
+        if len(self._copies) > _MAX_REMEMBERED:
+            self._tastes.pop(self._copies.popitem(last=False)[0], None)
+        if self._revision != self._catalog.revision:
+            self._revision, self._tastes = self._catalog.revision, {}
+        taste = self._tastes.get(reader)
+        if taste is None or taste.reader is not copy.reader:
+            taste = self._tastes[reader] = Taste(copy.reader, self._catalog)
         return taste
+
+    async def _current(self, reader: str) -> _Copy:
+        now, copy = clock.now(), self._copies.get(reader)
+        if copy is None or now - copy.made_at > _MAX_AGE:
+            copy = _Copy(Reader(reader), 0, now)
+        query = {"reader": reader, "version": copy.version}
+        if changed := await self._peers.call("profile", "GET", STATE_PATH, params=query):
+            state = ReaderState.model_validate_json(changed)
+            return _Copy(_reader(reader, state), state.version, now)
+        return copy
+
+
+def _reader(reader: str, state: ReaderState) -> Reader:
+    numbers = np.frombuffer(state.traces, "<f8").reshape(len(Trace._fields) - 1, len(state.articles))
+    follows, mutes = (
+        [Topic(cast(TopicKind, kind), name) for kind, name in each] for each in (state.follows, state.mutes)
+    )
+    return Reader(reader, state.categories, History(state.articles, numbers), follows, mutes)

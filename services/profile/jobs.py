@@ -8,6 +8,7 @@ from services.common.context import Context
 from services.common.following import copy_rows, follower
 from services.common.jobs import Job
 from services.common.topics import CARDS, CLASSIFICATIONS, CardChange, ClassificationChange
+from services.profile import activity
 from services.profile.tables import articles, classifications
 
 
@@ -17,6 +18,9 @@ def jobs(context: Context) -> list[Job]:
 
 def _copy_cards(connection: Connection, changes: list[CardChange]) -> None:
     copy_rows(connection, articles, changes)
+    for change in changes:
+        if successor := getattr(change, "replaced_by", None):
+            activity.move(connection, change.id, successor)
 
 
 def _copy_classifications(connection: Connection, changes: list[ClassificationChange]) -> None:
@@ -24,4 +28,5 @@ def _copy_classifications(connection: Connection, changes: list[ClassificationCh
         category = max(change.categories, key=change.categories.__getitem__)
         return {"top_category": category, "confidence": change.categories[category]}
 
+    activity.recategorise(connection, {change.id: change.categories for change in changes if not change.deleted})
     copy_rows(connection, classifications, changes, derive=top)

@@ -1,10 +1,11 @@
 """What the profile service's routes take and give."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from services.common.wire import MAX_BATCH, Id, Model, Time
+from services.ranking.topics import TopicKind
 
 
 class ProfileIn(Model):
@@ -12,6 +13,8 @@ class ProfileIn(Model):
         max_length=1000, examples=[{"Entertainment": 70, "Sports": 30}]
     )
     """Weights on any scale; only their proportions matter."""
+    keep_behaviour: bool = True
+    """False forgets what the reader's past actions showed, so that the profile is exactly these weights."""
 
     @field_validator("categories")
     @classmethod
@@ -21,10 +24,39 @@ class ProfileIn(Model):
         return categories
 
 
+class Subject(Model):
+    """Something to follow or mute. Letter case does not matter."""
+
+    kind: TopicKind
+    name: Annotated[Id, Field(pattern=r"^[^\x00-\x1f]*[^\W_][^\x00-\x1f]*$")]
+    """A `word` may be a phrase, and is looked for in headlines and summaries."""
+
+
 class Profile(Model):
     id: str
     categories: dict[str, float]
     """Shares that sum to 100, largest first."""
+
+
+class Influence(Model):
+    article: str
+    title: str | None
+    weight: float
+    """In reads, as faded by now. Negative for a dislike."""
+    actions: list[str]
+    categories: dict[str, float]
+
+
+class ExplainedProfile(Profile):
+    typed: dict[str, float]
+    rated: dict[str, float]
+    """From the questionnaire. These and the typed shares are averaged, and together count as 20 reads."""
+    behaviour: dict[str, float]
+    """What the reader's actions add to each category, in reads."""
+    influences: list[Influence]
+    """The articles that weigh most, for or against."""
+    follows: list[Subject]
+    mutes: list[Subject]
 
 
 class Question(Model):
@@ -56,8 +88,21 @@ class Event(Model):
     """Yours, and unique for the reader: an event that is sent again counts once."""
     reader: Id
     article: Id
-    type: Literal["read"]
+    type: Literal["shown", "read", "like", "dislike", "bookmark", "share", "rating", "unlike", "unbookmark"]
+    """`unlike` takes back a like or a dislike."""
     at: Time | None = None
+    seconds: Annotated[float, Field(ge=0)] | None = None
+    """Time spent on a `read`. It may follow the click in a second event."""
+    rating: Literal[0, 1, 2] | None = None
+    """For a `rating`: not interesting, interesting, very interesting."""
+    list_id: Id | None = None
+    """The `id` of the list of recommendations that the article was shown in or opened from."""
+
+    @model_validator(mode="after")
+    def _rating_has_a_value(self) -> Self:
+        if self.type == "rating" and self.rating is None:
+            raise ValueError("an event of type rating needs `rating`: 0, 1 or 2")
+        return self
 
 
 class EventsIn(Model):
@@ -67,3 +112,7 @@ class EventsIn(Model):
 class Accepted(Model):
     accepted: int
     duplicates: int
+
+
+class ArticleIds(Model):
+    articles: list[str] = Field(max_length=MAX_BATCH)

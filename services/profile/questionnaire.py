@@ -9,8 +9,8 @@ from sqlalchemy import Connection, Row, func, select
 from services.common import clock
 from services.common.database import upsert
 from services.common.errors import InvalidError
-from services.profile import store
-from services.profile.models import Profile, Question, Rating
+from services.profile import activity, store
+from services.profile.models import Question, Rating
 from services.profile.tables import articles, classifications, ratings
 from services.ranking.profile import from_ratings
 
@@ -28,7 +28,7 @@ def questions(connection: Connection, reader: str, *, per_category: int) -> list
     ]
 
 
-def rate(connection: Connection, reader: str, given: Sequence[Rating]) -> Profile:
+def rate(connection: Connection, reader: str, given: Sequence[Rating]) -> None:
     """Adds to the reader's earlier ratings, and makes the profile from them all."""
     known = select(classifications.c.id, classifications.c.top_category).where(
         classifications.c.id.in_([each.article for each in given])
@@ -46,7 +46,14 @@ def rate(connection: Connection, reader: str, given: Sequence[Rating]) -> Profil
     profile = from_ratings((row.category, row.rating) for row in rows)
     if not profile:
         raise InvalidError("every rating is 0, which gives no profile; rate at least one 1 or 2", field="ratings")
-    return store.set_categories(connection, reader, profile)
+    now = clock.now()
+    store.change(connection, reader, rated=profile, stated_at=now)
+    answers = [
+        {"id": f"answer {now} {place}", "reader": reader, "article": each.article, "type": "answer"}
+        | {"at": now, "seconds": None, "rating": each.rating, "list_id": None}
+        for place, each in enumerate(given)
+    ]
+    activity.record(connection, answers)
 
 
 def _examples(connection: Connection, category: str, rated: list[str], count: int) -> list[Row[Any]]:

@@ -1,21 +1,28 @@
-import asyncio
 from typing import Annotated
 
-from fastapi import Query, Request, Response
+from fastapi import Query
 
+from services.common import clock
 from services.common.access import api_router
 from services.common.context import Context
 from services.common.publishing import WAITABLE
-from services.common.readers import STATE_PATH
 from services.common.service import ContextDep
 from services.common.wire import Id
-from services.profile import questionnaire, store
+from services.profile import activity, interests, questionnaire, store
 from services.profile.categories import with_known_names
-from services.profile.models import Accepted, EventsIn, Profile, ProfileIn, Questionnaire, RatingsIn
+from services.profile.models import (
+    Accepted,
+    EventsIn,
+    ExplainedProfile,
+    Profile,
+    ProfileIn,
+    Questionnaire,
+    RatingsIn,
+    Subject,
+)
 from services.ranking.profile import shares
 
 router = api_router("readers")
-internal = api_router()
 
 
 @router.put("/v1/readers/{reader:path}/profile", dependencies=[WAITABLE])
@@ -23,13 +30,47 @@ def set_profile(reader: Id, body: ProfileIn, context: ContextDep) -> Profile:
     """Set a reader's interests from typed weights. Makes the reader if new."""
     categories = shares(with_known_names(body.categories, context.peers))
     with context.database.write() as connection:
-        return store.set_categories(connection, reader, categories)
+        store.set_typed(connection, reader, categories)
+        if not body.keep_behaviour:
+            store.forget_behaviour(connection, reader)
+        return interests.profile_of(connection, reader)
 
 
 @router.get("/v1/readers/{reader:path}/profile")
-def get_profile(reader: Id, context: ContextDep) -> Profile:
+def get_profile(reader: Id, context: ContextDep) -> ExplainedProfile:
+    """A reader's interests, and all that they were made from."""
     with context.database.read() as connection:
-        return store.profile_of(connection, reader)
+        return interests.explained(connection, reader)
+
+
+@router.delete("/v1/readers/{reader:path}/profile", status_code=204, dependencies=[WAITABLE])
+def reset_profile(reader: Id, context: ContextDep) -> None:
+    """Forget typed weights, ratings and what past actions showed. Follows, mutes and the reading history stay."""
+    with context.database.write() as connection:
+        store.reader_row(connection, reader)
+        store.reset(connection, reader)
+
+
+def _subject_routes(stance: store.Stance, verb: str, effect: str) -> None:
+    def change(reader: str, subject: Subject, context: Context, *, wanted: bool) -> None:
+        if subject.kind == "category" and wanted:
+            (subject.name,) = with_known_names({subject.name: 1}, context.peers)
+        with context.database.write() as connection:
+            store.set_subject(connection, reader, subject, stance, wanted=wanted)
+
+    path = "/v1/readers/{reader:path}/" + stance
+
+    @router.post(path, name=verb, description=effect, status_code=204, dependencies=[WAITABLE])
+    def add(reader: Id, body: Subject, context: ContextDep) -> None:
+        change(reader, body, context, wanted=True)
+
+    @router.delete(path, name=f"un{verb}", status_code=204, dependencies=[WAITABLE])
+    def remove(reader: Id, subject: Annotated[Subject, Query()], context: ContextDep) -> None:
+        change(reader, subject, context, wanted=False)
+
+
+_subject_routes("follows", "follow", "Lift a word, tag, source or category in the reader's `learned` lists.")
+_subject_routes("mutes", "mute", "Keep a word, tag, source or category out of all the reader's lists.")
 
 
 @router.get("/v1/readers/{reader:path}/questionnaire")
@@ -45,29 +86,15 @@ def get_questionnaire(
 def rate_articles(reader: Id, body: RatingsIn, context: ContextDep) -> Profile:
     """Set a reader's interests from all their ratings so far. Makes the reader if new."""
     with context.database.write() as connection:
-        return questionnaire.rate(connection, reader, body.ratings)
+        questionnaire.rate(connection, reader, body.ratings)
+        return interests.profile_of(connection, reader)
 
 
 @router.post("/v1/events", dependencies=[WAITABLE])
 def record_events(body: EventsIn, context: ContextDep) -> Accepted:
     """Report what readers did. An event may arrive before its reader or its article."""
+    now = clock.now()
+    rows = [vars(event) | {"at": min(event.at or now, now)} for event in body.events]
     with context.database.write() as connection:
-        return store.record(connection, body.events)
-
-
-@internal.get(STATE_PATH)
-async def reader_state(request: Request) -> Response:
-    """Empty when the reader is still at the `version` that the caller has.
-
-    Every list makes this call, so it reads its own parameters rather than have FastAPI do it.
-    """
-    context: Context = request.app.state.context
-    reader, version = request.query_params["reader"], int(request.query_params["version"])
-    if await context.database.glance(lambda connection: store.version_of(connection, reader)) == version:
-        return Response(status_code=204)
-
-    def whole_state() -> str:
-        with context.database.read() as connection:
-            return store.state_of(connection, reader).model_dump_json()
-
-    return Response(await asyncio.to_thread(whole_state), media_type="application/json")
+        accepted = activity.record(connection, rows)
+    return Accepted(accepted=accepted, duplicates=len(rows) - accepted)

@@ -1,16 +1,20 @@
-"""Readers, and what they have told us or done."""
+"""Readers, and what they have told us."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
+from typing import Any, Literal, get_args
 
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, select, update
 
 from services.common import clock
 from services.common.changes import take_numbers
 from services.common.database import insert_into
-from services.common.errors import NotFoundError
-from services.common.readers import ReaderState
-from services.profile.models import Accepted, Event, Profile
-from services.profile.tables import events, readers
+from services.common.errors import InvalidError, NotFoundError
+from services.profile.models import Subject
+from services.profile.tables import ratings, readers, traces
+
+Stance = Literal["follows", "mutes"]
+
+MAX_SUBJECTS = 200
 
 _VERSION = select(readers.c.version).where(readers.c.id == bindparam("id"))
 
@@ -27,33 +31,46 @@ def version_of(connection: Connection, reader: str) -> int:
     return connection.scalar(_VERSION, {"id": reader}) or 0
 
 
-def profile_of(connection: Connection, reader: str) -> Profile:
-    categories = connection.scalar(select(readers.c.categories).where(readers.c.id == reader))
-    if categories is None:
-        raise NotFoundError(f'There is no reader "{reader}"; setting a profile or sending an event makes one.')
-    return Profile(id=reader, categories=categories)
-
-
-def set_categories(connection: Connection, reader: str, categories: Mapping[str, float]) -> Profile:
-    touch(connection, [reader])
-    connection.execute(update(readers).where(readers.c.id == reader).values(categories=categories))
-    return profile_of(connection, reader)
-
-
-def record(connection: Connection, batch: Sequence[Event]) -> Accepted:
-    touch(connection, {event.reader for event in batch})
-    now = clock.now()
-    rows = [event.model_dump() | {"at": min(event.at or now, now)} for event in batch]
-    new = connection.execute(
-        insert_into(connection, events).on_conflict_do_nothing().returning(events.c.id), rows
-    ).all()
-    return Accepted(accepted=len(new), duplicates=len(batch) - len(new))
-
-
-def state_of(connection: Connection, reader: str) -> ReaderState:
-    # The version comes first: if a write lands in between, the caller merely asks again next time.
-    row = connection.execute(select(readers.c.version, readers.c.categories).where(readers.c.id == reader)).first()
+def reader_row(connection: Connection, reader: str) -> Row[Any]:
+    row = connection.execute(select(readers).where(readers.c.id == reader)).first()
     if row is None:
-        return ReaderState()
-    read = connection.scalars(select(events.c.article).distinct().where(events.c.reader == reader)).all()
-    return ReaderState(version=row.version, categories=row.categories, read=list(read))
+        raise NotFoundError(f'There is no reader "{reader}"; setting a profile or sending an event makes one.')
+    return row
+
+
+def change(connection: Connection, reader: str, **columns: object) -> None:
+    touch(connection, [reader])
+    connection.execute(update(readers).where(readers.c.id == reader).values(columns))
+
+
+def set_typed(connection: Connection, reader: str, categories: Mapping[str, float]) -> None:
+    """An edit is of the whole profile, so it also replaces what the questionnaire gave."""
+    change(connection, reader, typed=categories, rated={}, stated_at=clock.now())
+
+
+def forget_behaviour(connection: Connection, reader: str) -> None:
+    """What was read stays read, and what was saved stays saved."""
+    change(connection, reader, reset_at=clock.now())
+    connection.execute(update(traces).where(traces.c.reader == reader).values(weight=0, rated=0))
+
+
+def reset(connection: Connection, reader: str) -> None:
+    set_typed(connection, reader, {})
+    forget_behaviour(connection, reader)
+    connection.execute(delete(ratings).where(ratings.c.reader == reader))
+
+
+def set_subject(connection: Connection, reader: str, subject: Subject, stance: Stance, *, wanted: bool) -> None:
+    """Add a follow or a mute, or take it away. Adding one ends its opposite."""
+    touch(connection, [reader])
+    row = reader_row(connection, reader)._asdict()
+    key = subject.kind, subject.name.casefold()
+    lists = {
+        name: [[kind, text] for kind, text in row[name] if (kind, text.casefold()) != key]
+        for name in (get_args(Stance) if wanted else [stance])
+    }
+    if wanted:
+        if len(lists[stance]) >= MAX_SUBJECTS:
+            raise InvalidError(f"a reader can have {MAX_SUBJECTS} {stance} at most; remove one first", field="name")
+        lists[stance].append([subject.kind, subject.name])
+    change(connection, reader, **lists)

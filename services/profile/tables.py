@@ -1,5 +1,7 @@
 from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, Index, Integer, MetaData, Table, Text
 
+from services.common.tables import published_columns
+
 metadata = MetaData()
 
 
@@ -13,7 +15,15 @@ readers = Table(
     Column("id", Text, primary_key=True),
     # Changes with anything that could change the reader's lists, and is never used twice.
     Column("version", BigInteger, nullable=False),
-    Column("categories", JSON, nullable=False, default=dict),
+    # Category shares from typed weights, and from the questionnaire.
+    Column("typed", JSON, nullable=False, default=dict),
+    Column("rated", JSON, nullable=False, default=dict),
+    # Lists of [kind, name].
+    Column("follows", JSON, nullable=False, default=list),
+    Column("mutes", JSON, nullable=False, default=list),
+    # What the reader did up to this time no longer shows an interest.
+    Column("reset_at", Double),
+    Column("stated_at", Double),
     Column("created_at", Double, nullable=False),
 )
 
@@ -24,7 +34,39 @@ events = Table(
     Column("id", Text, primary_key=True),
     Column("article", Text, nullable=False),
     Column("type", Text, nullable=False),
+    Column("at", Double, nullable=False, index=True),
+    Column("seconds", Double),
+    Column("rating", Integer),
+    Column("list_id", Text),
+    Index("ix_events_article_reader", "article", "reader"),
+)
+
+# Each reader's events on each article, summed up as in `ranking.behaviour.Trace`.
+traces = Table(
+    "traces",
+    metadata,
+    _reader(),
+    Column("article", Text, primary_key=True, index=True),
+    Column("weight", Double, nullable=False),
     Column("at", Double, nullable=False),
+    Column("read", Boolean, nullable=False),
+    Column("dismissed", Boolean, nullable=False),
+    Column("shown", Integer, nullable=False),
+    Column("shown_at", Double, nullable=False),
+    Column("rated", Double, nullable=False),
+    Column("saved", Boolean, nullable=False),
+    # The article's, kept here so that a profile outlives its articles.
+    Column("categories", JSON(none_as_null=True)),
+    sqlite_with_rowid=False,
+)
+
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("counts", JSON, nullable=False),
+    *published_columns(),
 )
 
 ratings = Table(

@@ -2,16 +2,28 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal, NamedTuple
+from itertools import chain
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from services.ranking.profile import shares
 from services.ranking.tally import DAY
 
-Kind = Literal["shown", "read", "like", "dislike", "bookmark", "share", "rating"]
+Kind = Literal["shown", "read", "like", "dislike", "bookmark", "share", "rating", "unlike", "unbookmark", "answer"]
+"""An `answer` is a rating given in the questionnaire."""
+
+# What each kind of action takes back, beside an earlier one of its own kind.
+UNDOES: Mapping[Kind, tuple[Kind, ...]] = {
+    "dislike": ("like", "share", "rating"),
+    "like": ("dislike",),
+    "unlike": ("like", "dislike"),
+    "unbookmark": ("bookmark",),
+}
 
 WEIGHTS: Mapping[Kind, float] = {"read": 1.0, "like": 2.0, "bookmark": 2.0, "share": 3.0, "dislike": -2.0}
+WEIGHTLESS = ("unlike", "unbookmark")
 RATING_WEIGHTS = (-0.5, 1.0, 2.0)
 HALF_LIFE = 14 * DAY
 
@@ -43,10 +55,25 @@ class Trace(NamedTuple):
     dismissed: bool = False
     shown: int = 0
     shown_at: float = 0.0
+    rated: float = 0.0
+    """The part of `weight` that is an answer, which the category profile already holds as a stated interest."""
+    saved: bool = False
+
+
+def action_of(
+    article: str, kind: Any, at: float, seconds: float | None, rating: int | None, list_id: str | None
+) -> Action:
+    """From the fields of an event."""
+    return Action(article, kind, at, seconds, rating, list_id is not None)
+
+
+def list_key(reader: str, list_id: str | None, at: float) -> tuple[str, str | float]:
+    """What the views of one list have in common. Views that name no list are one list within the same minute."""
+    return reader, list_id or at // 60
 
 
 def weight(action: Action) -> float:
-    if action.kind == "rating":
+    if action.kind in ("rating", "answer"):
         return RATING_WEIGHTS[action.rating or 0]
     if action.kind != "read":
         return WEIGHTS.get(action.kind, 0.0)
@@ -58,52 +85,61 @@ def fading(seconds: float | NDArray[np.float64]) -> NDArray[np.float64]:
     return np.asarray(np.exp2(-np.maximum(seconds, 0) / HALF_LIFE))
 
 
-def counted(actions: Iterable[Action]) -> list[Action]:
-    """The actions on one article that count: the last of each kind, and the later of praise and a dislike."""
+def standing(actions: Iterable[Action]) -> dict[Kind, Action]:
+    """Of the actions on one article, the last of each kind that was not taken back."""
     last: dict[Kind, Action] = {}
     for action in sorted((action for action in actions if action.kind != "shown"), key=lambda action: action.at):
-        if action.kind == "dislike":
-            last.clear()
-        elif action.kind != "read" and weight(action) > 0:
-            last.pop("dislike", None)
-        elif "dislike" in last:
-            continue
+        for undone in UNDOES.get(action.kind, ()):
+            last.pop(undone, None)
         if action.kind == "read" and (earlier := last.get("read")):
             # A click is often reported first and the time spent later, and both are one read.
             times = [seconds for seconds in (earlier.seconds, action.seconds) if seconds is not None]
-            action = action._replace(
-                seconds=max(times, default=None), recommended=earlier.recommended or action.recommended
-            )
+            recommended = earlier.recommended or action.recommended
+            action = action._replace(seconds=max(times, default=None), recommended=recommended)
         last[action.kind] = action
-    return list(last.values())
+    return last
 
 
-def trace(actions: Sequence[Action]) -> Trace:
-    """Sum up a reader's actions on one article, given in any order."""
+def trace(actions: Sequence[Action], *, reset_at: float = -math.inf) -> Trace:
+    """Sum up a reader's actions on one article, given in any order. Those up to `reset_at` show no interest."""
     views = [action.at for action in actions if action.kind == "shown"]
     if len(views) == len(actions):
         return Trace(actions[0].article, shown=len(views), shown_at=max(views))
-    signals = counted(actions)
-    at = max(action.at for action in signals)
+    last = standing(actions)
+    at = max(action.at for action in last.values())
+    # Having read an article is no point in its favour once the reader has said that they disliked it.
+    telling = [last["dislike"]] if "dislike" in last else last.values()
+    weights = {each.kind: weight(each) * 2 ** ((each.at - at) / HALF_LIFE) for each in telling if each.at > reset_at}
     return Trace(
         article=actions[0].article,
-        weight=sum(weight(action) * 2 ** ((action.at - at) / HALF_LIFE) for action in signals),
+        weight=sum(weights.values()),
         at=at,
-        read=any(action.kind == "read" for action in actions),
-        dismissed=any(action.kind == "dislike" for action in signals),
+        read="read" in last,
+        dismissed="dislike" in last,
         shown=len(views),
         shown_at=max(views, default=0.0),
+        rated=weights.get("answer", 0.0),
+        saved="bookmark" in last,
     )
 
 
-def with_behaviour(stated: Mapping[str, float], evidence: Mapping[str, float]) -> dict[str, float]:
-    """A category profile from stated weights and from evidence: each action's faded weight times its categories."""
-    if not any(evidence.values()):
+def evidence(traces: NDArray[np.float64], now: float) -> NDArray[np.float64]:
+    """How much each trace, given as a column of `numbers`, adds to its article's categories now."""
+    weights, at, *_, rated, _ = traces
+    return np.asarray((weights - rated) * fading(now - at))
+
+
+def numbers(traces: Sequence[Sequence[Any]]) -> NDArray[np.float64]:
+    """A column for each trace, with its fields after `article` as the rows."""
+    flat = np.fromiter(chain.from_iterable(each[1:] for each in traces), np.float64)
+    return flat.reshape(-1, len(Trace._fields) - 1).T
+
+
+def with_behaviour(stated: Mapping[str, float], behaviour: Mapping[str, float]) -> dict[str, float]:
+    """A category profile from stated shares, which sum to 100, and each category's evidence."""
+    if not any(behaviour.values()):
         return dict(stated)
-    stated_total = sum(stated.values()) or 1.0
     mixed = {
-        name: STATED_READS * stated.get(name, 0.0) / stated_total + evidence.get(name, 0.0)
-        for name in {**stated, **evidence}
+        name: STATED_READS * stated.get(name, 0) / 100 + behaviour.get(name, 0) for name in {**stated, **behaviour}
     }
-    total = sum(share for share in mixed.values() if share > 0)
-    return {name: 100 * share / total for name, share in mixed.items() if share > 0}
+    return shares({name: share for name, share in mixed.items() if share > 0})

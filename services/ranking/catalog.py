@@ -17,7 +17,7 @@ Mask = NDArray[np.bool_]
 Vectors = NDArray[np.float32]
 Column = TypeVar("Column", bound=NDArray[Any])
 
-WORD_BUCKETS = 1 << 18
+WORD_BUCKETS = 1 << 17
 NONE = 0
 """The code of a missing section, source, story, category or word."""
 
@@ -196,6 +196,12 @@ def grown(column: Column, size: int) -> Column:
     larger = np.zeros_like(column, shape=(size, *column.shape[1:]))
     larger[: len(column)] = column
     return cast(Column, larger)
+
+
+def word_vector(buckets: NDArray[np.int32], weights: NDArray[np.float32]) -> NDArray[np.float32]:
+    vector = np.zeros(WORD_BUCKETS, np.float32)
+    np.add.at(vector, buckets, weights)
+    return vector
 
 
 def hashed(text: str) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from services.ranking.catalog import NONE, WORD_BUCKETS, Catalog, Rows, Vectors
+from services.ranking.catalog import NONE, Catalog, Rows, Vectors, word_vector
 from services.ranking.reader import Taste
 from services.ranking.tally import EXPOSURE, HALF_LIVES, HOUR, READS, VIEWS
 
@@ -58,27 +58,24 @@ def features(taste: Taste, rows: Rows, now: float) -> Features:
 
 def _habits(taste: Taste, rows: Rows) -> tuple[NDArray[np.floating] | float, ...]:
     catalog, liked = taste.catalog, taste.rows[taste.liked]
-
-    def share(codes: Rows, names: int) -> NDArray[np.floating]:
-        shares = np.bincount(codes[liked], taste.liking, minlength=names)
-        shares[NONE] = 0
-        return np.sqrt(shares[codes[rows]])
-
+    sources = np.bincount(catalog.source[liked], taste.liking, len(catalog.source_codes))
+    sources[NONE] = 0
     return (
         np.sqrt(catalog.categories[rows] @ taste.categories / (taste.categories.sum() or 1)),
-        share(catalog.section, len(catalog.section_codes)),
-        share(catalog.source, len(catalog.source_codes)),
+        taste.sections[catalog.section[rows]],
+        np.sqrt(sources[catalog.source[rows]]),
         float(np.log1p(len(liked))),
     )
 
 
 def _likeness(taste: Taste, vectors: Vectors) -> tuple[tuple[NDArray[np.floating] | float, ...], Rows]:
-    disliked = (taste.disliked_vectors @ vectors.T).max(axis=0, initial=0) if len(taste.disliked) else 0.0
+    disliked = (taste.vectors(taste.disliked) @ vectors.T).max(axis=0, initial=0) if len(taste.disliked) else 0.0
     if not len(taste.liked):
         return (0, 0, 0, 0, 0, disliked), np.zeros(len(vectors), np.intp)
-    cosines = vectors @ taste.liked_vectors.T
+    liked = taste.vectors(taste.liked)
+    cosines = vectors @ liked.T
     top = np.sort(cosines, axis=1)[:, -3:]
-    overall = vectors @ taste.centre
+    overall = cosines @ taste.liking / (np.linalg.norm(taste.liking @ liked) or 1)
     columns = (overall, top[:, -1], top.mean(axis=1), cosines[:, :5].mean(axis=1), cosines[:, 0], disliked)
     return columns, taste.rows[taste.liked[cosines.argmax(axis=1)]]
 
@@ -86,9 +83,7 @@ def _likeness(taste: Taste, vectors: Vectors) -> tuple[tuple[NDArray[np.floating
 def _shared_words(taste: Taste, rows: Rows) -> NDArray[np.floating]:
     """TF-IDF similarity to what the reader liked, which finds names that the embedding model has never met."""
     catalog = taste.catalog
-    buckets, weights = taste.words
-    liked = np.zeros(WORD_BUCKETS, np.float32)
-    liked[buckets] = weights
+    liked = word_vector(*taste.words)
     words = catalog.word_buckets[rows]
     return np.asarray(np.sqrt(np.einsum("ij,ij->i", liked.take(words), catalog.word_weights(words))))
 

@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import repeat
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from services.ranking import behaviour
 from services.ranking.behaviour import Trace, fading
-from services.ranking.catalog import Catalog, Rows, Vectors
+from services.ranking.catalog import NONE, Catalog, Rows, Vectors, word_vector
 from services.ranking.topics import Topic
 
 if TYPE_CHECKING:
@@ -18,6 +19,18 @@ if TYPE_CHECKING:
 
 MAX_LIKED = 200
 MAX_DISLIKED = 30
+PRIOR_READS = 5
+
+
+class History(NamedTuple):
+    """A reader's traces as columns."""
+
+    articles: Sequence[str] = ()
+    numbers: NDArray[np.float64] = behaviour.numbers(())
+
+    @classmethod
+    def of(cls, traces: Sequence[Trace]) -> Self:
+        return cls([trace.article for trace in traces], behaviour.numbers(traces))
 
 
 @dataclass(frozen=True)
@@ -26,17 +39,9 @@ class Reader:
 
     id: str = ""
     categories: Mapping[str, float] = field(default_factory=dict)
-    traces: Sequence[Trace] = ()
+    history: History = field(default_factory=History)
     follows: Sequence[Topic] = ()
     mutes: Sequence[Topic] = ()
-
-    @cached_property
-    def columns(self) -> tuple[tuple[str, ...], NDArray[np.float64]]:
-        """The traces' articles, and an array with a row for each of their other fields."""
-        if not self.traces:
-            return (), np.zeros((len(Trace._fields) - 1, 0))
-        articles, *numbers = zip(*self.traces, strict=True)
-        return articles, np.array(numbers, np.float64)
 
 
 class Taste:
@@ -47,12 +52,13 @@ class Taste:
         self.catalog = catalog
         self.revision = catalog.revision
         self.interests: list[Interest] | None = None
-        articles, numbers = reader.columns
+        articles, numbers = reader.history
         rows = np.fromiter(map(catalog.rows.get, articles, repeat(-1)), np.intp, len(articles))
         known = np.flatnonzero(rows >= 0)
         known = known[np.argsort(rows[known])]
         self.rows = rows[known]
-        self.weight, self.at, self.read, self.dismissed, self.shown, self.shown_at = numbers[:, known]
+        self.numbers = numbers.take(known, axis=1)
+        self.weight, self.at, self.read, self.dismissed, self.shown, self.shown_at, *_ = self.numbers
 
     @cached_property
     def finished(self) -> Rows:
@@ -80,27 +86,27 @@ class Taste:
         weights = self.weight[self.liked] * fading(at.max(initial=0) - at)
         return np.asarray(weights / (weights.sum() or 1), np.float32)
 
-    @cached_property
-    def liked_vectors(self) -> Vectors:
-        return self.catalog.centred(self.rows[self.liked])
+    def vectors(self, places: Rows) -> Vectors:
+        """Not kept, since they are a hundred times the size of the rest."""
+        return self.catalog.centred(self.rows[places])
 
     @cached_property
-    def disliked_vectors(self) -> Vectors:
-        return self.catalog.centred(self.rows[self.disliked])
+    def sections(self) -> NDArray[np.float64]:
+        """For each section, the log of how much more of it the reader likes than the site publishes."""
+        count = len(self.catalog.section_codes)
+        usual = np.bincount(self.catalog.section, minlength=count) / (len(self.catalog.rows) or 1) + 0.003
+        liked = np.bincount(self.catalog.section[self.rows[self.liked]], self.liking, count) * len(self.liked)
+        lift = np.log((liked / usual + PRIOR_READS) / (len(self.liked) + PRIOR_READS))
+        lift[NONE] = 0
+        return np.asarray(lift)
 
     @cached_property
-    def centre(self) -> Vectors:
-        """The direction of all that the reader liked."""
-        total = self.liking @ self.liked_vectors
-        return np.asarray(total / (np.linalg.norm(total) or 1), np.float32)
-
-    @cached_property
-    def words(self) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
-        """The word buckets of all that the reader liked, and their weights as a unit vector."""
+    def words(self) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+        """The word buckets of all that the reader liked, and weights that make their `word_vector` a unit one."""
         words = self.catalog.word_buckets[self.rows[self.liked]]
-        buckets, places = np.unique(words.ravel(), return_inverse=True)
-        weights = np.bincount(places, (self.catalog.word_weights(words) * self.liking[:, None]).ravel())
-        return buckets, weights / (np.linalg.norm(weights) or 1)
+        used = words != NONE
+        buckets, weights = words[used], (self.catalog.word_weights(words) * self.liking[:, None])[used]
+        return buckets, weights / np.sqrt(word_vector(buckets, weights).take(buckets) @ weights or 1, dtype=np.float32)
 
     def places(self, rows: Rows) -> tuple[Rows, Rows]:
         """Which of some rows the reader has met, and their places in `rows`."""

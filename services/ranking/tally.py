@@ -19,7 +19,7 @@ Counts = NDArray[np.float64]
 """Views, exposure and reads (rows) at each half-life (columns), faded to one moment."""
 
 
-def faded(counts: Counts, seconds: float) -> Counts:
+def faded(counts: Counts, seconds: float | NDArray[np.float64]) -> Counts:
     return np.asarray(counts * np.exp2(-seconds / HALF_LIVES))
 
 
@@ -37,7 +37,7 @@ class Tallies:
     def __init__(self) -> None:
         self.counts: Counts = np.zeros((0, *SHAPE))
         self._site: Counts = np.zeros(SHAPE)
-        self._moment = 0.0
+        self._moment = self._latest = 0.0
 
     def add(self, rows: Sequence[int] | NDArray[np.intp], counts: Counts, at: float) -> None:
         """Add the same counts to each of some distinct rows."""
@@ -54,12 +54,17 @@ class Tallies:
         self.replace(row, np.zeros(SHAPE), self._moment)
 
     def of(self, rows: NDArray[np.intp], now: float) -> Counts:
-        return faded(self.counts[rows], max(now - self._moment, 0))
+        return faded(self.counts[rows], max(now, self._latest) - self._moment)
+
+    def reads(self, rows: NDArray[np.intp], span: int, now: float) -> NDArray[np.float64]:
+        fading = 2 ** ((self._moment - max(now, self._latest)) / HALF_LIVES[span])
+        return np.asarray(self.counts[:, READS, span].take(rows) * fading)
 
     def of_site(self, now: float) -> Counts:
-        return faded(np.maximum(self._site, 0), max(now - self._moment, 0))
+        return faded(np.maximum(self._site, 0), max(now, self._latest) - self._moment)
 
     def _as_stored(self, counts: Counts, at: float) -> Counts:
+        self._latest = max(self._latest, at)
         # Stored values double with each half-life after the moment, so it must keep up for them to stay exact.
         if at > self._moment + HOUR:
             self.counts = faded(self.counts, at - self._moment)

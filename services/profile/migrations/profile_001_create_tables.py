@@ -35,10 +35,25 @@ def upgrade() -> None:
         "readers",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("version", sa.BigInteger(), nullable=False),
-        sa.Column("categories", sa.JSON(), nullable=False),
+        sa.Column("typed", sa.JSON(), nullable=False),
+        sa.Column("rated", sa.JSON(), nullable=False),
+        sa.Column("follows", sa.JSON(), nullable=False),
+        sa.Column("mutes", sa.JSON(), nullable=False),
+        sa.Column("reset_at", sa.Double(), nullable=True),
+        sa.Column("stated_at", sa.Double(), nullable=True),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_table(
+        "tallies",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("counts", sa.JSON(), nullable=False),
+        sa.Column("seq", sa.BigInteger(), nullable=False),
+        sa.Column("deleted", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(op.f("ix_tallies_seq"), "tallies", ["seq"], unique=False)
     op.create_table(
         "events",
         sa.Column("reader", sa.Text(), nullable=False),
@@ -46,9 +61,14 @@ def upgrade() -> None:
         sa.Column("article", sa.Text(), nullable=False),
         sa.Column("type", sa.Text(), nullable=False),
         sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("seconds", sa.Double(), nullable=True),
+        sa.Column("rating", sa.Integer(), nullable=True),
+        sa.Column("list_id", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["reader"], ["readers.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("reader", "id"),
     )
+    op.create_index("ix_events_article_reader", "events", ["article", "reader"], unique=False)
+    op.create_index(op.f("ix_events_at"), "events", ["at"], unique=False)
     op.create_table(
         "ratings",
         sa.Column("reader", sa.Text(), nullable=False),
@@ -58,3 +78,21 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["reader"], ["readers.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("reader", "article"),
     )
+    op.create_table(
+        "traces",
+        sa.Column("reader", sa.Text(), nullable=False),
+        sa.Column("article", sa.Text(), nullable=False),
+        sa.Column("weight", sa.Double(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("read", sa.Boolean(), nullable=False),
+        sa.Column("dismissed", sa.Boolean(), nullable=False),
+        sa.Column("shown", sa.Integer(), nullable=False),
+        sa.Column("shown_at", sa.Double(), nullable=False),
+        sa.Column("rated", sa.Double(), nullable=False),
+        sa.Column("saved", sa.Boolean(), nullable=False),
+        sa.Column("categories", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(["reader"], ["readers.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("reader", "article"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(op.f("ix_traces_article"), "traces", ["article"], unique=False)

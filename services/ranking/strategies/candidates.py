@@ -37,7 +37,8 @@ def candidates(ask: Ask, eligible: Mask, limit: int) -> Rows:
     if ask.boosts is not None:
         found.append(among(np.flatnonzero(ask.boosts > 1)))
     if len(taste.liked) and len(shelf.sketches):
-        found += [top(_nearness(ask, taste.centre), 2 * each), top(_nearness(ask, taste.liked_vectors[0]), each // 2)]
+        liked = taste.vectors(taste.liked)
+        found += [top(_nearness(ask, taste.liking @ liked), 2 * each), top(_nearness(ask, liked[0]), each // 2)]
     return shelf.rows[np.unique(np.concatenate(found))]
 
 

@@ -1,0 +1,119 @@
+"""Events, and the two summaries that change with them: each reader's traces and each article's tally."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection, bindparam, delete, select, update
+
+from services.common.changes import take_numbers
+from services.common.database import insert_into, upsert
+from services.common.wire import MAX_BATCH
+from services.profile import store
+from services.profile.tables import classifications, events, readers, tallies, traces
+from services.ranking import tally
+from services.ranking.behaviour import Action, action_of, list_key, trace
+
+Pair = tuple[str, str]
+"""A reader and an article."""
+
+_ACTION = [events.c[name] for name in ("article", "type", "at", "seconds", "rating", "list_id")]
+_ACTIONS = select(*_ACTION).where(
+    events.c.reader == bindparam("reader"), events.c.article.in_(bindparam("articles", expanding=True))
+)
+
+
+def record(connection: Connection, batch: Sequence[Mapping[str, Any]]) -> int:
+    """Store rows of `events`, and return how many were new."""
+    store.touch(connection, {event["reader"] for event in batch})
+    insert = insert_into(connection, events).on_conflict_do_nothing()
+    new = connection.execute(insert.returning(events.c.reader, *_ACTION), batch).all()
+    actions = _retrace(connection, {(event.reader, event.article) for event in new})
+
+    views = [event for event in new if event.type == "shown"]
+    lengths = Counter(list_key(view.reader, view.list_id, view.at) for view in views)
+    gains = [(view.article, view.at, 1, 1 / lengths[list_key(view.reader, view.list_id, view.at)], 0) for view in views]
+    for pair, count in Counter((event.reader, event.article) for event in new if event.type == "read").items():
+        reads = [action.at for action in actions[pair] if action.kind == "read"]
+        if len(reads) == count:  # a reader counts once, however often they come back
+            gains.append((pair[1], min(reads), 0, 0, 1))
+    _tally(connection, gains)
+    return len(new)
+
+
+def actions_on(connection: Connection, pairs: Collection[Pair]) -> dict[Pair, list[Action]]:
+    by_reader: defaultdict[str, list[str]] = defaultdict(list)
+    for reader, article in pairs:
+        by_reader[reader].append(article)
+    actions: defaultdict[Pair, list[Action]] = defaultdict(list)
+    for reader, articles in by_reader.items():
+        for row in connection.execute(_ACTIONS, {"reader": reader, "articles": articles}):
+            actions[reader, row.article].append(action_of(*row))
+    return actions
+
+
+def recategorise(connection: Connection, categories: Mapping[str, Mapping[str, float]]) -> None:
+    """Follow the classifier in the traces of these articles, which readers may have met before it did."""
+    acted = traces.c.article.in_(categories) & (traces.c.at != 0)
+    rows = connection.execute(select(traces.c.reader, traces.c.article, traces.c.categories).where(acted))
+    if stale := [row for row in rows if row.categories != categories[row.article]]:
+        store.touch(connection, {row.reader for row in stale})
+        connection.execute(
+            update(traces).where(traces.c.article == bindparam("id"), traces.c.at != 0),
+            [{"id": article, "categories": categories[article]} for article in {row.article for row in stale}],
+        )
+
+
+def move(connection: Connection, article: str, successor: str) -> None:
+    """An article has a new id, and keeps its clicks."""
+    moved = update(events).where(events.c.article == article).values(article=successor).returning(events.c.reader)
+    if its_readers := connection.scalars(moved).all():
+        store.touch(connection, set(its_readers))
+        connection.execute(delete(traces).where(traces.c.article == article))
+        for start in range(0, len(its_readers), MAX_BATCH):
+            _retrace(connection, {(reader, successor) for reader in its_readers[start : start + MAX_BATCH]})
+    if old := connection.execute(select(tallies).where(tallies.c.id == article)).first():
+        _add_counts(connection, {article: -np.array(old.counts), successor: np.array(old.counts)}, old.at)
+
+
+def _retrace(connection: Connection, pairs: Collection[Pair]) -> dict[Pair, list[Action]]:
+    actions = actions_on(connection, pairs)
+    resets = _by_id(connection, readers.c.reset_at, {reader for reader, _ in pairs})
+    summed = {pair: trace(its, reset_at=resets[pair[0]] or -np.inf) for pair, its in actions.items()}
+    acted_on = {each.article for each in summed.values() if each.at}
+    categories = _by_id(connection, classifications.c.categories, acted_on)
+    rows = [each._asdict() | {"reader": reader} for (reader, _), each in summed.items()]
+    # A purged article's trace keeps the categories that it has.
+    upsert(connection, traces, [row for row in rows if row["article"] not in categories])
+    known = [row | {"categories": categories[row["article"]]} for row in rows if row["article"] in categories]
+    upsert(connection, traces, known)
+    return actions
+
+
+def _tally(connection: Connection, gains: Sequence[tuple[str, float, float, float, float]]) -> None:
+    """Each gain is an article, a time, and the views, exposure and reads to add."""
+    if gains:
+        numbers = np.array([gain[1:] for gain in gains])
+        latest = float(numbers[:, 0].max())
+        counts: defaultdict[str, Any] = defaultdict(float)
+        for gain, faded in zip(gains, tally.faded(numbers[:, 1:, None], latest - numbers[:, :1, None]), strict=True):
+            counts[gain[0]] += faded
+        _add_counts(connection, counts, latest)
+
+
+def _add_counts(connection: Connection, gains: Mapping[str, tally.Counts], at: float) -> None:
+    held = {row.id: row for row in connection.execute(select(tallies).where(tallies.c.id.in_(gains)))}
+    rows = []
+    for (article, counts), seq in zip(gains.items(), take_numbers(connection, tallies, len(gains)), strict=True):
+        latest = at
+        if row := held.get(article):
+            latest = max(at, row.at)
+            counts = tally.faded(counts, latest - at) + tally.faded(np.array(row.counts), latest - row.at)
+        rows.append({"id": article, "at": latest, "counts": counts.tolist(), "seq": seq})
+    upsert(connection, tallies, rows)
+
+
+def _by_id(connection: Connection, column: Any, ids: Collection[str]) -> dict[str, Any]:
+    key = column.table.c.id
+    return {row[0]: row[1] for row in connection.execute(select(key, column).where(key.in_(ids)))} if ids else {}

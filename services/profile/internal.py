@@ -1,0 +1,59 @@
+"""What the other services ask of profile."""
+
+import asyncio
+
+from fastapi import Request, Response
+from sqlalchemy import select, tuple_
+
+from services.common.access import api_router
+from services.common.context import Context
+from services.common.readers import EVENTS_PATH, STATE_PATH, EventPage, EventsQuery, LoggedEvent
+from services.common.service import ContextDep
+from services.profile import interests, store
+from services.profile.models import ArticleIds
+from services.profile.tables import events, readers, traces
+
+EVENTS_A_PAGE = 5_000
+
+router = api_router()
+
+
+@router.get(STATE_PATH)
+async def reader_state(request: Request) -> Response:
+    """Empty when the reader is still at the `version` that the caller has.
+
+    Every list makes this call, so it reads its own parameters rather than have FastAPI do it.
+    """
+    context: Context = request.app.state.context
+    reader, version = request.query_params["reader"], int(request.query_params["version"])
+    if await context.database.glance(lambda connection: store.version_of(connection, reader)) == version:
+        return Response(status_code=204)
+
+    def whole_state() -> str:
+        with context.database.read() as connection:
+            return interests.state_of(connection, reader).model_dump_json()
+
+    return Response(await asyncio.to_thread(whole_state), media_type="application/json")
+
+
+@router.post(EVENTS_PATH)
+def event_log(query: EventsQuery, context: ContextDep) -> EventPage:
+    order = events.c.at, events.c.reader, events.c.id
+    page = select(*(events.c[name] for name in LoggedEvent._fields)).order_by(*(column.desc() for column in order))
+    if query.before:
+        page = page.where(events.c.at <= query.before[0], tuple_(*order) < query.before)
+    if not query.with_shown:
+        page = page.where(events.c.type != "shown")
+    with context.database.read() as connection:
+        logged = [LoggedEvent(*row) for row in connection.execute(page.limit(EVENTS_A_PAGE))]
+        stating = readers.c.id.in_({event.reader for event in logged}) & readers.c.stated_at.is_not(None)
+        rows = connection.execute(select(readers).where(stating))
+        return EventPage(events=logged, stated={row.id: (row.stated_at, interests.stated(row)) for row in rows})
+
+
+@router.post("/internal/profile/saved")
+def saved_articles(body: ArticleIds, context: ContextDep) -> ArticleIds:
+    """Those of the articles that some reader has bookmarked, which retention must spare."""
+    saved = select(traces.c.article).distinct().where(traces.c.article.in_(body.articles), traces.c.saved)
+    with context.database.read() as connection:
+        return ArticleIds(articles=list(connection.scalars(saved)))
