@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from services.cli import keys, recommend, serve
+from services.cli import feeds, import_articles, keys, recommend, serve
 from services.common.errors import BroadsheetError
 
 
@@ -22,6 +22,13 @@ app.command()(keys.key)
 
 imports = _group("Load files into the running server.")
 app.add_typer(imports, name="import")
+imports.command()(import_articles.articles)
+imports.command()(import_articles.feeds)
+
+subscriptions = _group("Manage the feeds that the server polls.")
+app.add_typer(subscriptions, name="feeds")
+for name, command in feeds.COMMANDS.items():
+    subscriptions.command(name)(command)
 
 evaluations = _group("Measure quality offline, on the code that serves.")
 app.add_typer(evaluations, name="evaluate")

@@ -9,6 +9,9 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from services.common.errors import InvalidError
 
+# Those that the articles core has an analysis for.
+Language = Literal["any", "ar", "da", "de", "en", "es", "fi", "fr", "it", "nl", "no", "pt", "ru", "sv"]
+
 
 class FromEnvironment(BaseSettings):
     model_config = SettingsConfigDict(
@@ -25,6 +28,7 @@ class Settings(FromEnvironment):
     solr_heap: str = Field("256m", pattern=r"^\d+[mg]$")
     database_url: SecretStr | None = None
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+    language: Language = "en"
     matching: Literal["checked", "plain"] = "checked"
     half_life_hours: float = Field(12.0, gt=0)
     log_level: Literal["debug", "info", "warning", "error"] = "info"

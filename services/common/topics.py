@@ -6,7 +6,10 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ConfigDict
 
 # In the order that changes flow.
-SERVICES: tuple[str, ...] = ("profile",)
+SERVICES: tuple[str, ...] = (
+    "ingest",
+    "profile",
+)
 
 
 class Change(BaseModel):
@@ -36,6 +39,10 @@ class CardChange(Change):
     expires_at: float | None
     live_until: float | None
     """Keeps a slow feed's newest items live, however old they are."""
+    feeds: list[str] = []
+    """The ids of the subscriptions that carry it."""
+    replaced_by: str | None = None
+    """On a deletion: the API posted this feed article's URL under that id, which takes over its clicks and score."""
 
 
 class ArticleChange(CardChange):

@@ -1,0 +1,1 @@
+"""Feeds and articles: intake, identity, withdrawal, retention and search."""

@@ -26,4 +26,31 @@
       <str name="fq">-position:[* TO *]</str>
     </lst>
   </requestHandler>
+
+  <!-- GET /v1/search. The service escapes the words, and names the fields of the language in use. -->
+  <requestHandler name="/search" class="solr.SearchHandler">
+    <lst name="defaults">
+      <str name="echoParams">none</str>
+      <str name="defType">edismax</str>
+      <str name="q.alt">*:*</str>
+      <str name="q.op">AND</str>
+      <str name="uf">-*</str>
+      <str name="sow">true</str>
+      <str name="tie">0.1</str>
+      <str name="fl">id,score</str>
+      <str name="facet">true</str>
+      <str name="facet.mincount">1</str>
+      <str name="facet.limit">20</str>
+      <str name="json.nl">arrarr</str>
+      <str name="hl">true</str>
+      <str name="hl.encoder">html</str>
+      <str name="hl.tag.pre">&lt;mark></str>
+      <str name="hl.tag.post">&lt;/mark></str>
+      <str name="hl.snippets">2</str>
+      <str name="hl.fragsize">160</str>
+    </lst>
+    <lst name="appends">
+      <str name="fq">-position:[* TO *]</str>
+    </lst>
+  </requestHandler>
 </config>

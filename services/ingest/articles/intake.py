@@ -1,0 +1,152 @@
+"""Articles that arrive in a feed: each item is recognised or added."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection, delete, select
+
+from services.common import clock
+from services.common.urls import canonical_url
+from services.ingest.articles import identity, sightings, store, teasers
+from services.ingest.articles.identity import Clue, Identified
+from services.ingest.articles.store import Row
+from services.ingest.articles.teasers import is_teaser
+from services.ingest.formats.items import Item, ParsedFeed
+from services.ingest.tables import article_keys, articles, purged_keys
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """A subscription, or else a feed file."""
+
+    id: str
+    subscribed: bool = False
+    section: str | None = None
+    full_text: bool = False
+
+
+@dataclass
+class Taken:
+    created: list[str] = field(default_factory=list)
+    updated: list[str] = field(default_factory=list)
+
+
+def take_in(connection: Connection, feed: ParsedFeed, origin: Origin) -> Taken:
+    items, shared = identity.identify(feed.items, feed=origin.id, site_url=feed.site_url)
+    keys = [key for one in items for key in one.keys.values()]
+    owners = store.known_by(connection, keys)
+    rows = store.rows_of(connection, set(owners.values()))
+    seen = sightings.last_seen(connection, origin.id, rows)
+    purged = _purged(connection, set(keys) - set(owners))
+    matches = _match(items, owners, rows, seen)
+
+    taken, now = Taken(), clock.now()
+    changed: list[Row] = []
+    sighted: list[tuple[Identified, Row]] = []
+    for place, one in enumerate(items):
+        if old := matches.get(place):
+            last = seen.get(old["id"])
+            if old["deleted"] or (last and last["fingerprint"] == one.fingerprint) or _is_older(one.item, old, last):
+                continue
+            row = _merged(old, one.item, origin, edited=last is not None)
+            if row != old:
+                changed.append(row)
+                taken.updated.append(row["id"])
+        elif identity.was_purged(one, purged):
+            continue
+        else:
+            # Undated items keep the order that the feed gave them.
+            row = _new_row(one, origin, now, latest=now - place / 1000)
+            changed.append(row)
+            taken.created.append(row["id"])
+        sighted.append((one, row))
+
+    for chunk in store.in_chunks(shared):
+        # A URL that the API posted still names its article, whatever a feed does with it.
+        from_feed = select(articles.c.from_feed).where(articles.c.id == article_keys.c.article).scalar_subquery()
+        connection.execute(delete(article_keys).where(article_keys.c.key.in_(chunk), from_feed))
+    store.save(connection, changed)
+    if sighted:
+        _note(connection, sighted, origin)
+    return taken
+
+
+def _match(
+    items: Sequence[Identified], owners: dict[int, str], rows: dict[str, Row], seen: dict[str, Row]
+) -> dict[int, Row]:
+    """The stored article for each item that has one. Strong clues choose first, and no article is taken twice."""
+    matches: dict[int, Row] = {}
+    free = dict(rows)
+    for clue in Clue:
+        for place, one in enumerate(items):
+            row = free.get(owners.get(one.keys.get(clue, 0), ""))
+            if not row or place in matches:
+                continue
+            last_guid = seen.get(row["id"], {}).get("guid")
+            stored = {name: row[name] for name in ("title", "summary", "published_at")}
+            new_guid = row["from_feed"] and None not in (last_guid, one.guid) and last_guid != one.guid
+            if row["deleted"] or identity.is_same_article(one.item, clue, **stored, new_guid=new_guid):
+                matches[place] = free.pop(row["id"])
+    return matches
+
+
+def _new_row(one: Identified, origin: Origin, now: float, *, latest: float) -> Row:
+    published_at = one.item.published_at.timestamp() if one.item.published_at else latest
+    return store.new_row(
+        **_fields(one.item),
+        id=identity.short_id(one.keys[Clue.EXACT]),
+        from_feed=True,
+        section=origin.section,
+        feeds=[origin.id] if origin.subscribed else [],
+        arrived_at=now,
+        published_at=published_at if published_at <= now else latest,
+    )
+
+
+def _fields(item: Item) -> Row:
+    fields = {name: getattr(item, name) for name in ("url", "title", "summary", "author", "image", "language")}
+    return fields | {
+        "source": identity.publisher(item.url),
+        "tags": list(item.tags),
+        "body": item.body,
+        "body_html": item.body_html,
+        "updated_at": min(item.updated_at.timestamp(), clock.now()) if item.updated_at else None,
+    }
+
+
+def _is_older(item: Item, old: Row, last: Row | None) -> bool:
+    stale = item.updated_at and item.updated_at.timestamp() < (old["updated_at"] or 0)
+    return bool(last and old["from_feed"] and stale)
+
+
+def _merged(old: Row, item: Item, origin: Origin, *, edited: bool) -> Row:
+    """An edit overwrites. Another feed's copy only fills gaps, or two feeds that differ would take turns."""
+    row = old | {"feeds": sorted({*old["feeds"], origin.id})} if origin.subscribed else dict(old)
+    if not old["from_feed"]:
+        return row
+    given = {name: value for name, value in _fields(item).items() if value}
+    if canonical_url(item.url) == canonical_url(old["url"]):
+        del given["url"]
+    if is_teaser(item.body) and len(item.body) < len(old["body"]) and not is_teaser(old["body"]):
+        given = {name: value for name, value in given.items() if name not in ("body", "body_html")}
+    newer = given.get("updated_at", 0) > (old["updated_at"] or old["arrived_at"])
+    row |= {name: value for name, value in given.items() if edited or newer or not old[name]}
+    if row["body"] != item.body:
+        row["body_html"] = old["body_html"]
+    if item.published_at:
+        # Never later: a corrected article does not go back to the top.
+        row["published_at"] = min(old["published_at"], item.published_at.timestamp())
+    return row | {"section": old["section"] or origin.section}
+
+
+def _note(connection: Connection, sighted: Sequence[tuple[Identified, Row]], origin: Origin) -> None:
+    store.remember(connection, {key: row["id"] for one, row in sighted for key in one.keys.values()})
+    sightings.record(connection, origin.id, sighted)
+    if origin.full_text:
+        # A page that several items share is not any one's text.
+        teasers.queue(connection, origin.id, (row for one, row in sighted if Clue.URL in one.keys))
+
+
+def _purged(connection: Connection, keys: Iterable[int]) -> set[int]:
+    queries = (select(purged_keys.c.key).where(purged_keys.c.key.in_(chunk)) for chunk in store.in_chunks(keys))
+    return {key for query in queries for key in connection.scalars(query)}

@@ -1,0 +1,125 @@
+"""What the article routes take and give."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from services.common.wire import MAX_BATCH, STORABLE, Id, Model, Page, Time
+from services.ingest.formats import markup
+from services.ingest.formats.items import BODY_LENGTH
+
+
+def _web_address(text: str) -> str:
+    if url := markup.web_address(text):
+        return url
+    raise ValueError(f"should be an http:// or https:// address of at most {markup.MAX_URL} characters")
+
+
+def _not_blank(text: str) -> str:
+    if line := markup.one_line(text):
+        return line
+    raise ValueError("should not be blank")
+
+
+def _language(tag: str) -> str:
+    if code := markup.language_code(tag):
+        return code
+    raise ValueError("should be a language code, such as en or pt-BR")
+
+
+WebAddress = Annotated[str, STORABLE, AfterValidator(_web_address)]
+Name = Annotated[str, Field(max_length=256), STORABLE, AfterValidator(markup.one_line)]
+Prose = Annotated[str, Field(max_length=BODY_LENGTH), STORABLE]
+
+
+class ArticleIn(Model):
+    id: Id | None = None
+    """Your own id. Without one, the article is known by its URL and we make a short id."""
+    title: Annotated[str, Field(max_length=1000), STORABLE, AfterValidator(_not_blank)]
+    """Plain text."""
+    url: WebAddress
+    summary: Prose | None = None
+    """Text or HTML. Without one, the start of the body serves, unless the article is restricted."""
+    body: Prose | None = None
+    """Text or HTML."""
+    published_at: Time | None = None
+    updated_at: Time | None = None
+    """A version with an older time than the stored one is ignored."""
+    section: Name | None = None
+    tags: Annotated[list[Name], Field(max_length=200)] | None = None
+    source: Name | None = None
+    """The publisher; by default the URL's host."""
+    author: Annotated[str, Field(max_length=1000), STORABLE, AfterValidator(markup.one_line)] | None = None
+    image: WebAddress | None = None
+    language: Annotated[str, AfterValidator(_language)] | None = None
+    restricted: bool = False
+    """Behind a paywall."""
+    embargo_until: Time | None = None
+    expires_at: Time | None = None
+    categories: Annotated[dict[Id, Annotated[float, Field(ge=0, le=1e9)]], Field(max_length=100)] | None = None
+    """Used as they are, in place of the classifier's."""
+
+
+class ArticlesIn(Model):
+    articles: list[ArticleIn] = Field(min_length=1, max_length=MAX_BATCH)
+
+
+class Stored(Model):
+    ids: list[str]
+    """In the order given."""
+    created: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    """Those that were already stored as given, or in a newer version."""
+
+
+class ArticleCard(Model):
+    id: str
+    title: str
+    url: str
+    summary: str
+    source: str | None
+    section: str | None
+    tags: list[str]
+    author: str | None
+    image: str | None
+    language: str | None
+    restricted: bool
+    feeds: list[str]
+    published_at: Time
+    updated_at: Time | None
+
+
+class Article(ArticleCard):
+    body: str
+    """Plain text, with a blank line between paragraphs."""
+    body_html: str
+    """Sanitised, and safe to put in a page."""
+    categories: dict[str, float] | None
+    """Those that were posted with it."""
+    arrived_at: Time
+    embargo_until: Time | None
+    expires_at: Time | None
+
+
+class Highlights(Model):
+    """HTML: escaped text with the matching words in `<mark>`."""
+
+    title: str
+    text: str
+
+
+class Hit(ArticleCard):
+    score: float
+    highlights: Highlights
+
+
+class FacetValue(Model):
+    value: str
+    count: int
+
+
+class SearchResults(Page[Hit]):
+    total: int
+    facets: dict[str, list[FacetValue]]
+    """The commonest sources, sections, tags, authors and languages among all the hits."""

@@ -1,0 +1,49 @@
+"""Bounds the disk that feeds use. Articles that the API posted, or that a reader has saved, are never purged."""
+
+from collections.abc import Callable, Collection
+
+from sqlalchemy import Connection, Select, delete, func, select, tuple_
+
+from services.common import clock
+from services.common.database import Database, insert_into
+from services.ingest.articles import store
+from services.ingest.tables import article_keys, articles, pages, purged_keys, sightings
+
+_BATCH = 500
+# How long a deleted row stays, so that a follower that was down still hears of it.
+NOTICE = 30 * clock.DAY
+
+
+def purge(database: Database, *, days: float, saved_among: Callable[[list[str]], Collection[str]]) -> None:
+    """`saved_among` raises when it cannot tell, and then nothing more is purged."""
+    now = clock.now()
+    order = (articles.c.arrived_at, articles.c.id)
+    old = select(*order).where(articles.c.from_feed, articles.c.arrived_at < now - days * clock.DAY)
+    old = old.order_by(*order).limit(_BATCH)
+    expired = old.where(~articles.c.deleted, func.coalesce(articles.c.live_until, 0) < now)
+    last = (0.0, "")
+    while batch := _read(database, expired.where(tuple_(*order) > last)):
+        last, ids = batch[-1], [article for _, article in batch]
+        saved = saved_among(ids)
+        with database.write() as connection:
+            rows = store.rows_of(connection, set(ids) - set(saved)).values()
+            doomed = [store.emptied(row) for row in rows if row["from_feed"] and not row["deleted"]]
+            store.save(connection, doomed)
+            _leave_only_keys(connection, [row["id"] for row in doomed])
+    while batch := _read(database, old.where(articles.c.deleted_at < now - NOTICE, articles.c.replaced_by.is_(None))):
+        ids = [article for _, article in batch]
+        with database.write() as connection:
+            _leave_only_keys(connection, ids)
+            connection.execute(delete(articles).where(articles.c.id.in_(ids), articles.c.deleted))
+
+
+def _read(database: Database, query: Select[float, str]) -> list[tuple[float, str]]:
+    with database.read() as connection:
+        return [(arrived_at, article) for arrived_at, article in connection.execute(query)]
+
+
+def _leave_only_keys(connection: Connection, ids: list[str]) -> None:
+    keys = select(article_keys.c.key).where(article_keys.c.article.in_(ids))
+    connection.execute(insert_into(connection, purged_keys).from_select(["key"], keys).on_conflict_do_nothing())
+    for table in (article_keys, sightings, pages):
+        connection.execute(delete(table).where(table.c.article.in_(ids)))

@@ -1,0 +1,68 @@
+"""A file's rows as articles for the API."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, tzinfo
+from typing import Any
+
+import orjson
+from pydantic import ValidationError
+
+from services.common.problems import describe
+from services.ingest.articles.models import ArticleIn
+from services.ingest.errors import FormatError
+from services.ingest.formats.article_files import records
+from services.ingest.formats.dates import day_comes_first, parse_date
+
+_TIMES = ("published_at", "updated_at", "embargo_until", "expires_at")
+_NOTHING = {"null", "none", "n/a", "#n/a", "nan", "-", "\\n"}
+
+
+def read_articles(text: str, *, day_first: bool | None = None, zone: tzinfo = UTC) -> Iterator[ArticleIn | str]:
+    """An article for each good row, and for each bad one its line and what is wrong."""
+    if day_first is None:
+        day_first = day_comes_first(str(row.fields.get(name)) for row in records(text) for name in _TIMES)
+    for row in records(text):
+        try:
+            if row.problem:
+                raise FormatError(row.problem)
+            fields = {name: _value(name, value, day_first, zone) for name, value in row.fields.items()}
+            yield ArticleIn.model_validate({name: value for name, value in fields.items() if value is not None})
+        except FormatError as error:
+            yield f"{row.place}: {error}"
+        except ValidationError as error:
+            faults = map(describe, error.errors())
+            yield f"{row.place}: " + "; ".join(f"{fault.field}: {fault.message}" for fault in faults)
+
+
+def _value(name: str, value: Any, day_first: bool | None, zone: tzinfo) -> Any:
+    """A cell is always text, whatever it stands for."""
+    if isinstance(value, str) and name not in ("id", "title") and value.strip().lower() in _NOTHING:
+        return None
+    try:
+        if name in _TIMES:
+            return parse_date(str(value), day_first=day_first, zone=zone)
+        if name in ("tags", "categories") and isinstance(value, str):
+            return _collection(name, value)
+    except ValueError as error:
+        raise FormatError(f"{name}: should be like Sports=0.7; Health=0.3") from error
+    except FormatError as error:
+        raise FormatError(f"{name}: {error}") from error
+    if name == "author" and isinstance(value, list):
+        return ", ".join(map(str, value))
+    return str(value) if name == "title" and isinstance(value, int | float) else value
+
+
+def _collection(name: str, cell: str) -> Any:
+    with suppress(orjson.JSONDecodeError):
+        if cell.startswith(("[", "{")):
+            return orjson.loads(cell)
+    separator = next((mark for mark in "|;" if mark in cell), ",(?!\\d)" if name == "categories" else ",")
+    parts = [
+        part for piece in re.split(separator.replace("|", r"\|"), cell.strip("[]{}")) if (part := piece.strip(" '\""))
+    ]
+    if name == "tags":
+        return parts
+    pairs = (re.split(r"['\"]?\s*[=:]", part, maxsplit=1) for part in parts)
+    return {category.strip(): float(weight[0].replace(",", ".")) if weight else 1.0 for category, *weight in pairs}

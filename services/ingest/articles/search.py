@@ -1,0 +1,140 @@
+"""The `articles` core: what goes into it, and searching it."""
+
+import html
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, TypeAdapter
+
+from services.common import clock
+from services.common.changes import ChangeLog
+from services.common.context import Context
+from services.common.indexing import Indexer
+from services.common.solr import Core, Document
+from services.common.topics import ARTICLES, ArticleChange
+from services.common.wire import STORABLE, Model, Time
+from services.ingest.articles import store
+from services.ingest.articles.cursors import read_cursor, write_cursor
+from services.ingest.articles.models import FacetValue, Highlights, Hit, Name, SearchResults
+from services.ingest.tables import articles
+
+# A facet's name in the API, and its field in Solr.
+FACETS = {"source": "source", "section": "section", "tag": "tags", "author": "author", "language": "language"}
+MAX_DEPTH = 10_000
+
+Choices = Annotated[tuple[Name, ...], Field(max_length=100)]
+_OFFSET: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(ge=0, le=MAX_DEPTH)])
+# A phrase or a word, either of which a minus may exclude.
+_TERM = re.compile(r'(-?)(?:"([^"]+)"|(\S+))')
+
+
+class SearchQuery(Model):
+    q: Annotated[str, Field(max_length=200), STORABLE] = ""
+    """Words that must all appear. `"a phrase"` and `-word` work; all else is plain text."""
+    source: Choices = ()
+    section: Choices = ()
+    tag: Choices = ()
+    author: Choices = ()
+    language: Choices = ()
+    feed: Choices = ()
+    restricted: bool | None = None
+    since: Time | None = None
+    until: Time | None = None
+    sort: Literal["relevance", "newest", "oldest"] = "relevance"
+    limit: int = Field(20, ge=1, le=200)
+    cursor: str | None = None
+
+
+class Archive:
+    def __init__(self, context: Context) -> None:
+        self._core = Core("articles", context.settings)
+        self._database = context.database
+        # The suffix picks the analysis; see the core's schema.
+        self._title, self._text = (f"{field}_{context.settings.language}" for field in ("title", "text"))
+        log = ChangeLog(ARTICLES, context.database, articles)
+        self.indexer = Indexer(log, self._core, self._document, edition=f"1 {context.settings.language}")
+
+    def _document(self, article: ArticleChange) -> Document:
+        # A summary that is only the start of the body would make those words count twice.
+        summary = (
+            "" if " ".join(article.body[:6000].split()).startswith(article.summary.rstrip("…")) else article.summary
+        )
+        times = {name: getattr(article, name) for name in ("published_at", "arrived_at", "embargo_until", "expires_at")}
+        return {
+            **article.model_dump(include={"id", "restricted", "feeds", *FACETS.values()}, exclude_none=True),
+            **{name: clock.iso(moment) for name, moment in times.items() if moment is not None},
+            "has_image": article.image is not None,
+            self._title: article.title,
+            self._text: [text for text in (article.title, summary, article.body) if text],
+        }
+
+    def search(self, query: SearchQuery) -> SearchResults:
+        start = read_cursor(_OFFSET, query.cursor) if query.cursor else 0
+        order = {
+            "relevance": "score desc,published_at desc",
+            "newest": "published_at desc",
+            "oldest": "published_at asc",
+        }
+        reply = self._core.search(
+            _as_syntax(query.q),
+            handler="search",
+            qf=f"{self._title}^3 {self._text}",
+            pf=self._title,
+            start=start,
+            rows=query.limit,
+            sort=f"{order[query.sort]},id asc",
+            **{"hl.fl": f"{self._title},{self._text}", f"f.{self._title}.hl.fragsize": 0},
+            **_filters(query),
+        )
+        found, end = reply["response"], start + query.limit
+        with self._database.read() as connection:
+            cards = store.cards_of(connection, [hit["id"] for hit in found["docs"]])
+        counts = reply["facet_counts"]["facet_fields"]
+        return SearchResults(
+            items=[
+                Hit(**card, score=hit["score"], highlights=self._highlights(card, reply["highlighting"][hit["id"]]))
+                for hit in found["docs"]
+                if (card := cards.get(hit["id"]))
+            ],
+            total=found["numFound"],
+            facets={
+                name: [FacetValue(value=value, count=count) for value, count in counts[field]]
+                for name, field in FACETS.items()
+            },
+            next_cursor=write_cursor(_OFFSET, end) if end < min(found["numFound"], MAX_DEPTH) else None,
+        )
+
+    def _highlights(self, card: store.Row, marked: dict[str, list[str]]) -> Highlights:
+        title = next(iter(marked.get(self._title, [])), html.escape(card["title"]))
+        # Enough searches would spell out a restricted body.
+        passages = [] if card["restricted"] else marked.get(self._text, [])
+        beyond_title = (text for text in passages if html.unescape(re.sub("</?mark>", "", text)) not in card["title"])
+        return Highlights(title=title, text=next(beyond_title, html.escape(card["summary"])).strip())
+
+
+def _as_syntax(text: str) -> str:
+    """The user's words in Solr's syntax, with nothing of Solr's own left for them to use."""
+
+    def term(minus: str, phrase: str, word: str) -> str:
+        escaped = re.sub(r"(\W)", r"\\\1", (phrase or word).lower())
+        return f'{minus}"{escaped}"' if phrase else minus + escaped
+
+    return " ".join(term(*match) for match in _TERM.findall(text))
+
+
+def _filters(query: SearchQuery) -> dict[str, Any]:
+    now = clock.iso(clock.now())
+    since, until = (clock.iso(moment) if moment is not None else "*" for moment in (query.since, query.until))
+    filters = [
+        f"{{!cache=false}}+published_at:[{since} TO {until}] -embargo_until:{{{now} TO *] -expires_at:[* TO {now}]"
+    ]
+    if query.restricted is not None:
+        filters.append(f"restricted:{str(query.restricted).lower()}")
+    values = {}
+    for name, field in (FACETS | {"feed": "feeds"}).items():
+        if chosen := [value for value in getattr(query, name) if value]:
+            # A name is one line of text, so it never holds the separator.
+            filters.append(f"{{!terms f={field} tag={field} separator='\\n' v=$chosen_{field}}}")
+            values[f"chosen_{field}"] = "\n".join(chosen)
+    # A facet ignores its own filter, so that its other values can still be offered.
+    return {"fq": filters, "facet.field": [f"{{!ex={field}}}{field}" for field in FACETS.values()], **values}

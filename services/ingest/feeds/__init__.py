@@ -1,0 +1,1 @@
+"""Subscriptions, and the polling that keeps them read."""

@@ -1,0 +1,58 @@
+"""Runs many fetches side by side, so that a slow one delays no other."""
+
+import asyncio
+import time
+from collections.abc import Callable, Coroutine, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, ParamSpec, TypeVar
+
+from services.common.context import Context
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# A task that has waited on the network for this long no longer counts as busy.
+_STALLED_AFTER = 1.0
+_TICK = 0.05
+_IDLE_TICK = 0.2
+
+
+class Dispatcher:
+    """At most `width` tasks are busy at once. Stalled ones are bounded by `width` times the fetch deadline."""
+
+    def __init__(self, context: Context, *, width: int) -> None:
+        self._context = context
+        self._width = width
+        self._running: dict[str, tuple[float, asyncio.Task[None]]] = {}
+        self._computing = 0
+        # Apart from the loop's own threads, where name look-ups can hang.
+        self._threads = ThreadPoolExecutor(3, thread_name_prefix="ingest")
+
+    async def run(self, due: Callable[[], Iterable[str]], work: Callable[[str], Coroutine[Any, Any, None]]) -> None:
+        """Until this replica loses its lease. One name is never worked on twice at once."""
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(2 * self._width))
+        try:
+            while self._context.on_duty.is_set():
+                self._reap()
+                fresh = sum(time.monotonic() - since < _STALLED_AFTER for since, _ in self._running.values())
+                if (room := self._width - max(fresh, self._computing)) > 0:
+                    for name in [name for name in await asyncio.to_thread(due) if name not in self._running][:room]:
+                        self._running[name] = time.monotonic(), asyncio.create_task(work(name))
+                await asyncio.sleep(_TICK if fresh else _IDLE_TICK)
+        finally:
+            self._running.clear()
+
+    async def compute(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Parsing and SQL. While they are behind no fetch starts, so documents do not pile up in memory."""
+        self._computing += 1
+        try:
+            return await asyncio.wrap_future(self._threads.submit(function, *args, **kwargs))
+        finally:
+            self._computing -= 1
+
+    def _reap(self) -> None:
+        for name, (_, task) in list(self._running.items()):
+            if task.done():
+                del self._running[name]
+                # Tasks deal with their own site's faults, so this is the database's, and the job starts over.
+                task.result()

@@ -1,0 +1,102 @@
+"""Reads the pages of articles whose feed gave only a teaser: one page of a site at a time, newest first."""
+
+import asyncio
+import logging
+from functools import partial
+from typing import Any
+
+from sqlalchemy import Connection, delete, select, update
+
+from services.common import clock
+from services.common.context import Context
+from services.ingest.articles import store
+from services.ingest.errors import FetchError, FormatError
+from services.ingest.feeds import schedule
+from services.ingest.feeds.dispatch import Dispatcher
+from services.ingest.formats.items import summary_of
+from services.ingest.formats.pages import Page, extract_article
+from services.ingest.settings import IngestSettings
+from services.ingest.tables import articles, feeds, pages
+from services.ingest.web.fetching import Fetcher
+from services.ingest.web.robots import Robots
+
+log = logging.getLogger(__name__)
+
+ATTEMPTS = 5
+PAUSE_SECONDS = 0.5
+
+
+class PageReader:
+    def __init__(self, context: Context, settings: IngestSettings) -> None:
+        self._database = context.database
+        self._settings = settings
+        self._dispatcher = Dispatcher(context, width=4)
+        self._resting: dict[str, float] = {}
+
+    def run(self) -> None:
+        self._fetcher = Fetcher(self._settings)
+        self._robots = Robots(self._fetcher)
+        asyncio.run(self._dispatcher.run(self._hosts_due, self._read_next))
+
+    def _hosts_due(self) -> list[str]:
+        with self._database.read() as connection:
+            hosts = connection.scalars(select(pages.c.host).where(pages.c.due_at <= clock.now()).distinct())
+            rested = [host for host in hosts if self._resting.get(host, 0) <= clock.now()]
+        return sorted(rested, key=lambda host: self._resting.get(host, 0))
+
+    async def _read_next(self, host: str) -> None:
+        wanted = await self._database.glance(partial(_next_page, host=host))
+        if not wanted:
+            return
+        page, retry_in, pause = None, None, PAUSE_SECONDS
+        try:
+            page = await self._read(wanted)
+        except FetchError as error:
+            if not error.is_final and wanted.failures + 1 < ATTEMPTS:
+                retry_in = schedule.back_off(wanted.failures + 1, self._settings, retry_after=error.retry_after)
+                # The site as a whole is in trouble, or asks us to slow down.
+                pause = retry_in if error.answer in (429, 503) else pause
+            log.debug("The page of article %s was not read: %s", wanted.article, error)
+        except Exception as error:
+            # Whatever one page does to the extractor, the queue must move on.
+            log.log(
+                logging.DEBUG if isinstance(error, FormatError) else logging.WARNING,
+                "The page of article %s gave no text: %r",
+                wanted.article,
+                error,
+            )
+        self._resting[host] = clock.now() + max(pause, min(self._robots.crawl_delay(wanted.url), clock.HOUR))
+        await self._dispatcher.compute(self._finish, wanted, page, retry_in)
+
+    async def _read(self, wanted: Any) -> Page:
+        check = partial(self._robots.check, trusted=wanted.added_url)
+        headers = {"Accept": "text/html, application/xhtml+xml"}
+        fetched = await self._fetcher.get(wanted.url, trusted=wanted.added_url, headers=headers, check=check)
+        if "html" not in fetched.headers.get("content-type", "html").lower():
+            raise FormatError("The link does not lead to a web page.")
+        return await self._dispatcher.compute(extract_article, fetched.body, url=fetched.url)
+
+    def _finish(self, wanted: Any, page: Page | None, retry_in: float | None) -> None:
+        this_page = pages.c.article == wanted.article
+        with self._database.write() as connection:
+            if retry_in is not None:
+                later = {"due_at": clock.now() + retry_in, "failures": wanted.failures + 1}
+                connection.execute(update(pages).where(this_page).values(later))
+            elif connection.execute(delete(pages).where(this_page)).rowcount and page:
+                old = store.rows_of(connection, [wanted.article])[wanted.article]
+                if old["from_feed"] and (row := _completed(old, page)) != old:
+                    store.save(connection, [row])
+
+
+def _next_page(connection: Connection, host: str) -> Any:
+    query = select(pages, articles.c.url, feeds.c.added_url).select_from(pages.join(articles).join(feeds))
+    due = query.where(pages.c.host == host, pages.c.due_at <= clock.now())
+    return connection.execute(due.order_by(pages.c.due_at).limit(1)).first()
+
+
+def _completed(old: store.Row, page: Page) -> store.Row:
+    row = old | {name: old[name] or getattr(page, name) for name in ("author", "image", "language")}
+    # A paywall or a consent notice gives less than the feed did.
+    if len(page.body) > len(old["body"] or old["summary"]):
+        row |= {"body": page.body, "body_html": "", "summary": old["summary"] or summary_of(page.body)}
+    return row

@@ -1,0 +1,83 @@
+"""What the feed routes take and give."""
+
+import re
+from contextlib import suppress
+from typing import Annotated, Literal
+
+import httpx
+from pydantic import AfterValidator, Field
+
+from services.common.wire import STORABLE, Model, Time
+from services.ingest.articles.models import Name
+from services.ingest.formats.markup import web_address
+
+
+def feed_address(typed: str) -> str:
+    """An address as people type or paste it: `example.com` and `feed://example.com/rss` will do."""
+    text = re.sub(r"(?i)^feed:(//)?", "", typed.strip())
+    has_scheme = re.match(r"(?i)[a-z][a-z0-9+-]*:(?!\d+(/|$))", text)
+    if url := web_address(text if has_scheme else f"https://{text}"):
+        with suppress(httpx.InvalidURL, ValueError):
+            parsed = httpx.URL(url)
+            if "%" not in parsed.host and (parsed.port or 0) < 2**16:
+                return str(parsed.copy_with(fragment=None))
+    raise ValueError("should be the http:// or https:// address of a feed or a site")
+
+
+class FeedIn(Model):
+    url: Annotated[str, STORABLE, AfterValidator(feed_address)]
+    """A feed's address, or that of a site that has one."""
+    title: Name | None = None
+    """By default the feed's own."""
+    folder: Name | None = None
+    section: Name | None = None
+    """Given to its articles. The classifier learns from a section that is named after a category."""
+    full_text: bool = True
+    """Read the article's page when the feed has only a teaser."""
+
+
+class FeedPatch(Model):
+    """Only the fields that are given change."""
+
+    title: Name | None = None
+    folder: Name | None = None
+    section: Name | None = None
+    full_text: bool = True
+
+
+class Feed(Model):
+    id: str
+    url: str
+    """Where it is polled, with any password hidden."""
+    added_url: str
+    """What was typed, before discovery and redirects."""
+    title: str | None
+    site_url: str | None
+    folder: str | None
+    section: str | None
+    full_text: bool
+    status: Literal["new", "ok", "failing", "gone"]
+    articles: int
+    failures: int
+    """Failed polls since the last success."""
+    last_error: str | None
+    last_attempt_at: Time | None
+    last_success_at: Time | None
+    next_attempt_at: Time | None
+    """Null once the publisher has said that the feed is gone."""
+
+
+class Subscribed(Model):
+    added: int
+    known: int
+    """Those that were there already."""
+    problems: list[str] = Field(default_factory=list)
+
+
+class FeedImported(Model):
+    title: str
+    items: int
+    created: int
+    updated: int
+    skipped: int
+    """Items with no text or no link."""

@@ -1,0 +1,132 @@
+"""One poll: fetch the feed, finding it first if the operator gave a site; store its items; set the next attempt."""
+
+import asyncio
+import hashlib
+import logging
+import random
+import re
+from contextlib import suppress
+from typing import Any
+
+from sqlalchemy import Update, update
+from sqlalchemy.exc import OperationalError
+
+from services.common import clock
+from services.common.context import Context
+from services.common.errors import NotFoundError
+from services.ingest.articles.intake import Origin, take_in
+from services.ingest.errors import FetchError, FormatError, IntakeError
+from services.ingest.feeds import schedule, store
+from services.ingest.feeds.dispatch import Dispatcher
+from services.ingest.formats.feeds import parse_feed
+from services.ingest.formats.items import ParsedFeed
+from services.ingest.formats.pages import feed_candidates
+from services.ingest.settings import IngestSettings
+from services.ingest.tables import feeds
+from services.ingest.web.fetching import Fetched, Fetcher
+
+log = logging.getLogger(__name__)
+
+
+class Poller:
+    def __init__(self, context: Context, settings: IngestSettings) -> None:
+        self._database = context.database
+        self._settings = settings
+        self._dispatcher = Dispatcher(context, width=24)
+        self._compute = self._dispatcher.compute
+
+    def run(self) -> None:
+        self._fetcher = Fetcher(self._settings)
+        asyncio.run(self._dispatcher.run(self._due, self._poll))
+
+    def _due(self) -> list[str]:
+        with self._database.read() as connection:
+            return store.due(connection)
+
+    async def _poll(self, feed_id: str) -> None:
+        # The feed may be removed at any moment.
+        with suppress(NotFoundError):
+            feed = await self._database.glance(lambda connection: store.row_of(connection, feed_id))
+            try:
+                await self._compute(self._succeed, feed, *await self._read(feed))
+            except IntakeError as error:
+                await self._compute(self._fail, feed, error)
+            except (NotFoundError, OperationalError):
+                raise
+            except Exception:
+                log.exception("Polling feed %s hit a bug.", feed_id)
+                await self._compute(self._fail, feed, IntakeError("Broadsheet hit a bug; its log has the details."))
+
+    async def _read(self, feed: Any) -> tuple[str, Fetched, ParsedFeed | None]:
+        """The address to poll from now on, its answer, and the feed unless it is unchanged."""
+        validators = {"If-None-Match": feed.etag, "If-Modified-Since": feed.last_modified}
+        headers = {name: value for name, value in validators.items() if value}
+        fetched = await self._fetcher.get(feed.url, trusted=feed.added_url, headers=headers)
+        if fetched.unchanged or _digest(fetched) == feed.digest:
+            return fetched.moved_to or feed.url, fetched, None
+        try:
+            return fetched.moved_to or feed.url, fetched, await self._parse(fetched)
+        except FormatError as error:
+            # A feed that once worked and now gives a page is having a bad day, not pointing to another feed.
+            if feed.last_success_at or not (
+                links := await self._compute(feed_candidates, fetched.body, url=fetched.url)
+            ):
+                raise
+            return await self._discover(feed, links, error)
+
+    async def _discover(self, feed: Any, links: list[str], error: FormatError) -> tuple[str, Fetched, ParsedFeed]:
+        # All the guesses together get the time of one request.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._settings.fetch_timeout_seconds):
+                for link in links:
+                    with suppress(IntakeError):
+                        fetched = await self._fetcher.get(link, trusted=feed.added_url)
+                        return fetched.moved_to or link, fetched, await self._parse(fetched)
+        raise FormatError(f"{error} It leads to no feed that could be read; add the feed's own address.")
+
+    async def _parse(self, fetched: Fetched) -> ParsedFeed:
+        content_type = fetched.headers.get("content-type", "")
+        return await self._compute(parse_feed, fetched.body, url=fetched.url, content_type=content_type)
+
+    def _succeed(self, polled: Any, url: str, fetched: Fetched, parsed: ParsedFeed | None) -> None:
+        columns: dict[str, Any] = {"url": url, "failures": 0, "last_error": None}
+        if not fetched.unchanged:
+            columns |= {"etag": fetched.headers.get("etag"), "last_modified": fetched.headers.get("last-modified")}
+        with self._database.write() as connection:
+            feed, had_news = store.row_of(connection, polled.id), False
+            if parsed:
+                origin = Origin(id=feed.id, subscribed=True, section=feed.section, full_text=feed.full_text)
+                had_news = bool(take_in(connection, parsed, origin).created)
+                columns |= {"title": feed.title or parsed.title or None, "site_url": parsed.site_url}
+                columns["digest"] = _digest(fetched)
+            interval = schedule.next_interval(
+                feed.interval, self._settings, had_news=had_news, hint=_hint(fetched, parsed)
+            )
+            columns |= {"interval": interval, "last_success_at": clock.now()}
+            connection.execute(_attempted(polled, interval).values(columns))
+
+    def _fail(self, feed: Any, error: IntakeError) -> None:
+        status, retry_after = (error.answer, error.retry_after) if isinstance(error, FetchError) else (None, None)
+        wait = None if status == 410 else schedule.back_off(feed.failures + 1, self._settings, retry_after=retry_after)
+        if str(error) != feed.last_error:
+            log.info("Feed %s is failing: %s", feed.id, error)
+        with self._database.write() as connection:
+            connection.execute(_attempted(feed, wait).values(failures=feed.failures + 1, last_error=str(error)))
+
+
+def _attempted(feed: Any, wait: float | None) -> Update:
+    now = clock.now()
+    # The jitter spreads out feeds that were added together.
+    next_attempt_at = None if wait is None else now + wait * random.uniform(1, 1.1)
+    times = {"last_attempt_at": now, "next_attempt_at": next_attempt_at}
+    return update(feeds).where(feeds.c.id == feed.id).values(**times, polls_answered=feed.polls_asked)
+
+
+def _digest(fetched: Fetched) -> str:
+    """Many sites send the whole feed every time; this spares parsing it again."""
+    return hashlib.sha256(fetched.body).hexdigest()[:32]
+
+
+def _hint(fetched: Fetched, parsed: ParsedFeed | None) -> float:
+    max_age = re.search(r"\bmax-age=([0-9]{1,9})", fetched.headers.get("cache-control", ""))
+    return max(int(max_age[1]) if max_age else 0, ((parsed and parsed.ttl_minutes) or 0) * clock.MINUTE)

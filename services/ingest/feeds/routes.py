@@ -1,0 +1,171 @@
+import asyncio
+import time
+from importlib.resources import files
+from typing import Annotated
+
+from fastapi import Depends, Query, Request, Response
+from pydantic import ValidationError
+
+from services.common.access import api_router
+from services.common.context import Context
+from services.common.errors import UnavailableError
+from services.common.publishing import WAITABLE
+from services.common.service import ContextDep
+from services.common.wire import Id, Page
+from services.ingest.articles.identity import key, short_id
+from services.ingest.articles.intake import Origin, take_in
+from services.ingest.articles.models import Name
+from services.ingest.feeds import store
+from services.ingest.feeds.models import Feed, FeedImported, FeedIn, FeedPatch, Subscribed
+from services.ingest.formats.feeds import parse_feed
+from services.ingest.formats.opml import Subscription, parse_opml, write_opml
+
+router = api_router("feeds")
+
+# Longer than any one poll can take.
+_PATIENCE = 120.0
+_RAW_BODY = {"requestBody": {"content": {"*/*": {"schema": {"type": "string", "format": "binary"}}}, "required": True}}
+
+
+async def _document(request: Request) -> bytes:
+    return await request.body()
+
+
+Document = Annotated[bytes, Depends(_document)]
+Wait = Annotated[bool, Query(description="Reply once the poll is over and its articles show in every read.")]
+
+
+@router.post("/v1/feeds", dependencies=[WAITABLE])
+async def add_feed(body: FeedIn, context: ContextDep, wait: Wait = False) -> Feed:
+    """Subscribe, and poll at once. An address that is there already gives the feed that has it."""
+
+    def add() -> str:
+        with context.database.write() as connection:
+            return store.subscribe(connection, body)[0]
+
+    feed = await asyncio.to_thread(add)
+    if wait:
+        await _polled(context, feed)
+    return await context.database.glance(lambda connection: store.feed_of(connection, feed))
+
+
+@router.get("/v1/feeds")
+def list_feeds(context: ContextDep) -> Page[Feed]:
+    """Every feed with its health, by folder and title."""
+    with context.database.read() as connection:
+        return Page(items=[store.described(row) for row in store.all_rows(connection)])
+
+
+@router.post("/v1/feeds/import", dependencies=[WAITABLE], openapi_extra=_RAW_BODY)
+def import_feed(document: Document, context: ContextDep, section: Name | None = None) -> FeedImported:
+    """Load the items of a saved RSS, Atom or JSON feed. It subscribes to nothing and fetches nothing."""
+    feed = parse_feed(document)
+    origin = Origin(id=short_id(key("file", feed.self_url or (feed.site_url, feed.title))), section=section or None)
+    with context.database.write() as connection:
+        taken = take_in(connection, feed, origin)
+    counts = {"items": len(feed.items) + feed.skipped, "created": len(taken.created), "updated": len(taken.updated)}
+    return FeedImported(title=feed.title, skipped=feed.skipped, **counts)
+
+
+@router.post("/v1/feeds/opml", openapi_extra=_RAW_BODY)
+def import_opml(document: Document, context: ContextDep) -> Subscribed:
+    """Subscribe to every feed in an OPML list. A feed's folder becomes its section too."""
+    return _subscribe_to(context, parse_opml(document))
+
+
+@router.get("/v1/feeds/opml", response_class=Response, responses={200: {"content": {"text/x-opml": {}}}})
+def export_opml(context: ContextDep) -> Response:
+    with context.database.read() as connection:
+        rows = store.all_rows(connection)
+    listed = (Subscription(url=row.url, title=row.title, folder=row.folder, site_url=row.site_url) for row in rows)
+    return Response(write_opml(listed), media_type="text/x-opml; charset=utf-8")
+
+
+@router.get("/v1/feeds/starter")
+def list_starter_feeds() -> Page[FeedIn]:
+    """A short list of well-known publishers' feeds."""
+    return Page(items=[_feed_in(listed) for listed in _starter()])
+
+
+@router.post("/v1/feeds/starter")
+def add_starter_feeds(context: ContextDep) -> Subscribed:
+    """Subscribe to all the starter feeds."""
+    return _subscribe_to(context, _starter())
+
+
+@router.post("/v1/feeds/poll", dependencies=[WAITABLE])
+async def poll_all_feeds(context: ContextDep, wait: Wait = False) -> Page[Feed]:
+    """Poll every feed now."""
+    await _poll(context, None, wait=wait)
+    return await asyncio.to_thread(list_feeds, context)
+
+
+@router.post("/v1/feeds/{feed}/poll", dependencies=[WAITABLE])
+async def poll_feed(feed: Id, context: ContextDep, wait: Wait = False) -> Feed:
+    """Poll now, whatever the schedule says. A failure shows in the feed's `last_error`."""
+    await _poll(context, feed, wait=wait)
+    return await context.database.glance(lambda connection: store.feed_of(connection, feed))
+
+
+@router.get("/v1/feeds/{feed}")
+def get_feed(feed: Id, context: ContextDep) -> Feed:
+    with context.database.read() as connection:
+        return store.feed_of(connection, feed)
+
+
+@router.patch("/v1/feeds/{feed}", dependencies=[WAITABLE])
+def change_feed(feed: Id, body: FeedPatch, context: ContextDep) -> Feed:
+    """A new section also applies to the articles that the feed has already brought."""
+    with context.database.write() as connection:
+        store.change(connection, feed, body)
+        return store.feed_of(connection, feed)
+
+
+@router.delete("/v1/feeds/{feed}", status_code=204, dependencies=[WAITABLE])
+def remove_feed(feed: Id, context: ContextDep) -> None:
+    """Unsubscribe. Its articles stay until retention takes them."""
+    with context.database.write() as connection:
+        store.unsubscribe(connection, feed)
+
+
+def _starter() -> list[Subscription]:
+    return parse_opml((files("services.ingest.feeds") / "starter.opml").read_bytes())
+
+
+def _feed_in(listed: Subscription) -> FeedIn:
+    title, folder = (text and text[:256] for text in (listed.title, listed.folder))
+    return FeedIn(url=listed.url, title=title, folder=folder, section=folder and folder.rpartition("/")[2])
+
+
+def _subscribe_to(context: Context, subscriptions: list[Subscription]) -> Subscribed:
+    result = Subscribed(added=0, known=0)
+    with context.database.write() as connection:
+        for listed in subscriptions:
+            try:
+                _, new = store.subscribe(connection, _feed_in(listed))
+            except ValidationError:
+                result.problems.append(f"{listed.url[:200]!r} is not an http:// or https:// address.")
+            else:
+                result.added += new
+                result.known += not new
+    return result
+
+
+async def _poll(context: Context, feed: str | None, *, wait: bool) -> None:
+    def ask() -> None:
+        with context.database.write() as connection:
+            store.ask_for_poll(connection, feed)
+
+    await asyncio.to_thread(ask)
+    if wait:
+        await _polled(context, feed)
+
+
+async def _polled(context: Context, feed: str | None) -> None:
+    before, moved_at = 0, 0.0
+    while waiting := await context.database.glance(lambda connection: store.polls_awaited(connection, feed)):
+        if waiting != before:
+            before, moved_at = waiting, time.monotonic()
+        elif time.monotonic() - moved_at > _PATIENCE:
+            raise UnavailableError("The poll is queued, but ingest's background work is not running.")
+        await asyncio.sleep(0.05)

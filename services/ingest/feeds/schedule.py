@@ -1,0 +1,24 @@
+"""How long to leave a feed alone."""
+
+from services.common.clock import DAY, HOUR, MINUTE
+from services.ingest.settings import IngestSettings
+
+LONGEST_BACK_OFF = 4 * HOUR
+LONGEST_RETRY_AFTER = DAY
+
+
+def next_interval(previous: float | None, settings: IngestSettings, *, had_news: bool, hint: float = 0) -> float:
+    """Sooner after news and later after none, so that it settles near the feed's own pace.
+
+    `hint` is how long the publisher says that its answer stays fresh.
+    """
+    interval = 2 * settings.poll_min_seconds if previous is None else previous * (0.5 if had_news else 1.25)
+    return max(min(max(interval, hint), settings.poll_max_seconds), settings.poll_min_seconds)
+
+
+def back_off(failures: int, settings: IngestSettings, *, retry_after: float | None = None) -> float:
+    """Doubles with each failure up to a cap, so a feed that is mended is always found again."""
+    doubled = min(MINUTE, settings.poll_min_seconds) * 2.0 ** min(failures - 1, 30)
+    return max(
+        min(doubled, LONGEST_BACK_OFF, 2 * settings.poll_max_seconds), min(retry_after or 0, LONGEST_RETRY_AFTER)
+    )

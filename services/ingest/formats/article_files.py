@@ -1,0 +1,139 @@
+"""Articles in CSV, JSON Lines or a JSON array, as spreadsheets and export tools save them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+
+from services.ingest.errors import FormatError
+
+# Each field, and the other names that it goes by. Case, spaces and punctuation are ignored.
+_NAMES = {
+    "id": "articleid guid",
+    "title": "headline",
+    "url": "link permalink weburl articleurl",
+    "summary": "description abstract excerpt teaser standfirst",
+    "body": "content text fulltext",
+    "published_at": "published publisheddate publishdate publicationdate pubdate datepublished date",
+    "updated_at": "updated modified lastmodified datemodified",
+    "section": "",
+    "tags": "keywords",
+    "source": "publisher",
+    "author": "authors byline",
+    "image": "imageurl thumbnail",
+    "language": "lang",
+    "restricted": "paywalled",
+    "embargo_until": "embargo",
+    "expires_at": "expires expiry",
+    "categories": "",
+}
+# A field's own name ranks first, so a file with both `body` and `text` gives its `body`.
+_FIELDS = {
+    name: (field, rank)
+    for field, others in _NAMES.items()
+    for rank, name in enumerate([field.replace("_", ""), *others.split()])
+}
+_SEPARATORS = ",;\t|"
+_HEADER_WITHIN = 30
+
+
+@dataclass(frozen=True)
+class Record:
+    place: str
+    fields: dict[str, Any]
+    problem: str | None = None
+
+
+def records(text: str) -> Iterator[Record]:
+    """Each row's known fields, without the empty ones. A row that cannot be read has a `problem`."""
+    lines = io.StringIO(text, newline=None).readlines()
+    if not text.strip():
+        raise FormatError("The file is empty.")
+    opening = [line.lstrip() for line in lines[:_HEADER_WITHIN]]
+    is_json = re.match(r"\s*(\[\s*[{\]]|\{)", text) or any(line.startswith('{"') for line in opening)
+    header = _header(lines)
+    if header:
+        return _table(lines, *header)
+    if is_json:
+        return _json(text, lines)
+    raise FormatError("This is neither JSON Lines nor a table whose header names a title and a url column.")
+
+
+def _json(text: str, lines: list[str]) -> Iterator[Record]:
+    try:
+        whole = orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        if re.match(r"\s*(\[|\{[ \t]*[\r\n])", text):
+            raise FormatError(f"The JSON is broken at line {error.lineno}: {error.msg}.") from error
+        return (_json_line(number, line) for number, line in enumerate(lines, 1) if line.strip())
+    listed = whole.get("articles", [whole]) if isinstance(whole, dict) else whole
+    return (
+        _record(f"item {number}", item) for number, item in enumerate(listed if isinstance(listed, list) else [], 1)
+    )
+
+
+def _json_line(number: int, line: str) -> Record:
+    try:
+        return _record(f"line {number}", orjson.loads(line.strip().lstrip("\ufeff").removesuffix(",")))
+    except orjson.JSONDecodeError as error:
+        return Record(f"line {number}", {}, f"not valid JSON: {error.msg} at column {error.colno}")
+
+
+def _header(lines: list[str]) -> tuple[int, str] | None:
+    """The header's line and the separator that it uses. Titles and notes may come before it."""
+    for number, line in enumerate(lines[:_HEADER_WITHIN]):
+        if line.lstrip().startswith(("{", "[{")):
+            break
+        for separator in _SEPARATORS:
+            cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
+            if {"title", "url"} <= {_field(cell)[0] for cell in cells}:
+                return number, separator
+    return None
+
+
+def _table(lines: list[str], start: int, separator: str) -> Iterator[Record]:
+    csv.field_size_limit(2**31 - 1)
+
+    def reader(first: int) -> Any:
+        rest = (lines[at] for at in range(first, len(lines)))
+        return csv.reader(rest, delimiter=separator, skipinitialspace=True)
+
+    header = next(reader(start))
+    at = start + 1
+    while at < len(lines):
+        rows, place = reader(at), f"line {at + 1}"
+        cells, span = next(rows), rows.line_num
+        if span > 1 and not _closes_properly(lines[at : at + span], separator):
+            # The open quote swallowed the rows below it, so go back for them.
+            span = 1
+            yield Record(place, {}, "a quoted value is not closed")
+        elif any(cell.strip() for cell in cells[len(header) :]):
+            yield Record(place, {}, f"{len(cells)} values for {len(header)} columns; quote values with {separator!r}")
+        elif any(cell.strip() for cell in cells) and cells != header:
+            yield _record(place, dict(zip(header, map(str.strip, cells), strict=False)))
+        at += span
+
+
+def _closes_properly(lines: list[str], separator: str) -> bool:
+    # Spaces after a closing quote are harmless, though a strict reader objects to them.
+    trimmed = (re.sub(rf'" +(?=[{separator}\n]|$)', '"', line) for line in lines)
+    try:
+        next(csv.reader(trimmed, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return False
+    return True
+
+
+def _record(place: str, given: Any) -> Record:
+    if not isinstance(given, dict):
+        return Record(place, {}, "should be an object with a title and a url")
+    named = sorted(((_field(name), value) for name, value in given.items()), key=lambda pair: -pair[0][1])
+    return Record(place, {field: value for (field, _), value in named if field and value not in (None, "")})
+
+
+def _field(name: str) -> tuple[str, int]:
+    return _FIELDS.get(re.sub(r"[\W_]", "", name.lower()), ("", 0))

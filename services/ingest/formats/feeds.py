@@ -1,0 +1,172 @@
+"""RSS 0.9x, 1.0 and 2.0, Atom and JSON Feed."""
+
+import io
+import re
+from typing import Any
+from xml.sax import SAXParseException
+
+import feedparser
+import orjson
+
+from services.ingest.errors import FormatError
+from services.ingest.formats import markup
+from services.ingest.formats.dates import day_comes_first
+from services.ingest.formats.items import TITLE_LENGTH, ParsedFeed, RawItem
+
+Node = dict[str, Any]
+
+_CHARACTER_REFERENCE = re.compile(rb"&#(?:[xX]([0-9a-fA-F]+)|([0-9]+));")
+
+
+def parse_feed(document: bytes, *, url: str = "", content_type: str = "") -> ParsedFeed:
+    """Read a feed that came from `url`, or from a file when there is none. Nothing is fetched."""
+    start = document.removeprefix(b"\xef\xbb\xbf").lstrip()
+    if not start:
+        raise FormatError("This is not a feed: it is empty.")
+    if start.startswith((b"{", b"[")):
+        return _json_feed(start, url)
+    return _xml_feed(document.lstrip(), url, content_type)
+
+
+def _assemble(raw: list[RawItem], *, url: str, title: str, site_link: str, self_link: str, ttl: str = "") -> ParsedFeed:
+    self_url = markup.web_address(self_link, base=url)
+    site_url = markup.web_address(site_link, base=url or self_url or "")
+    base = url or self_url or site_url or ""
+    day_first = day_comes_first(date for item in raw for date in (item.published, item.updated))
+    items = [item for one in raw if (item := one.cleaned(base=base, site_url=site_url or url, day_first=day_first))]
+    return ParsedFeed(
+        title=markup.shortened(markup.headline(title), TITLE_LENGTH),
+        site_url=site_url,
+        self_url=self_url,
+        items=items,
+        skipped=len(raw) - len(items),
+        ttl_minutes=int(ttl) if re.fullmatch(r"[0-9]{1,6}", ttl) else None,
+    )
+
+
+def _xml_feed(document: bytes, url: str, content_type: str) -> ParsedFeed:
+    try:
+        # feedparser is not told the address, or it would resolve guids against it and they would change when the
+        # feed moves. It gets a stream, since it takes bytes for a file name.
+        parsed = feedparser.parse(
+            io.BytesIO(_CHARACTER_REFERENCE.sub(_valid_reference, document)),
+            response_headers={"content-type": content_type} if "charset" in content_type.lower() else None,
+            sanitize_html=False,
+            resolve_relative_uris=False,
+        )
+    except Exception as error:  # Its lenient parser raises whatever the broken markup leads it to.
+        raise FormatError(f"The feed is too damaged to read ({error}).") from error
+    feed = parsed.feed
+    if not parsed.get("version") and not (parsed.entries and re.search(rb"(?i)<(channel|feed)\b", document)):
+        raise FormatError(f"This is not a feed: {_what_it_is(document)}.")
+    if not parsed.entries and isinstance(damage := parsed.get("bozo_exception"), SAXParseException):
+        raise FormatError(f"The feed is cut short or damaged: {damage.getMessage()}.")
+    return _assemble(
+        [_xml_item(entry, feed) for entry in parsed.entries],
+        url=url,
+        title=feed.get("title", ""),
+        site_link=feed.get("link", ""),
+        self_link=next(iter(_links(feed, "self")), ""),
+        ttl=feed.get("ttl", ""),
+    )
+
+
+def _valid_reference(reference: re.Match[bytes]) -> bytes:
+    """One reference to a character that cannot exist would otherwise cost the whole feed."""
+    digits, base = (reference[1], 16) if reference[1] else (reference[2], 10)
+    code = int(digits, base) if len(digits) < 10 else 0
+    return reference[0] if (code >= 32 or code in (9, 10, 13)) and code < 0x110000 and code >> 11 != 27 else b""
+
+
+def _what_it_is(document: bytes) -> str:
+    if re.search(rb"(?i)<opml\b", document[:2000]):
+        return "it is a subscription list; load it with `broadsheet feeds import`"
+    if re.search(rb"(?i)<(!doctype html|html|head|body)\b", document[:2000]):
+        return "it is a web page"
+    return "it is not RSS, Atom or JSON Feed"
+
+
+def _xml_item(entry: Node, feed: Node) -> RawItem:
+    contents = [_as_html(content) for content in entry.get("content", [])]
+    fields = dict(entry)  # feedparser's own look-up answers for a missing `updated` with `published`.
+    # feedparser offers a guid as the link when there is none, even a guid that is no address.
+    link = "" if entry.get("guidislink") and entry.get("link") == entry.get("id") else entry.get("link", "")
+    authors = [author.get("name", "") for author in entry.get("authors") or feed.get("authors", [])]
+    return RawItem(
+        guid=entry.get("id", ""),
+        links=[entry.get("feedburner_origlink", ""), link, *_links(entry, "alternate"), *_links(entry, "enclosure")],
+        title=entry.get("title", ""),
+        summary=_as_html(entry["summary_detail"]) if entry.get("summary_detail") else "",
+        content=max(contents, key=len, default=""),
+        published=fields.get("published") or fields.get("created") or "",
+        updated=fields.get("updated") or "",
+        authors=authors if entry.get("authors") or "id" in feed else [],
+        images=_images(entry),
+        language=entry.get("language") or entry.get("title_detail", {}).get("language") or feed.get("language", ""),
+        tags=[tag.get("label") or tag.get("term") or "" for tag in entry.get("tags", [])],
+    )
+
+
+def _as_html(text: Node) -> str:
+    value: str = text.get("value", "")
+    return markup.as_html(value) if text.get("type") == "text/plain" and not markup.has_markup(value) else value
+
+
+def _links(node: Node, relation: str) -> list[str]:
+    return [link.get("href", "") for link in node.get("links", []) if link.get("rel") == relation]
+
+
+def _images(entry: Node) -> list[str]:
+    """The item's pictures, widest first."""
+    media = [*entry.get("media_content", []), *entry.get("media_thumbnail", [])]
+    pictures = [
+        one
+        for one in media
+        if (one.get("medium") or one.get("type") or "image").startswith("image")
+        and "gravatar" not in one.get("url", "")
+    ]
+    pictures.sort(key=lambda one: -int(width[0]) if (width := re.match(r"[0-9]{1,5}", one.get("width", ""))) else 0)
+    enclosed = [link.get("href", "") for link in entry.get("links", []) if link.get("type", "").startswith("image")]
+    return [one.get("url", "") for one in pictures] + enclosed
+
+
+def _json_feed(document: bytes, url: str) -> ParsedFeed:
+    try:
+        feed = orjson.loads(document)
+    except orjson.JSONDecodeError as error:
+        raise FormatError(f"This is not a feed: its JSON is broken at line {error.lineno} ({error.msg}).") from error
+    if not isinstance(feed, dict) or not isinstance(feed.get("items"), list):
+        raise FormatError("This is not a feed: it is JSON, but has no list of items as JSON Feed does.")
+    return _assemble(
+        [_json_item(item, feed) if isinstance(item, dict) else RawItem() for item in feed["items"]],
+        url=url,
+        title=_text(feed, "title"),
+        site_link=_text(feed, "home_page_url"),
+        self_link=_text(feed, "feed_url"),
+    )
+
+
+def _json_item(item: Node, feed: Node) -> RawItem:
+    authors = _list(item, "authors") or _list(item, "author") or _list(feed, "authors") or _list(feed, "author")
+    return RawItem(
+        guid=_text(item, "id"),
+        links=[_text(item, "url"), _text(item, "external_url")],
+        title=_text(item, "title"),
+        summary=_as_html({"value": _text(item, "summary"), "type": "text/plain"}),
+        content=_text(item, "content_html") or markup.as_html(_text(item, "content_text")),
+        published=_text(item, "date_published"),
+        updated=_text(item, "date_modified"),
+        authors=[_text(author, "name") if isinstance(author, dict) else str(author) for author in authors],
+        images=[_text(item, "image"), _text(item, "banner_image")],
+        language=_text(item, "language") or _text(feed, "language"),
+        tags=[tag for tag in _list(item, "tags") if isinstance(tag, str)],
+    )
+
+
+def _text(node: Node, key: str) -> str:
+    return str(value) if isinstance(value := node.get(key), str | int | float) else ""
+
+
+def _list(node: Node, key: str) -> list[Any]:
+    value = node.get(key) or []
+    return value if isinstance(value, list) else [value]

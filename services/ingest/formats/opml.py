@@ -1,0 +1,62 @@
+"""Subscription lists, as feed readers exchange them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from lxml import etree
+
+from services.ingest.errors import FormatError
+from services.ingest.formats.markup import headline
+
+
+@dataclass(frozen=True, kw_only=True)
+class Subscription:
+    url: str
+    title: str | None = None
+    folder: str | None = None
+    site_url: str | None = None
+
+
+def parse_opml(document: bytes) -> list[Subscription]:
+    # Real lists are full of bare ampersands, which a recovering parser would drop from the addresses.
+    document = re.sub(rb"&(?!(amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)(?!\0)", b"&amp;", document.lstrip())
+    # They also hold unescaped quotes and markup in descriptions, which would hide the attributes that follow.
+    document = re.sub(rb'(?s) description=".*?"(?=\s+\w+="|\s*/?>\s*(</?outline|</body))', b"", document)
+    parser = etree.XMLParser(recover=True, resolve_entities=False, no_network=True)
+    root = etree.fromstring(document, parser) if document else None
+    if root is None or root.tag.lower().rpartition("}")[2] != "opml":
+        raise FormatError("This is not a subscription list: an OPML file starts with <opml>.")
+    subscriptions: dict[str, Subscription] = {}
+    for outline in root.iter(etree.Element):
+        attributes = _attributes(outline)
+        if url := attributes.get("xmlurl"):
+            folders = (_name(one) for one in map(_attributes, outline.iterancestors()) if "xmlurl" not in one)
+            folder = "/".join(reversed([name for name in folders if name])) or None
+            found = Subscription(url=url, title=_name(attributes), folder=folder, site_url=attributes.get("htmlurl"))
+            subscriptions.setdefault(url, found)
+    return list(subscriptions.values())
+
+
+def write_opml(subscriptions: Iterable[Subscription]) -> bytes:
+    root = etree.Element("opml", version="2.0")
+    etree.SubElement(etree.SubElement(root, "head"), "title").text = "Broadsheet feeds"
+    folders = {"": etree.SubElement(root, "body")}
+    for feed in subscriptions:
+        folder = feed.folder or ""
+        if folder not in folders:
+            folders[folder] = etree.SubElement(folders[""], "outline", text=folder, title=folder)
+        name = feed.title or feed.url
+        outline = etree.SubElement(folders[folder], "outline", type="rss", text=name, title=name, xmlUrl=feed.url)
+        if feed.site_url:
+            outline.set("htmlUrl", feed.site_url)
+    document: bytes = etree.tostring(root, encoding="utf-8", xml_declaration=True, pretty_print=True)
+    return document
+
+
+def _attributes(outline: etree._Element) -> dict[str, str]:
+    return {name.lower(): value.strip() for name, value in outline.attrib.items()}
+
+
+def _name(attributes: dict[str, str]) -> str | None:
+    return headline(attributes.get("title") or attributes.get("text") or "") or None
