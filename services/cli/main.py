@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from services.cli import feeds, import_articles, keys, recommend, serve
+from services.cli import feeds, import_articles, keys, ranking, recommend, serve
 from services.common.errors import BroadsheetError
 
 
@@ -31,6 +31,7 @@ for name, command in feeds.COMMANDS.items():
     subscriptions.command(name)(command)
 
 evaluations = _group("Measure quality offline, on the code that serves.")
+evaluations.command()(ranking.ranking)
 app.add_typer(evaluations, name="evaluate")
 
 

@@ -6,12 +6,14 @@ from services.common.context import Context
 from services.common.following import Mirror
 from services.common.service import service_app
 from services.common.topics import CARDS, CLASSIFICATIONS, POPULARITY, TALLIES
-from services.hybrid import routes
+from services.hybrid import interests, routes
+from services.hybrid.learning import routes as model_routes
+from services.hybrid.learning.rounds import LiveModel
 from services.hybrid.lists import Lists
 from services.hybrid.newsstand import Newsstand
 from services.hybrid.settings import HybridSettings
 
-ROUTERS = [routes.router]
+ROUTERS = [routes.router, interests.router, model_routes.router]
 
 
 def create_app(context: Context) -> FastAPI:
@@ -24,10 +26,11 @@ def create_app(context: Context) -> FastAPI:
         Mirror(context, POPULARITY, newsstand.apply_popularity, after=cards),
         Mirror(context, TALLIES, newsstand.apply_tallies, after=cards),
     ]
+    model = LiveModel(context, newsstand.ranker)
     return service_app(
         context,
         ROUTERS,
-        parts=[Lists(context, settings, newsstand, cards.check)],
-        tasks=[newsstand.keep_time, newsstand.grow_tree, *(mirror.run for mirror in mirrors)],
+        parts=[Lists(context, settings, newsstand, cards.check), newsstand, model],
+        tasks=[newsstand.keep_time, newsstand.grow_tree, model.follow, *(mirror.run for mirror in mirrors)],
         checks=[mirror.check for mirror in mirrors],
     )

@@ -10,7 +10,7 @@ from services.common import clock
 from services.common.topics import CardChange, ClassificationChange, PopularityChange, TallyChange
 from services.hybrid import liveness
 from services.hybrid.settings import HybridSettings
-from services.ranking.catalog import Card, Catalog, grown
+from services.ranking.catalog import Card, Catalog, Mask, grown
 from services.ranking.ranker import Ranker
 
 T = TypeVar("T")
@@ -73,11 +73,16 @@ class Newsstand:
             else:
                 self.catalog.tallies.replace(row, np.array(change.counts), change.at)
 
+    def visible(self) -> Mask:
+        """The rows that are neither under embargo nor expired."""
+        now, windows = clock.now(), self._windows
+        return np.asarray(windows["known"] & (windows["opens"] <= now) & (now < windows["closes"]))
+
     def refresh(self) -> None:
         """Work out again what is live, and forget what is too old to matter."""
         now, windows, published = clock.now(), self._windows, self.catalog.published
         max_age = self._settings.max_age_days * clock.DAY
-        visible = windows["known"] & (windows["opens"] <= now) & (now < windows["closes"])
+        visible = self.visible()
         live = liveness.fresh(published, visible, max_age=max_age, at_least=self._settings.min_live)
         live = live | (visible & (now < windows["live_until"]))
         self.catalog.set_live(live)
@@ -97,18 +102,7 @@ class Newsstand:
             await asyncio.sleep(0.2 if whole else 0.001)
 
     def _put(self, change: CardChange) -> None:
-        row = self.catalog.put(
-            Card(
-                id=change.id,
-                title=change.title,
-                published_at=change.published_at,
-                summary=change.summary,
-                source=change.source,
-                section=change.section,
-                tags=tuple(change.tags),
-                language=change.language,
-            )
-        )
+        row = self.catalog.put(card_of(change))
         if len(self._windows) < len(self.catalog.live):
             self._windows = grown(self._windows, len(self.catalog.live))
         self._windows[row] = True, change.embargo_until or 0, change.expires_at or np.inf, change.live_until or 0
@@ -123,6 +117,19 @@ class Newsstand:
             # If the article is posted again it is classified again, but its score is not sent again.
             if score := self._popularity.pop(article, None):
                 _hold(self._early_popularity, article, score)
+
+
+def card_of(change: CardChange) -> Card:
+    return Card(
+        id=change.id,
+        title=change.title,
+        published_at=change.published_at,
+        summary=change.summary,
+        source=change.source,
+        section=change.section,
+        tags=tuple(change.tags),
+        language=change.language,
+    )
 
 
 def _hold(early: OrderedDict[str, T], article: str, change: T) -> None:

@@ -8,3 +8,4 @@ class HybridSettings(FromEnvironment):
     alpha: float = Field(DEFAULT_ALPHA, ge=0, le=1)
     max_age_days: float = Field(3, gt=0)
     min_live: int = Field(100, ge=0)
+    retrain_minutes: float = Field(60, ge=0)

@@ -1,12 +1,14 @@
 """How well scores order a list, as the MIND benchmark measures it. A tie counts as the average of its orders."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from services.ranking.blend import Scores
 from services.ranking.catalog import Mask, Rows, Vectors
+from services.ranking.log import Impression
 
 Z_95 = 1.96
 
@@ -16,6 +18,11 @@ class Lists(NamedTuple):
 
     clicked: Mask
     sizes: Rows
+
+    @classmethod
+    def of(cls, impressions: Sequence[Impression]) -> Self:
+        clicked = np.array([click for impression in impressions for click in impression.clicked], np.bool_)
+        return cls(clicked, np.array([len(impression.clicked) for impression in impressions], np.intp))
 
     @property
     def starts(self) -> Rows:

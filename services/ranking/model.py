@@ -17,7 +17,7 @@ STARTING_WEIGHTS = {
     "like_closest": 1.0,
     "like_top3": 1.0,
     "like_last": 0.3,
-    "like_disliked": -1.5,
+    "like_disliked": -2.0,
     "shared_words": 0.5,
     "reads_1h": 0.1,
     "click_rate_1h": 0.3,

@@ -33,4 +33,4 @@ def followed(topic: Topic) -> str:
     return f"Because you follow {topic.name}"
 
 
-EXPLORING = "Something different, for a change"
+EXPLORING = "A wild card, for a change"

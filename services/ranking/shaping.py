@@ -6,6 +6,7 @@ from services.ranking.blend import Scores
 from services.ranking.catalog import NONE, Catalog, Rows, Vectors
 
 PAGE = 10
+WILD_PLACE = 7
 MAX_OF_A_CATEGORY = 6
 MAX_OF_A_SOURCE = 4
 
@@ -16,21 +17,28 @@ ECHO_COSINE = 0.5
 OVER_THE_CAP = 100.0
 
 
-def varied(catalog: Catalog, rows: Rows, scores: Scores, vectors: Vectors, limit: int) -> list[int]:
-    """Places in `rows`: one a story, and on each page no category or source beyond its cap while others are left."""
+def varied(catalog: Catalog, rows: Rows, scores: Scores, vectors: Vectors, limit: int, *, first_wild: int) -> list[int]:
+    """Places in `rows`: one a story, and on each page no category or source beyond its cap while others are left.
+
+    The rows from `first_wild` on were drawn by lot, and one place on each page is kept for them.
+    """
     stories = catalog.story[rows]
     groups = ((catalog.category[rows], MAX_OF_A_CATEGORY), (catalog.source[rows], MAX_OF_A_SOURCE))
-    left = scores.copy()
+    left, echo = scores.copy(), np.zeros(len(rows))
+    left[first_wild:] -= OVER_THE_CAP / 2
     chosen: list[int] = []
     while len(chosen) < min(limit, len(rows)):
         if len(chosen) % PAGE == 0:
             penalty = np.zeros(len(rows))
             on_page: list[list[int]] = [[] for _ in groups]
-        place = int((left - penalty).argmax())
+        standing = left - echo - penalty
+        if len(chosen) % PAGE == WILD_PLACE:
+            standing[first_wild:] += OVER_THE_CAP
+        place = int(standing.argmax())
         if left[place] == -np.inf:
             break
         chosen.append(place)
-        left -= ECHO_PENALTY * np.maximum(vectors @ vectors[place] - ECHO_COSINE, 0)
+        np.maximum(echo, ECHO_PENALTY * (vectors @ vectors[place] - ECHO_COSINE), out=echo)
         left[stories == stories[place]] = -np.inf
         for (codes, cap), seen in zip(groups, on_page, strict=True):
             if (code := codes.item(place)) != NONE:

@@ -1,11 +1,12 @@
 """Fit the model to clicks, and decide whether it should replace the one in use."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 
 from services.ranking.catalog import Rows
 from services.ranking.features import NAMES, Matrix, features
@@ -33,6 +34,13 @@ def teaches(impression: Impression) -> bool:
     return any(impression.clicked) and not all(impression.clicked)
 
 
+def lessons(impressions: Sequence[Impression]) -> set[int]:
+    """The `id()` of those to learn from: the latest that teach anything, up to a bound on memory and time."""
+    latest = [impression for impression in reversed(impressions) if teaches(impression)]
+    rows = accumulate(len(impression.articles) for impression in latest)
+    return {id(impression) for impression, total in zip(latest, rows, strict=True) if total <= MAX_ROWS}
+
+
 @dataclass(frozen=True)
 class Examples:
     """Lists in time order, with their articles' features."""
@@ -43,8 +51,7 @@ class Examples:
     @classmethod
     def of(cls, shown: list[tuple[Impression, Matrix]]) -> Self:
         values = np.concatenate([np.zeros((0, len(NAMES)), np.float32), *(values for _, values in shown)])
-        clicked = np.array([click for impression, _ in shown for click in impression.clicked], np.bool_)
-        return cls(values, Lists(clicked, np.array([len(values) for _, values in shown], np.intp)))
+        return cls(values, Lists.of([impression for impression, _ in shown]))
 
     def __len__(self) -> int:
         return len(self.lists.sizes)
@@ -64,8 +71,8 @@ def example(replay: Replay, impression: Impression, rows: Rows) -> tuple[Impress
 
 def examples_of(log: Log) -> tuple[Examples, list[float]]:
     """A log's examples, and the time of each."""
-    replay = Replay(log)
-    shown = [example(replay, impression, rows) for impression, rows in replay if teaches(impression)]
+    replay, wanted = Replay(log), lessons(log.impressions)
+    shown = [example(replay, impression, rows) for impression, rows in replay if id(impression) in wanted]
     return Examples.of(shown), [impression.at for impression, _ in shown]
 
 
@@ -92,7 +99,8 @@ def contest(examples: Examples, champion: Model, *, seen_by_champion: int = 0) -
 
 def fit(examples: Examples) -> Model:
     """Maximise the likelihood of each list's clicks under a softmax over that list."""
-    examples = examples[int(np.searchsorted(examples.lists.starts, len(examples.values) - MAX_ROWS)) :]
+    from scipy.optimize import minimize  # slow to load, and serving has no use for it
+
     lists = examples.lists
     mean, spread = examples.values.mean(axis=0), examples.values.std(axis=0)
     # A feature that never varied teaches nothing, so it keeps its starting weight and stays out of the hidden layer.

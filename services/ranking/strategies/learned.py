@@ -6,17 +6,17 @@ from services.ranking import reasons
 from services.ranking.blend import Scores
 from services.ranking.catalog import Mask, Rows
 from services.ranking.features import Features, features
-from services.ranking.shaping import PAGE, varied
+from services.ranking.shaping import varied
 from services.ranking.strategies.base import Ask, Choice
 from services.ranking.strategies.candidates import candidates, wild_cards
-from services.ranking.tally import DAY
+from services.ranking.tally import DAY, HOUR
 
-# The model only ever sees what was shown, so these three promises to the reader are not left to it.
+# The model only ever sees what was shown, so these promises to the reader are not left to it.
 FOLLOW_BONUS = 1.5
+NOVELTY_BONUS = 0.5  # halves each hour, by when there are clicks to go on
 STALE_PENALTY = 0.3  # for each day behind the newest article
 IGNORED_PENALTY = 0.4  # for each showing after the second
 
-EXPLORING_SLOT = 7
 RESEMBLANCE = 0.35
 
 
@@ -25,21 +25,12 @@ class Learned:
         return ask.model.score(features(ask.taste, rows, ask.now).values)
 
     def choose(self, ask: Ask, eligible: Mask, limit: int) -> list[Choice]:
-        catalog = ask.catalog
-        rows = _from_enough_stories(ask, eligible, limit)
+        rows, merit = _from_enough_stories(ask, eligible, limit)
         if not len(rows):
             return []
-        drawn = wild_cards(ask, eligible, limit) if limit >= PAGE else rows[:0]
-        drawn = drawn[~np.isin(catalog.story[drawn], catalog.story[rows], kind="sort")]
-        merit, rows = len(rows), np.concatenate([rows, drawn])
         known = features(ask.taste, rows, ask.now)
         scores = ask.model.score(known.values) + _adjustments(ask, rows, known)
-
-        chosen = varied(catalog, rows[:merit], scores[:merit], known.vectors[:merit], limit)
-        wild = varied(catalog, drawn, scores[merit:], known.vectors[merit:], limit // PAGE)
-        for page, place in enumerate(wild):
-            chosen.insert(page * PAGE + EXPLORING_SLOT, merit + place)
-        del chosen[limit:]
+        chosen = varied(ask.catalog, rows, scores, known.vectors, limit, first_wild=merit)
         odds = np.exp(scores[chosen] - scores.max()).tolist()
         return [
             Choice(rows.item(place), score, _reason(ask, rows.item(place), known, place, place >= merit))
@@ -47,8 +38,11 @@ class Learned:
         ]
 
 
-def _from_enough_stories(ask: Ask, eligible: Mask, limit: int) -> Rows:
-    """Candidates, without other reports of what the reader has finished with unless nothing else is left."""
+def _from_enough_stories(ask: Ask, eligible: Mask, limit: int) -> tuple[Rows, int]:
+    """Candidates and then wild cards, with the place where those start.
+
+    Other reports of a story that the reader has finished with are left out, unless there is too little else.
+    """
     story = ask.catalog.story
     finished = set(story[ask.taste.finished].tolist())
     wanted = limit
@@ -56,9 +50,12 @@ def _from_enough_stories(ask: Ask, eligible: Mask, limit: int) -> Rows:
         rows = candidates(ask, eligible, wanted)
         stories = story[rows].tolist()
         if len(set(stories) - finished) >= limit:
-            return rows[[code not in finished for code in stories]]
+            rows = rows[[code not in finished for code in stories]]
+            taken = finished.union(stories)
+            wild = [row for row in wild_cards(ask, eligible, limit).tolist() if story.item(row) not in taken]
+            return np.concatenate([rows, np.array(wild, np.intp)]), len(rows)
         if len(rows) == np.count_nonzero(eligible):
-            return rows
+            return rows, len(rows)
         wanted *= 4
 
 
@@ -66,6 +63,7 @@ def _adjustments(ask: Ask, rows: Rows, known: Features) -> Scores:
     published = ask.catalog.published
     days_behind = np.minimum((published[ask.shelf.rows[0]] - published[rows]) / DAY, 5)
     change = -STALE_PENALTY * days_behind - IGNORED_PENALTY * np.maximum(np.expm1(known["times_shown"]) - 2, 0)
+    change += NOVELTY_BONUS * np.exp2(np.minimum(published[rows] - ask.now, 0) / HOUR)
     if follows := ask.taste.reader.follows:
         change += FOLLOW_BONUS * np.isin(rows, ask.topics.rows(follows))
     if ask.boosts is not None:
@@ -77,10 +75,10 @@ def _reason(ask: Ask, row: int, known: Features, place: int, exploring: bool) ->
     for topic in ask.taste.reader.follows:
         if row in ask.topics.covered_by(topic):
             return reasons.followed(topic)
-    if known["like_closest"][place] >= RESEMBLANCE:
-        return reasons.resembles(ask.taste, known.closest.item(place))
     if exploring:
         return reasons.EXPLORING
+    if known["like_closest"][place] >= RESEMBLANCE:
+        return reasons.resembles(ask.taste, known.closest.item(place))
     interest, popular = reasons.interest(ask.taste, row), reasons.popular(ask.catalog, row)
     if known["talk"][place] > known["category"][place]:
         interest = None

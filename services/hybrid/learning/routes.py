@@ -1,0 +1,68 @@
+import asyncio
+from typing import Annotated
+
+from fastapi import Path
+
+from services.common.access import api_router
+from services.common.errors import NotFoundError
+from services.common.service import ContextDep, provided
+from services.common.wire import Model, Time
+from services.hybrid.learning import store
+from services.hybrid.learning.rounds import LiveModel, run_round
+
+router = api_router("models")
+
+LiveModelDep = Annotated[LiveModel, provided(LiveModel)]
+
+
+class TrainedModel(Model):
+    id: int
+    created_at: Time
+    trained_on: int
+    """Lists with a click in them."""
+    tested_on: int
+    """Later lists, which neither model had seen."""
+    challenger_auc: float
+    champion_auc: float
+    """Of the model that was live at the time."""
+    won: bool
+
+
+class Models(Model):
+    live: int | None
+    """Null while `learned` ranks with its starting weights."""
+    items: list[TrainedModel]
+
+
+class Outcome(Model):
+    message: str
+    live: int | None
+
+
+@router.get("/v1/models")
+def list_models(context: ContextDep) -> Models:
+    """The latest rounds of training, newest first."""
+    with context.database.read() as connection:
+        items = [TrainedModel.model_validate(row._asdict()) for row in store.history(connection)]
+        return Models(live=store.live_id(connection), items=items)
+
+
+@router.post("/v1/models")
+async def train_model(live: LiveModelDep) -> Outcome:
+    """Train now, and reply when it is done. The new model goes live only if it beats the live one on later clicks."""
+    message = await asyncio.to_thread(run_round)
+    await live.refresh()
+    return Outcome(message=message, live=live.id)
+
+
+@router.delete("/v1/models/{model}", status_code=204)
+async def delete_model(model: Annotated[int, Path(ge=1, lt=2**63)], context: ContextDep, live: LiveModelDep) -> None:
+    """Deleting the live model goes back to the one before it."""
+
+    def remove() -> bool:
+        with context.database.write() as connection:
+            return store.remove(connection, model)
+
+    if not await asyncio.to_thread(remove):
+        raise NotFoundError(f"There is no model {model}.")
+    await live.refresh()

@@ -1,0 +1,46 @@
+"""Every model that was trained, with how it fared. The newest that won its contest is the live one."""
+
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, insert, select
+
+from services.common import clock
+from services.common.changes import take_numbers
+from services.hybrid.tables import ranking_models
+from services.ranking.model import STARTING, Model
+from services.ranking.training import Contest
+
+KEPT = 50
+
+_NEWEST_FIRST = select(ranking_models).order_by(ranking_models.c.id.desc())
+_WINNERS = _NEWEST_FIRST.where(ranking_models.c.won)
+
+
+def live_id(connection: Connection) -> int | None:
+    newest: int | None = connection.scalar(_WINNERS.with_only_columns(ranking_models.c.id).limit(1))
+    return newest
+
+
+def live_model(connection: Connection) -> tuple[Model, float]:
+    """With the time of the last list that it learned from."""
+    row = connection.execute(_WINNERS.limit(1)).first()
+    model = Model.from_data(row.weights) if row else None
+    return (model, row.trained_until) if row and model else (STARTING, 0.0)
+
+
+def history(connection: Connection) -> list[Row[Any]]:
+    return list(connection.execute(_NEWEST_FIRST))
+
+
+def add(connection: Connection, contest: Contest, *, trained_until: float) -> None:
+    number = next(take_numbers(connection, ranking_models, 1))
+    figures = {name: value for name, value in contest._asdict().items() if name != "challenger"}
+    weights = contest.challenger.as_data() if contest.won else None
+    row = figures | {"id": number, "created_at": clock.now(), "trained_until": trained_until, "weights": weights}
+    connection.execute(insert(ranking_models), row)
+    old = (ranking_models.c.id <= number - KEPT) & (ranking_models.c.id != (live_id(connection) or 0))
+    connection.execute(delete(ranking_models).where(old))
+
+
+def remove(connection: Connection, model: int) -> bool:
+    return connection.execute(delete(ranking_models).where(ranking_models.c.id == model)).rowcount > 0

@@ -1,0 +1,37 @@
+"""One round of training, as a process of its own: `python -m services.hybrid.learning.trainer`."""
+
+import os
+import sys
+from bisect import bisect_right
+
+from services.common.context import Context
+from services.common.errors import BroadsheetError
+from services.common.settings import Settings
+from services.hybrid.learning import store
+from services.hybrid.learning.site_log import site_log
+from services.ranking.training import MIN_LISTS, contest, examples_of
+
+
+def train(context: Context) -> str:
+    """Returns what came of it, in a sentence."""
+    examples, times = examples_of(site_log(context.peers))
+    with context.database.read() as connection:
+        champion, trained_until = store.live_model(connection)
+    result = contest(examples, champion, seen_by_champion=bisect_right(times, trained_until))
+    if result is None:
+        if len(examples) < MIN_LISTS:
+            return f"Training needs {MIN_LISTS} shown lists with a click in them, and there are {len(examples)}."
+        return "Too few lists have had a click since the live model was trained."
+    with context.database.write() as connection:
+        store.add(connection, result, trained_until=times[result.trained_on - 1])
+    verdict = "A new model is live" if result.won else "The live model stays, as the new one is not clearly better"
+    figures = f"AUC {result.challenger_auc:.3f} against {result.champion_auc:.3f}"
+    return f"{verdict}: {figures} on {result.tested_on} later lists."
+
+
+if __name__ == "__main__":
+    os.nice(10)
+    try:
+        print(train(Context("hybrid", Settings())))
+    except BroadsheetError as error:
+        sys.exit(str(error))

@@ -1,0 +1,133 @@
+import json
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from services.ranking.behaviour import Action
+from services.ranking.features import NAMES, features
+from services.ranking.model import STARTING, Model
+from services.ranking.ranker import recommend
+from services.ranking.tally import one_read, one_view
+from services.ranking.topics import Topic
+from tests.ranking.newsroom import NOW, reader, subjects
+
+
+@pytest.fixture
+def news(newsroom):
+    return newsroom.fill(100)
+
+
+def test_one_click_changes_the_next_list(news):
+    listed = subjects(news.ids("learned", reader(read=["comet-50"])))
+    assert listed[0] == "comet"
+    assert listed.count("comet") >= 5 > subjects(news.ids("learned", reader())).count("comet")
+
+
+def test_embeddings_tell_subjects_apart_within_a_category(news):
+    listed = subjects(news.ids("learned", reader(read=["tennis-5", "tennis-6"], categories={"Sports": 100})))
+    assert listed.count("tennis") > 2 * listed.count("hockey")
+
+
+def test_a_dislike_pushes_its_like_down(news):
+    who = reader(actions=[Action("tennis-5", "dislike", NOW)], categories={"Sports": 100})
+    assert "tennis" not in subjects(news.ids("learned", who))[:5]
+
+
+def test_no_category_takes_over(news):
+    who = reader(read=[f"opera-{n}" for n in range(30)], categories={"Arts": 100})
+    listed = subjects(news.ids("learned", who, limit=20))
+    assert (listed[:10].count("opera"), listed[10:].count("opera")) == (6, 6)
+
+
+def test_no_busy_feed_takes_over(news):
+    for n in range(500):
+        news.publish(f"wire-{n}", ["opera", "comet", "budget"][n % 3], hours_ago=0, source="wire")
+    who = reader(read=[f"wire-{n}" for n in range(30)])
+    assert subjects(news.ids("learned", who)).count("wire") == 4
+
+
+def test_a_site_with_one_source_and_category_still_fills_its_list(newsroom):
+    for n in range(300):
+        newsroom.publish(f"opera-{n}", "opera", source="us")
+    assert len(newsroom.ids("learned", reader(read=["opera-1"]))) == 10
+
+
+def test_one_place_in_ten_explores(news):
+    picks = news.picks("learned", reader(read=["opera-1"], categories={"Arts": 100}), limit=20).values()
+    assert [place for place, pick in enumerate(picks) if "for a change" in pick.reason] == [7, 17]
+
+
+def test_an_article_shown_often_and_never_opened_sinks(news):
+    first = news.ids("learned", reader(read=["opera-1"]))[0]
+    views = [Action(first, "shown", NOW - 600 * n) for n in range(5)]
+    assert first not in news.ids("learned", reader(read=["opera-1"], actions=views))
+
+
+def test_what_other_readers_pass_over_sinks_and_what_they_open_rises(news):
+    first, *_, last = news.picks("learned").items()
+    news.catalog.tallies.add([first[1].row, last[1].row], 100 * one_view(2), NOW)
+    news.catalog.tallies.add([last[1].row], 60 * one_read(), NOW)
+    listed = news.ids("learned")
+    assert listed[0] == last[0]
+    assert first[0] not in listed
+
+
+def test_a_brand_new_article_is_recommended_at_once(news):
+    news.publish("opera-new", "opera", hours_ago=0)
+    assert "opera-new" in news.ids("learned", reader(read=["opera-1"], categories={"Arts": 100}))
+
+
+def test_social_talk_lifts_an_article(news):
+    row = news.catalog.rows["budget-70"]
+    news.catalog.talk[row] = news.catalog.popularity[row] = 12
+    article, pick = next(iter(news.picks("learned").items()))
+    assert (article, pick.reason) == ("budget-70", "People are talking about this")
+
+
+def test_a_followed_town_comes_first(news):
+    news.publish("local", "budget", title="Little Rock council meets", hours_ago=20)
+    article, pick = next(iter(news.picks("learned", reader(follows=[Topic("word", "little rock")])).items()))
+    assert (article, pick.reason) == ("local", "Because you follow little rock")
+
+
+def test_another_report_of_a_story_that_was_read_is_left_out(news):
+    news.publish("opera-a", "opera", story="gala", title="gala night", hours_ago=0)
+    news.publish("opera-b", "opera", story="gala", title="gala night", hours_ago=0)
+    assert "opera-b" not in news.ids("learned", reader(read=["opera-a"]))
+
+
+def test_a_boost_lifts_an_article(news):
+    ask = news.ask()
+    ask.boosts = np.ones(len(news.catalog.live))
+    ask.boosts[news.catalog.rows["budget-90"]] = 10
+    assert recommend("learned", ask)[0].row == news.catalog.rows["budget-90"]
+
+
+@pytest.mark.parametrize("strategy", ["learned", "tree"])
+def test_each_because_names_something_alike_that_the_reader_did(news, strategy):
+    who = reader(read=["opera-1"], actions=[Action("comet-1", "like", NOW), Action("budget-1", "dislike", NOW)])
+    title = {article: news.catalog.cards[row].title for article, row in news.catalog.rows.items()}
+    true = {"opera": f"Because you read “{title['opera-1']}”", "comet": f"Because you liked “{title['comet-1']}”"}
+    given = Counter()
+    for article, pick in news.picks(strategy, who, limit=30).items():
+        if pick.reason.startswith("Because"):
+            assert pick.reason == true[subjects([article])[0]]
+            given[pick.reason] += 1
+    assert len(given) == 2
+
+
+def test_an_articles_features_do_not_depend_on_the_other_candidates(news):
+    taste = news.ask(reader(read=["opera-1", "comet-2"], categories={"Arts": 100})).taste
+    rows = np.arange(50)
+    assert features(taste, rows, NOW).values[7] == pytest.approx(features(taste, rows[7:8], NOW).values[0], abs=1e-5)
+
+
+def test_a_model_is_stored_as_plain_data():
+    random = np.random.default_rng(0)
+    model = Model(*(random.normal(size=shape).astype(np.float32) for shape in (len(NAMES), (len(NAMES), 4), 4, 4)))
+    values = random.normal(size=(5, len(NAMES))).astype(np.float32)
+    assert (
+        Model.from_data(json.loads(json.dumps(model.as_data()))).score(values).tolist() == model.score(values).tolist()
+    )
+    assert Model.from_data(STARTING.as_data() | {"features": ["another"]}) is None
