@@ -5,39 +5,35 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
+from zoneinfo import ZoneInfo, available_timezones
 
 import typer
 
 from services.common.errors import InvalidError
 
 Paths = Annotated[list[Path], typer.Argument(help="Files, or folders of them.", exists=True)]
+DayFirst = Annotated[
+    bool | None, typer.Option("--day-first/--month-first", help="For dates like 01/02/2026.", show_default=False)
+]
+Zone = Annotated[str, typer.Option(help="For times that name none, such as Europe/Oslo.")]
+Encoding = Annotated[str, typer.Option(help="For files with no byte-order mark.")]
 
 _BATCH_ARTICLES = 500
 _BATCH_BYTES = 8 * 2**20
 
 
-def articles(
-    paths: Paths,
-    day_first: Annotated[
-        bool | None, typer.Option("--day-first/--month-first", help="For dates like 01/02/2026.", show_default=False)
-    ] = None,
-    timezone: Annotated[str, typer.Option(help="For times that name none, such as Europe/Oslo.")] = "UTC",
-    encoding: Annotated[str, typer.Option(help="For files with no byte-order mark.")] = "utf-8",
-) -> None:
+def articles(paths: Paths, day_first: DayFirst = None, timezone: Zone = "UTC", encoding: Encoding = "utf-8") -> None:
     """Load articles from CSV, JSON Lines or JSON. A bad row is reported, and the others load."""
-    from zoneinfo import ZoneInfo, available_timezones
-
     from services.cli.client import Client
     from services.ingest.articles.rows import read_articles
 
-    if timezone not in available_timezones():
-        raise InvalidError(f'"{timezone}" is not a time zone; give one such as Europe/Oslo.')
+    zone = zone_named(timezone)
     client, counts = Client(), Counter[str]()
 
     def lines() -> Iterator[str]:
-        for path in _files(paths):
+        for path in files_in(paths):
             try:
-                for article in read_articles(_text(path, encoding), day_first=day_first, zone=ZoneInfo(timezone)):
+                for article in read_articles(text_of(path, encoding), day_first=day_first, zone=zone):
                     if isinstance(article, str):
                         counts["failed"] += 1
                         print(f"{path}, {article}", file=sys.stderr)
@@ -47,7 +43,7 @@ def articles(
                 counts["failed"] += 1
                 print(f"{path}: {error}", file=sys.stderr)
 
-    for batch, last in _batches(lines()):
+    for batch, last in batches(lines()):
         body = f'{{"articles":[{",".join(batch)}]}}'
         options = {"params": {"wait": last}, "headers": {"Content-Type": "application/json"}}
         stored = client.send("POST", "/v1/articles", content=body, **options).json()
@@ -64,7 +60,7 @@ def feeds(paths: Paths, section: Annotated[str | None, typer.Option(help="Given 
 
     from services.cli.client import Client, RefusedError
 
-    client, counts, files = Client(), Counter[str](), _files(paths)
+    client, counts, files = Client(), Counter[str](), files_in(paths)
     console, last = Console(stderr=True), b""
     for path in track(files, "Reading feeds", console=console, transient=True, disable=not console.is_terminal):
         try:
@@ -90,7 +86,13 @@ def feeds(paths: Paths, section: Annotated[str | None, typer.Option(help="Given 
         sys.exit(f"Files that did not load: {counts['failed']}.")
 
 
-def _files(paths: list[Path]) -> list[Path]:
+def zone_named(name: str) -> ZoneInfo:
+    if name not in available_timezones():
+        raise InvalidError(f'"{name}" is not a time zone; give one such as Europe/Oslo.')
+    return ZoneInfo(name)
+
+
+def files_in(paths: list[Path]) -> list[Path]:
     def inside(folder: Path) -> list[Path]:
         visible = (
             path for path in folder.rglob("*") if not any(p.startswith(".") for p in path.relative_to(folder).parts)
@@ -102,7 +104,7 @@ def _files(paths: list[Path]) -> list[Path]:
     return [file for path in paths for file in (inside(path) if path.is_dir() else [path])]
 
 
-def _text(path: Path, encoding: str) -> str:
+def text_of(path: Path, encoding: str) -> str:
     import webencodings
 
     try:
@@ -114,7 +116,7 @@ def _text(path: Path, encoding: str) -> str:
     return text
 
 
-def _batches(lines: Iterator[str]) -> Iterator[tuple[list[str], bool]]:
+def batches(lines: Iterator[str]) -> Iterator[tuple[list[str], bool]]:
     """Each batch, and whether it is the last."""
     batch: list[str] = []
     size = 0

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from services.cli import feeds, import_articles, keys, ranking, recommend, serve
+from services.cli import feeds, import_articles, import_events, keys, ranking, recommend, serve
 from services.common.errors import BroadsheetError
 
 
@@ -24,6 +24,7 @@ imports = _group("Load files into the running server.")
 app.add_typer(imports, name="import")
 imports.command()(import_articles.articles)
 imports.command()(import_articles.feeds)
+imports.command()(import_events.events)
 
 subscriptions = _group("Manage the feeds that the server polls.")
 app.add_typer(subscriptions, name="feeds")

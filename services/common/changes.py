@@ -1,6 +1,6 @@
 """The owner's side of a topic: numbering changes, serving them, and knowing how far each follower has got."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, Generic
 
 from sqlalchemy import Connection, Select, Table, bindparam, delete, select
@@ -52,6 +52,13 @@ class ChangeLog(Generic[C]):
             changes = [self.topic.change.model_validate(row._asdict()) for row in rows]
         position = changes[-1].seq if len(changes) == limit else head
         return self.topic.page(changes=changes, position=position, caught_up=position == head)
+
+    def look_up(self, ids: Collection[str]) -> Changes[C]:
+        """The latest state of those rows that exist."""
+        with self.database.read() as connection:
+            rows = connection.execute(self._rows.where(self._table.c.id.in_(ids), ~self._table.c.deleted))
+            changes = [self.topic.change.model_validate(row._asdict()) for row in rows]
+        return self.topic.page(changes=changes, position=0, caught_up=False)
 
     def report(self, follower: str, position: int) -> None:
         now = clock.now()

@@ -1,7 +1,7 @@
 """The follower's side of a topic: a durable copy in SQL, or a mirror in memory."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, Generic
 
 from sqlalchemy import Connection, Table, delete, select
@@ -10,6 +10,7 @@ from services.common.context import Context
 from services.common.database import upsert
 from services.common.errors import UnavailableError
 from services.common.jobs import Job, Trouble
+from services.common.peers import Peers
 from services.common.tables import positions
 from services.common.topics import C, Topic
 
@@ -45,6 +46,16 @@ def follower(
         return True
 
     return Job(f"follow {topic.name}", step)
+
+
+def look_up(peers: Peers, topic: Topic[C], ids: Collection[str]) -> dict[str, C]:
+    """Some rows of a topic as they are now, for a caller that keeps no copy."""
+    wanted = list(ids)
+    found: dict[str, C] = {}
+    for start in range(0, len(wanted), 500):
+        reply = peers.call_blocking(topic.owner, "POST", f"{topic.path}/lookup", json=wanted[start : start + 500])
+        found |= {change.id: change for change in topic.page.model_validate_json(reply).changes}
+    return found
 
 
 class Mirror(Generic[C]):

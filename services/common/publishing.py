@@ -27,15 +27,17 @@ class _Publisher:
         self._head, self._head_read_at = 0, 0.0
         self._reported: dict[str, tuple[int, float]] = {}
 
-    async def changes(self, after: int, limit: int, patient: bool = False, follower: str = "") -> Response:
-        """Changes after a position. Asking as a follower also reports that it has applied everything up to it."""
-        if follower:
-            await self._report(follower, after)
+    async def changes(self, follower: str, after: int, limit: int, patient: bool) -> Response:
+        """Changes after a position. Asking also reports that the follower has applied everything up to it."""
+        await self._report(follower, after)
         deadline = time.monotonic() + LONG_POLL
         while patient and await self._recent_head() <= after and time.monotonic() < deadline:  # noqa: ASYNC110
             await asyncio.sleep(_TICK)
         page = await asyncio.to_thread(lambda: self._log.read(after, limit).model_dump_json())
         return Response(page, media_type="application/json")
+
+    def look_up(self, ids: list[str]) -> Response:
+        return Response(self._log.look_up(ids).model_dump_json(), media_type="application/json")
 
     async def settle(self) -> None:
         """Return once every follower has applied what is published now."""
@@ -72,6 +74,7 @@ def topic_routes(log: ChangeLog[Any]) -> APIRouter:
     publisher, router = _Publisher(log), api_router()
     router.get(log.topic.path)(publisher.changes)
     router.post(f"{log.topic.path}/settle")(publisher.settle)
+    router.post(f"{log.topic.path}/lookup")(publisher.look_up)
     return router
 
 

@@ -6,14 +6,14 @@ from services.common.context import Context
 from services.common.following import Mirror
 from services.common.service import service_app
 from services.common.topics import CARDS, CLASSIFICATIONS, POPULARITY, TALLIES
-from services.hybrid import interests, routes
+from services.hybrid import interests, related, routes
 from services.hybrid.learning import routes as model_routes
 from services.hybrid.learning.rounds import LiveModel
 from services.hybrid.lists import Lists
 from services.hybrid.newsstand import Newsstand
 from services.hybrid.settings import HybridSettings
 
-ROUTERS = [routes.router, interests.router, model_routes.router]
+ROUTERS = [routes.router, interests.router, related.router, model_routes.router]
 
 
 def create_app(context: Context) -> FastAPI:
@@ -30,7 +30,7 @@ def create_app(context: Context) -> FastAPI:
     return service_app(
         context,
         ROUTERS,
-        parts=[Lists(context, settings, newsstand, cards.check), newsstand, model],
+        parts=[Lists(context, settings, newsstand, cards.check), newsstand, model, related.Archive(context)],
         tasks=[newsstand.keep_time, newsstand.grow_tree, model.follow, *(mirror.run for mirror in mirrors)],
         checks=[mirror.check for mirror in mirrors],
     )

@@ -10,7 +10,7 @@ from services.common import clock
 from services.common.topics import CardChange, ClassificationChange, PopularityChange, TallyChange
 from services.hybrid import liveness
 from services.hybrid.settings import HybridSettings
-from services.ranking.catalog import Card, Catalog, Mask, grown
+from services.ranking.catalog import Card, Catalog, Mask, Vectors, grown
 from services.ranking.ranker import Ranker
 
 T = TypeVar("T")
@@ -54,7 +54,7 @@ class Newsstand:
             elif (row := self.catalog.rows.get(change.id)) is None:
                 _hold(self._early_classifications, change.id, change)
             else:
-                embedding = np.frombuffer(change.embedding, "<f2").astype(np.float32)
+                embedding = embedding_of(change)
                 self.catalog.classify(change.id, categories=change.categories, story=change.story, embedding=embedding)
                 self.listings[row] |= {"categories": change.categories, "story": change.story}
 
@@ -107,7 +107,7 @@ class Newsstand:
             self._windows = grown(self._windows, len(self.catalog.live))
         self._windows[row] = True, change.embargo_until or 0, change.expires_at or np.inf, change.live_until or 0
         listing = self.listings.setdefault(row, {"id": change.id, "categories": {}, "story": change.id})
-        listing |= change.model_dump(include=_SHOWN) | {"published_at": clock.iso(change.published_at)}
+        listing |= listing_of(change)
 
     def _remove(self, article: str) -> None:
         if (row := self.catalog.rows.get(article)) is not None:
@@ -130,6 +130,14 @@ def card_of(change: CardChange) -> Card:
         tags=tuple(change.tags),
         language=change.language,
     )
+
+
+def embedding_of(change: ClassificationChange) -> Vectors:
+    return np.frombuffer(change.embedding, "<f2").astype(np.float32)
+
+
+def listing_of(change: CardChange) -> dict[str, Any]:
+    return change.model_dump(include=_SHOWN) | {"published_at": clock.iso(change.published_at)}
 
 
 def _hold(early: OrderedDict[str, T], article: str, change: T) -> None:

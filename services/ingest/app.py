@@ -9,7 +9,7 @@ from services.ingest.articles.search import Archive
 from services.ingest.feeds import routes as feed_routes
 from services.ingest.tables import articles
 
-ROUTERS = [article_routes.router, feed_routes.router]
+ROUTERS = [article_routes.router, article_routes.internal, feed_routes.router]
 
 
 def create_app(context: Context) -> FastAPI:

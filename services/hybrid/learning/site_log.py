@@ -3,14 +3,14 @@
 import math
 from collections.abc import Collection
 
-import numpy as np
 import orjson
 
 from services.common import clock
+from services.common.following import look_up
 from services.common.peers import Peers
 from services.common.readers import EVENTS_PATH, EventPage, EventsQuery, LoggedEvent
-from services.common.topics import CARDS, CLASSIFICATIONS, C, Topic
-from services.hybrid.newsstand import card_of
+from services.common.topics import CARDS, CLASSIFICATIONS
+from services.hybrid.newsstand import card_of, embedding_of
 from services.ranking.behaviour import action_of
 from services.ranking.log import Article, Deed, Log, Statement, Talk, impressions_of
 
@@ -61,19 +61,7 @@ def _events(peers: Peers) -> tuple[list[LoggedEvent], list[Statement]]:
 
 
 def _articles(peers: Peers, wanted: Collection[str]) -> dict[str, Article]:
-    articles = {id_: Article(card_of(card), {}) for id_, card in _latest(peers, CARDS, wanted).items()}
-    for id_, known in _latest(peers, CLASSIFICATIONS, articles).items():
-        embedding = np.frombuffer(known.embedding, "<f2").astype(np.float32)
-        articles[id_] = Article(articles[id_].card, known.categories, embedding, known.story)
+    articles = {id_: Article(card_of(card), {}) for id_, card in look_up(peers, CARDS, wanted).items()}
+    for id_, known in look_up(peers, CLASSIFICATIONS, articles).items():
+        articles[id_] = Article(articles[id_].card, known.categories, embedding_of(known), known.story)
     return articles
-
-
-def _latest(peers: Peers, topic: Topic[C], wanted: Collection[str]) -> dict[str, C]:
-    found: dict[str, C] = {}
-    position, caught_up = 0, not wanted
-    while not caught_up:
-        reply = peers.call_blocking(topic.owner, "GET", topic.path, params={"after": position, "limit": 500})
-        page = topic.page.model_validate_json(reply)
-        found |= {change.id: change for change in page.changes if change.id in wanted}
-        position, caught_up = page.position, page.caught_up
-    return {id_: change for id_, change in found.items() if not change.deleted}

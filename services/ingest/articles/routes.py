@@ -2,17 +2,20 @@ from typing import Annotated
 
 from fastapi import Query
 from pydantic import FiniteFloat, TypeAdapter
+from sqlalchemy import select
 
 from services.common.access import api_router
 from services.common.publishing import WAITABLE
 from services.common.service import ContextDep, provided
 from services.common.wire import Id, Page
-from services.ingest.articles import posting, store
+from services.ingest.articles import identity, posting, store
 from services.ingest.articles.cursors import read_cursor, write_cursor
 from services.ingest.articles.models import Article, ArticleCard, ArticlesIn, Name, SearchResults, Stored
 from services.ingest.articles.search import Archive, SearchQuery
+from services.ingest.tables import article_keys
 
 router = api_router("articles")
+internal = api_router()
 
 _PLACE = TypeAdapter(tuple[FiniteFloat, Id])
 
@@ -59,3 +62,13 @@ def withdraw_article(article: Id, context: ContextDep) -> None:
 def search(query: Annotated[SearchQuery, Query()], archive: Annotated[Archive, provided(Archive)]) -> SearchResults:
     """Search the whole archive. Repeat a filter to allow any of its values."""
     return archive.search(query)
+
+
+@internal.get("/internal/ingest/article")
+def article_at(url: str, context: ContextDep) -> str | None:
+    """The id of the article that has, or once had, this address."""
+    with context.database.read() as connection:
+        found: str | None = connection.scalar(
+            select(article_keys.c.article).where(article_keys.c.key == identity.url_key(url))
+        )
+    return found
