@@ -5,7 +5,17 @@ import sys
 
 import typer
 
-from services.cli import feeds, import_articles, import_events, keys, ranking, recommend, serve
+from services.cli import (
+    categories,
+    evaluate_categories,
+    feeds,
+    import_articles,
+    import_events,
+    keys,
+    ranking,
+    recommend,
+    serve,
+)
 from services.common.errors import BroadsheetError
 
 
@@ -19,6 +29,7 @@ app.command()(serve.serve)
 app.command()(recommend.recommend)
 app.command()(recommend.profile)
 app.command()(keys.key)
+app.command()(categories.stories)
 
 imports = _group("Load files into the running server.")
 app.add_typer(imports, name="import")
@@ -31,9 +42,14 @@ app.add_typer(subscriptions, name="feeds")
 for name, command in feeds.COMMANDS.items():
     subscriptions.command(name)(command)
 
+sorting = _group("See, correct and replace the categories.")
+app.add_typer(sorting, name="categories")
+categories.add_commands(sorting)
+
 evaluations = _group("Measure quality offline, on the code that serves.")
 evaluations.command()(ranking.ranking)
 app.add_typer(evaluations, name="evaluate")
+evaluations.command()(evaluate_categories.categories)
 
 
 def main() -> None:

@@ -36,7 +36,7 @@ def profile(
 
     path = f"/v1/readers/{segment(reader)}/profile"
     if weights:
-        reply = Client().call("PUT", path, {"categories": dict(map(_weight, weights))})
+        reply = Client().call("PUT", path, {"categories": dict(map(parse_weight, weights))})
     else:
         reply = Client().call("GET", path)
     for category, share in reply["categories"].items():
@@ -54,16 +54,18 @@ def print_list(heading: str, items: list[dict[str, Any]]) -> None:
     table.add_column("article")
     for rank, item in enumerate(items, 1):
         figures = (f"{item[part]:.2f}" for part in ("score", "popularity", "personal"))
-        table.add_row(str(rank), *figures, Text.assemble(_plain(item["title"]), "\n", (_plain(item["reason"]), "dim")))
+        table.add_row(
+            str(rank), *figures, Text.assemble(printable(item["title"]), "\n", (printable(item["reason"]), "dim"))
+        )
     Console().print(table if items else "There is nothing to recommend yet: add some articles or feeds.", "")
 
 
-def _plain(text: str) -> str:
+def printable(text: str) -> str:
     # A headline must not be able to send the terminal commands.
     return "".join(character if character.isprintable() else " " for character in text)
 
 
-def _weight(text: str) -> tuple[str, float]:
+def parse_weight(text: str) -> tuple[str, float]:
     category, _, number = text.rpartition("=")
     try:
         return category, float(number)

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 # In the order that changes flow.
 SERVICES: tuple[str, ...] = (
     "ingest",
+    "classifier",
     "profile",
 )
 
@@ -58,6 +59,7 @@ class ClassificationChange(Change):
     story: str
     embedding: bytes
     """A unit vector of little-endian float16."""
+    published_at: float
 
 
 class PopularityChange(Change):
@@ -103,7 +105,7 @@ class Topic(Generic[C]):
 
 INDEX = "index"
 
-ARTICLES = Topic("articles", "ingest", ArticleChange, followers=(INDEX,))
+ARTICLES = Topic("articles", "ingest", ArticleChange, followers=(INDEX, "classifier"))
 CARDS = Topic("cards", "ingest", CardChange, followers=("profile",))
 CLASSIFICATIONS = Topic("classifications", "classifier", ClassificationChange, followers=(INDEX, "profile"))
 POPULARITY = Topic("popularity", "popularity", PopularityChange)

@@ -1,0 +1,20 @@
+"""The `categories` core, which a reader's profile is sent to as a query."""
+
+from services.classifier import store
+from services.common import clock
+from services.common.context import Context
+from services.common.indexing import Indexer
+from services.common.solr import Core, Document, payload_term
+from services.common.topics import ClassificationChange
+
+
+def indexer(context: Context) -> Indexer[ClassificationChange]:
+    return Indexer(store.change_log(context.database), Core("categories", context.settings), _document)
+
+
+def _document(change: ClassificationChange) -> Document:
+    return {
+        "id": change.id,
+        "published_at": clock.iso(change.published_at),
+        "weights": [f"{payload_term(name)}|{weight}" for name, weight in change.categories.items()],
+    }

@@ -1,0 +1,114 @@
+"""Follows ingest: embeds each article, places it in a story, and publishes its categories."""
+
+from dataclasses import dataclass, replace
+
+from sqlalchemy import Connection, func, select
+
+from services.classifier import corrections, store
+from services.classifier.classifier import Classifier
+from services.classifier.store import Article
+from services.classifier.stories import REMEMBERED, Report, Stories
+from services.classifier.tables import classifications
+from services.common import clock
+from services.common.embedding import article_text
+from services.common.topics import ArticleChange
+
+
+@dataclass(frozen=True)
+class Batch:
+    articles: list[Article]
+    embedded: int
+    replaced: dict[str, str]
+    merged: dict[str, str]
+
+
+class Intake:
+    def __init__(self, classifier: Classifier) -> None:
+        self._classifier = classifier
+        self._stories = Stories()
+        # The last of ingest's changes that the stories have seen.
+        self._seen: int | None = None
+
+    def prepare(self, changes: list[ArticleChange]) -> Batch:
+        articles = [_article(change) for change in changes]
+        with self._classifier.database.read() as connection:
+            self._classifier.model_version(connection)
+            self._catch_up(connection)
+            before = store.by_id(connection, [article.id for article in articles])
+        embedded = self._embed([article for article in articles if not article.deleted], before)
+        merged = self._group(articles, before)
+        replaced = {change.id: change.replaced_by for change in changes if change.deleted and change.replaced_by}
+        return Batch(articles, embedded, replaced, merged)
+
+    def apply(self, connection: Connection, batch: Batch) -> None:
+        self._classifier.decide(connection, [article for article in batch.articles if not article.deleted])
+        store.publish(connection, batch.articles)
+        moved = store.load(connection, store.ARTICLES.where(classifications.c.story.in_(batch.merged)))
+        store.publish(connection, [replace(article, story=batch.merged[article.story]) for article in moved])
+        store.count(connection, "embedded", batch.embedded)
+        for old, new in batch.replaced.items():
+            corrections.hand_on(connection, self._classifier, old, new)
+
+    def _embed(self, articles: list[Article], before: dict[str, Article]) -> int:
+        wanted = []
+        for article in articles:
+            article.embedder = self._classifier.embedder
+            old = before.get(article.id)
+            if old and (old.text, old.embedder) == (article.text, article.embedder):
+                article.embedding = old.embedding
+            else:
+                wanted.append(article)
+        for article, vector in zip(wanted, self._classifier.embed([each.text for each in wanted]), strict=True):
+            article.embedding = store.packed(vector)
+        return len(wanted)
+
+    def _group(self, articles: list[Article], before: dict[str, Article]) -> dict[str, str]:
+        self._seen, self._stories.merged = None, {}
+        for article in articles:
+            old = before.get(article.id)
+            if article.deleted:
+                self._stories.forget(article.id)
+            elif old and _reported(old) == _reported(article):
+                article.story = old.story
+            else:
+                article.story = self._stories.place(_report(article), was_in=old.story if old else None)
+        self._seen = articles[-1].article_seq if articles else None
+        return self._stories.merged
+
+    def _catch_up(self, connection: Connection) -> None:
+        """Read the stories again after a start, a batch that was not stored, or another replica's turn."""
+        order = classifications.c.article_seq
+        if self._seen == (connection.scalar(select(func.max(order))) or 0):
+            return
+        self._stories = Stories()
+        usable = store.ARTICLES.where(classifications.c.embedder == self._classifier.embedder)
+        latest = usable.where(order > store.before_latest(connection, REMEMBERED)).order_by(order)
+        for row in connection.execute(latest).yield_per(500):
+            article = Article(**row._asdict())
+            self._stories.recall(_report(article), article.story)
+
+
+def _article(change: ArticleChange) -> Article:
+    if change.deleted:
+        return Article(change.id, change.seq, deleted_at=clock.now())
+    return Article(
+        change.id,
+        change.seq,
+        title=change.title,
+        url=change.url,
+        text=article_text(change.title, change.summary, change.body),
+        publisher=change.source or "",
+        language=change.language,
+        published_at=change.published_at,
+        section=change.section,
+        given=change.categories or {},
+    )
+
+
+def _reported(article: Article) -> tuple[object, ...]:
+    return article.text, article.publisher, article.published_at
+
+
+def _report(article: Article) -> Report:
+    publisher = article.publisher.casefold()
+    return Report(article.id, publisher, article.published_at, article.text, article.language, article.vector)

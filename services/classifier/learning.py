@@ -1,0 +1,148 @@
+"""Trains a new category model when there is reason to."""
+
+import hashlib
+import logging
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, insert, select, update
+
+from services.classifier import store
+from services.classifier.classifier import Classifier
+from services.classifier.lessons import Course, Lesson, course_of
+from services.classifier.scheme import Scheme
+from services.classifier.settings import ClassifierSettings
+from services.classifier.store import Tally
+from services.classifier.tables import classifications, corrections, models
+from services.common import clock
+from services.common.embedding import Vectors
+
+log = logging.getLogger(__name__)
+
+# Raise it when a saved model would no longer be read, or made, in the same way.
+_EDITION = 1
+
+LABELLED_A_CATEGORY = 500
+UNLABELLED = 4000
+CORRECTIONS = 5000
+_CORRECTION_WEIGHT = 3.0
+
+_FEWEST_NEW_ARTICLES = 50
+_LULL = 20.0
+_ROUTINE = 6 * clock.HOUR
+# A routine model is much like the last, so it leaves the archive alone.
+_RECENT = 20_000
+
+MODEL = select(*(column for column in models.c if column.name != "predictor"))
+
+
+class Trainer:
+    def __init__(self, classifier: Classifier, settings: ClassifierSettings, *, cache: Path) -> None:
+        self._classifier = classifier
+        self._settings = settings
+        self._cache = cache / "categories"
+        self._vectors: dict[str, Vectors] = {}
+        self._recipe: tuple[Scheme, str] | None = None
+        self._tallies: dict[Tally, int] = {}
+        self._changed_at = 0.0
+
+    def step(self) -> None:
+        with self._classifier.database.read() as connection:
+            tallies = store.tallies(connection)
+            scheme, model = self._classifier.scheme(connection), connection.execute(MODEL).first()
+            if tallies != self._tallies:
+                self._tallies, self._changed_at = tallies, clock.now()
+            anew = not model or model.recipe != self._recipe_of(scheme)
+            asked = not model or tallies["requested"] > model.tallies["requested"]
+            if not (anew or asked or (model and self._has_more_to_learn(connection, model))):
+                return
+        self._train(scheme, tallies, whole_archive=anew or asked)
+
+    def _has_more_to_learn(self, connection: Connection, model: Row[Any]) -> bool:
+        if not self._settings.category_learning:
+            return False
+        new = self._tallies["embedded"] - model.tallies["embedded"]
+        corrected = self._tallies["corrected"] > model.tallies["corrected"]
+        age, lull = clock.now() - model.trained_at, clock.now() - self._changed_at >= _LULL
+        if corrected and (lull or age > 10 * clock.MINUTE):
+            return True
+        # A young site grows by half again and again, and should not wait for the routine.
+        due = age > _ROUTINE or (lull and new > model.tallies["embedded"] / 2)
+        labelled = select(classifications.c.id).where(classifications.c.origin.in_(["section", "given", "correction"]))
+        return new >= _FEWEST_NEW_ARTICLES and due and connection.scalar(labelled.limit(1)) is not None
+
+    def _train(self, scheme: Scheme, tallies: dict[Tally, int], *, whole_archive: bool) -> None:
+        labelled, unlabelled = self._site_lessons(scheme) if self._settings.category_learning else ([], [])
+        if labelled:
+            predictor = self._fit(course_of(scheme, self._embed, labelled, unlabelled))
+            log.info("Trained the category model on %d labelled articles.", len(labelled))
+        else:
+            predictor = self._untaught(scheme)
+        with self._classifier.database.write() as connection:
+            last = connection.scalar(select(models.c.version)) or 0
+            connection.execute(delete(models))
+            made = {"method": self._settings.category_method, "embedder": self._classifier.embedder}
+            sizes = {"examples": sum(len(each.texts) for each in scheme.items), "labelled": len(labelled)}
+            stamps = {"recipe": self._recipe_of(scheme), "tallies": tallies, "trained_at": clock.now()}
+            connection.execute(insert(models).values(version=last + 1, predictor=predictor, **made, **sizes, **stamps))
+            marking = update(classifications).where(~classifications.c.deleted).values(stale=True)
+            if not whole_archive:
+                marking = marking.where(classifications.c.article_seq > store.before_latest(connection, _RECENT))
+            connection.execute(marking)
+
+    def _site_lessons(self, scheme: Scheme) -> tuple[list[Lesson], list[tuple[str, Vectors]]]:
+        c = classifications.c
+        newest = store.ARTICLES.where(c.embedder == self._classifier.embedder).order_by(c.article_seq.desc())
+        with self._classifier.database.read() as connection:
+            edits = connection.execute(
+                select(corrections).order_by(corrections.c.corrected_at.desc()).limit(CORRECTIONS)
+            ).all()
+            labelled = [
+                Lesson(article.text, article.vector, name)
+                for name in scheme.names
+                for article in store.load(
+                    connection,
+                    newest.where(c.origin.in_(["section", "given"]), c.top_category == name).limit(LABELLED_A_CATEGORY),
+                )
+            ]
+            others = store.load(connection, newest.where(c.origin == "model").limit(UNLABELLED))
+        for edit, vector in zip(edits, self._embed([edit.text for edit in edits]), strict=True):
+            if name := scheme.named(max(edit.categories, key=edit.categories.get)):
+                labelled.append(Lesson(edit.text, vector, name, _CORRECTION_WEIGHT))
+        return labelled, [(article.text, article.vector) for article in others]
+
+    def _untaught(self, scheme: Scheme) -> bytes:
+        """The model that the scheme alone gives, which is the same for every new data folder."""
+        file = self._cache / self._recipe_of(scheme)
+        with suppress(OSError):
+            return file.read_bytes()
+        predictor = self._fit(course_of(scheme, self._embed))
+        with suppress(OSError):
+            self._cache.mkdir(parents=True, exist_ok=True)
+            draft = file.with_suffix(f".{os.getpid()}")
+            draft.write_bytes(predictor)
+            draft.replace(file)
+        return predictor
+
+    def _fit(self, course: Course) -> bytes:
+        command = [sys.executable, "-P", "-m", "services.classifier.fitting"]
+        work = pickle.dumps((self._settings.category_method, course))
+        return subprocess.run(command, input=work, stdout=subprocess.PIPE, check=True).stdout
+
+    def _embed(self, texts: Sequence[str]) -> list[Vectors]:
+        """Examples and corrections come back at every training, so their vectors are kept."""
+        new = [text for text in texts if text not in self._vectors]
+        self._vectors.update(zip(new, self._classifier.embed(new), strict=True))
+        return [self._vectors[text] for text in texts]
+
+    def _recipe_of(self, scheme: Scheme) -> str:
+        if not self._recipe or self._recipe[0] is not scheme:
+            parts = _EDITION, self._settings.model_dump(), self._classifier.embedder, scheme.model_dump()
+            self._recipe = scheme, hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+        return self._recipe[1]

@@ -1,0 +1,83 @@
+"""What the classifier's routes take and give."""
+
+from typing import Annotated
+
+from pydantic import ConfigDict, Field
+
+from services.classifier.predictors import Method
+from services.classifier.scheme import MAX_CATEGORIES, Category, Name
+from services.classifier.verdicts import Origin
+from services.common.wire import MAX_BATCH, Model, Text, Time
+
+
+class TextsIn(Model):
+    texts: list[Text] = Field(min_length=1, max_length=MAX_BATCH, examples=[["Late goal wins the cup final"]])
+    """Each is best as a headline and its opening sentences."""
+
+
+class Prediction(Model):
+    categories: dict[str, float]
+    """The top three, best first."""
+
+
+class Predictions(Model):
+    results: list[Prediction]
+
+
+class Categories(Model):
+    items: list[Category]
+
+
+class CorrectionIn(Model):
+    categories: dict[Name, Annotated[float, Field(gt=0, le=1e9)]] = Field(
+        min_length=1, max_length=MAX_CATEGORIES, examples=[{"Science": 2, "Health": 1}]
+    )
+    """Weights on any scale; they are stored as shares of 1."""
+
+
+class Correction(Model):
+    model_config = ConfigDict(from_attributes=True)
+
+    article: str
+    title: str
+    categories: dict[str, float]
+    corrected_at: Time
+
+
+class Classification(Model):
+    model_config = ConfigDict(from_attributes=True)
+
+    id: str
+    title: str
+    url: str
+    publisher: str
+    published_at: Time
+    categories: dict[str, float]
+    origin: Origin
+    """What decided the categories."""
+    story: str
+
+
+class Story(Model):
+    id: str
+    articles: list[Classification]
+    """The oldest first."""
+
+
+class Stories(Model):
+    items: list[Story]
+
+
+class ModelStatus(Model):
+    version: int
+    method: Method
+    embedder: str
+    trained_at: Time
+    examples: int
+    """The descriptions, topics and examples that it learned from."""
+    labelled: int
+    """The site's own labelled articles that it learned from."""
+    training: bool
+    """Whether a model that was asked for is still to come."""
+    reclassifying: int
+    """Articles that this model has yet to look at."""

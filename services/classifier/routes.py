@@ -1,0 +1,148 @@
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+from fastapi import Depends, Query
+
+from services.classifier import corrections, review, store
+from services.classifier.classifier import Classifier
+from services.classifier.models import (
+    Categories,
+    Classification,
+    Correction,
+    CorrectionIn,
+    ModelStatus,
+    Prediction,
+    Predictions,
+    Stories,
+    TextsIn,
+)
+from services.classifier.scheme import Name, Scheme
+from services.classifier.verdicts import Origin
+from services.common.access import api_router
+from services.common.errors import UnavailableError
+from services.common.publishing import WAITABLE
+from services.common.service import provided
+from services.common.wire import Id, Page
+
+router = api_router("categories")
+
+ClassifierDep = Annotated[Classifier, provided(Classifier)]
+Limit = Annotated[int, Query(ge=1, le=1000)]
+Cursor = Annotated[str | None, Query(pattern=r"^[0-9]{1,15}$")]
+
+# The largest scheme takes about two minutes to train on.
+_PATIENCE = 300.0
+
+
+async def _until_retrained(
+    classifier: ClassifierDep,
+    wait: Annotated[bool, Query(description="Reply once every article has been through the new model.")] = False,
+) -> AsyncIterator[None]:
+    yield
+    before, moved_at = None, 0.0
+    while wait:
+        status = await asyncio.to_thread(get_category_model, classifier)
+        if not (status.training or status.reclassifying):
+            return
+        if status != before:
+            before, moved_at = status, time.monotonic()
+        elif time.monotonic() - moved_at > _PATIENCE:
+            raise UnavailableError("The request is stored, but training has stalled; the server's log says why.")
+        await asyncio.sleep(0.2)
+
+
+# They finish in reverse order: the new model first, then its followers.
+_RETRAINS = [WAITABLE, Depends(_until_retrained, scope="function")]
+
+
+@router.post("/v1/classify")
+def classify(body: TextsIn, classifier: ClassifierDep) -> Predictions:
+    """The top three categories of each text. Nothing is stored."""
+    return Predictions(results=[Prediction(categories=each) for each in classifier.classify(body.texts)])
+
+
+@router.get("/v1/categories", response_model_exclude_unset=True)
+def list_categories(
+    classifier: ClassifierDep,
+    details: Annotated[bool, Query(description="Add each one's sections, topics and examples.")] = False,
+) -> Categories:
+    with classifier.database.read() as connection:
+        fields = None if details else {"items": {"__all__": {"name", "description"}}}
+        return Categories.model_validate(classifier.scheme(connection).model_dump(include=fields))
+
+
+@router.put("/v1/categories", dependencies=_RETRAINS)
+def replace_categories(body: Scheme, classifier: ClassifierDep) -> Categories:
+    """Replace the categories with your own. Every article is then classified again, in the background."""
+    with classifier.database.write() as connection:
+        store.replace_scheme(connection, body)
+    return Categories(items=body.items)
+
+
+@router.delete("/v1/categories", dependencies=_RETRAINS, status_code=204)
+def reset_categories(classifier: ClassifierDep) -> None:
+    """Go back to the categories that Broadsheet ships with."""
+    with classifier.database.write() as connection:
+        store.replace_scheme(connection, None)
+
+
+@router.get("/v1/categories/model")
+def get_category_model(classifier: ClassifierDep) -> ModelStatus:
+    with classifier.database.read() as connection:
+        return review.model_status(connection)
+
+
+@router.post("/v1/categories/model", dependencies=_RETRAINS, status_code=204)
+def retrain_category_model(classifier: ClassifierDep) -> None:
+    """Train on the latest labels now, and classify every article again, in the background."""
+    with classifier.database.write() as connection:
+        store.count(connection, "requested")
+
+
+@router.get("/v1/categories/articles")
+def list_classifications(
+    classifier: ClassifierDep,
+    category: Annotated[Name | None, Query(description="Only those whose top category is this.")] = None,
+    origin: Origin | None = None,
+    limit: Limit = 50,
+    cursor: Cursor = None,
+) -> Page[Classification]:
+    """Articles with their categories, the last to arrive or change first."""
+    with classifier.database.read() as connection:
+        category = category and classifier.scheme(connection).require(category, field="category")
+        return review.articles(connection, category=category, origin=origin, before=int(cursor or 0), limit=limit)
+
+
+@router.get("/v1/categories/articles/{article:path}")
+def get_classification(article: Id, classifier: ClassifierDep) -> Classification:
+    with classifier.database.read() as connection:
+        return Classification.model_validate(corrections.find(connection, article))
+
+
+@router.get("/v1/categories/corrections")
+def list_corrections(classifier: ClassifierDep, limit: Limit = 50, cursor: Cursor = None) -> Page[Correction]:
+    """The newest first."""
+    with classifier.database.read() as connection:
+        return review.all_corrections(connection, skip=int(cursor or 0), limit=limit)
+
+
+@router.put("/v1/categories/corrections/{article:path}", dependencies=[WAITABLE])
+def correct_categories(article: Id, body: CorrectionIn, classifier: ClassifierDep) -> Classification:
+    """Set an article's categories for good. The model learns from it."""
+    with classifier.database.write() as connection:
+        return Classification.model_validate(corrections.correct(connection, classifier, article, body.categories))
+
+
+@router.delete("/v1/categories/corrections/{article:path}", dependencies=[WAITABLE], status_code=204)
+def withdraw_correction(article: Id, classifier: ClassifierDep) -> None:
+    with classifier.database.write() as connection:
+        corrections.withdraw(connection, classifier, article)
+
+
+@router.get("/v1/stories")
+def list_stories(classifier: ClassifierDep, limit: Limit = 50) -> Stories:
+    """Events that have several reports, the most recently reported first."""
+    with classifier.database.read() as connection:
+        return Stories(items=review.stories(connection, limit=limit))

@@ -1,0 +1,129 @@
+"""The classifier's SQL."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, get_args
+
+import numpy as np
+from sqlalchemy import Connection, Select, delete, insert, select
+
+from services.classifier.predictors import Weights
+from services.classifier.scheme import Scheme
+from services.classifier.tables import classifications, corrections, schemes
+from services.classifier.verdicts import Origin
+from services.common import clock
+from services.common.changes import ChangeLog, counter, take_numbers
+from services.common.database import Database, upsert
+from services.common.embedding import Vectors
+from services.common.tables import counters
+from services.common.topics import CLASSIFICATIONS, ClassificationChange
+
+# How long a deleted row stays, so that a follower that was down still hears of it.
+_NOTICE = 30 * clock.DAY
+
+# Counts of what calls for a new model: articles embedded, corrections changed, and requests to train.
+Tally = Literal["embedded", "corrected", "requested"]
+
+
+@dataclass
+class Article:
+    """A row of `classifications`. A deleted one keeps nothing but its id."""
+
+    id: str
+    article_seq: int
+    deleted_at: float | None = None
+    title: str = ""
+    url: str = ""
+    text: str = ""
+    publisher: str = ""
+    language: str | None = None
+    published_at: float = 0.0
+    section: str | None = None
+    given: Weights = field(default_factory=dict)
+    embedding: bytes = b""
+    embedder: str = ""
+    story: str = ""
+    categories: Weights = field(default_factory=dict)
+    origin: Origin = "model"
+    stale: bool = False
+
+    @property
+    def deleted(self) -> bool:
+        return self.deleted_at is not None
+
+    @property
+    def vector(self) -> Vectors:
+        return unpacked(self.embedding)
+
+
+ARTICLES = select(*(classifications.c[each.name] for each in fields(Article))).where(~classifications.c.deleted)
+
+
+def packed(vector: Vectors) -> bytes:
+    return vector.astype("<f2").tobytes()
+
+
+def unpacked(embedding: bytes) -> Vectors:
+    return np.frombuffer(embedding, dtype="<f2").astype(np.float32)
+
+
+def change_log(database: Database) -> ChangeLog[ClassificationChange]:
+    c = classifications.c
+    labelled = (c.origin != "model").label("labelled")
+    rows: Any = select(c.seq, c.id, c.deleted, c.categories, labelled, c.story, c.embedding, c.published_at)
+    return ChangeLog(CLASSIFICATIONS, database, classifications, rows=rows)
+
+
+def load(connection: Connection, query: Select[Any]) -> list[Article]:
+    """`query` narrows `ARTICLES`."""
+    return [Article(**row._asdict()) for row in connection.execute(query)]
+
+
+def by_id(connection: Connection, ids: Iterable[str]) -> dict[str, Article]:
+    return {each.id: each for each in load(connection, ARTICLES.where(classifications.c.id.in_(list(ids))))}
+
+
+def before_latest(connection: Connection, articles: int) -> int:
+    """The `article_seq` that this many articles have come or changed after."""
+    order = classifications.c.article_seq
+    return connection.scalar(ARTICLES.with_only_columns(order).order_by(order.desc()).offset(articles).limit(1)) or 0
+
+
+def publish(connection: Connection, articles: Sequence[Article]) -> None:
+    if articles:
+        numbers = take_numbers(connection, classifications, len(articles))
+        rows = [
+            vars(each)
+            | {"seq": next(numbers), "deleted": each.deleted, "top_category": next(iter(each.categories), "")}
+            for each in articles
+        ]
+        upsert(connection, classifications, rows)
+
+
+def drop_old_deletions(database: Database) -> None:
+    with database.write() as connection:
+        connection.execute(delete(classifications).where(classifications.c.deleted_at < clock.now() - _NOTICE))
+
+
+def corrections_of(connection: Connection, ids: Sequence[str]) -> dict[str, Weights]:
+    rows = connection.execute(select(corrections).where(corrections.c.article.in_(ids)))
+    return {row.article: row.categories for row in rows}
+
+
+def replace_scheme(connection: Connection, scheme: Scheme | None) -> None:
+    """None brings back the shipped one."""
+    connection.execute(delete(schemes))
+    version = count(connection, "requested")
+    if scheme:
+        connection.execute(insert(schemes).values(version=version, scheme=scheme.model_dump()))
+
+
+def count(connection: Connection, tally: Tally, more: int = 1) -> int:
+    """Adds to a tally, and returns it."""
+    total = counter(connection, tally) + more
+    upsert(connection, counters, [{"name": tally, "value": total}])
+    return total
+
+
+def tallies(connection: Connection) -> dict[Tally, int]:
+    return {tally: counter(connection, tally) for tally in get_args(Tally)}

@@ -1,0 +1,70 @@
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
+
+from services.common.tables import published_columns
+
+metadata = MetaData()
+
+classifications = Table(
+    "classifications",
+    metadata,
+    Column("id", Text, primary_key=True),
+    *published_columns(),
+    Column("deleted_at", Double, index=True),
+    # What we need of the article.
+    Column("article_seq", BigInteger, nullable=False, index=True),
+    Column("title", Text, nullable=False),
+    Column("url", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("publisher", Text, nullable=False),
+    Column("language", Text),
+    Column("published_at", Double, nullable=False),
+    Column("section", Text),
+    Column("given", JSON, nullable=False),
+    # What we make of it.
+    Column("embedding", LargeBinary, nullable=False),
+    Column("embedder", Text, nullable=False),
+    Column("story", Text, nullable=False, index=True),
+    Column("categories", JSON, nullable=False),
+    Column("top_category", Text, nullable=False),
+    Column("origin", Text, nullable=False),
+    # Set when a newer model should look at it again.
+    Column("stale", Boolean, nullable=False),
+    Index("ix_classifications_stale", "stale", "article_seq"),
+    Index("ix_classifications_lessons", "origin", "top_category", "article_seq"),
+)
+
+corrections = Table(
+    "corrections",
+    metadata,
+    Column("article", Text, primary_key=True),
+    Column("categories", JSON, nullable=False),
+    # As they were when corrected, so that the lesson outlives the article.
+    Column("title", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("corrected_at", Double, nullable=False),
+)
+
+# The site's own categories, if it has any: one row.
+schemes = Table(
+    "schemes",
+    metadata,
+    Column("version", BigInteger, primary_key=True, autoincrement=False),
+    Column("scheme", JSON, nullable=False),
+)
+
+# The model that every replica uses: one row.
+models = Table(
+    "models",
+    metadata,
+    Column("version", BigInteger, primary_key=True, autoincrement=False),
+    Column("method", Text, nullable=False),
+    Column("embedder", Text, nullable=False),
+    # A digest of the scheme and the settings that it was made by.
+    Column("recipe", Text, nullable=False),
+    # Where each `Tally` stood when training began.
+    Column("tallies", JSON, nullable=False),
+    Column("examples", Integer, nullable=False),
+    Column("labelled", Integer, nullable=False),
+    Column("trained_at", Double, nullable=False),
+    Column("predictor", LargeBinary, nullable=False),
+)

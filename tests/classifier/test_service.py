@@ -1,0 +1,161 @@
+"""The classifier through HTTP, with the shipped categories."""
+
+import pytest
+
+from services.common.settings import Settings
+from services.common.solr import Core
+
+FIFTEEN = {"Sports", "Politics", "Business", "Life Style", "Health", "Entertainment", "World", "Money", "Science"}
+FIFTEEN |= {"Technology", "Arts", "People", "Crime", "Environment", "Economy"}
+
+FINAL = {"title": "Rovers win the cup final on penalties", "summary": "Their goalkeeper saved three spot kicks"}
+QUAKE = {
+    "title": "Earthquake kills twelve in northern Chile",
+    "summary": "Rescuers are searching collapsed homes in Antofagasta after the magnitude 7.1 tremor",
+}
+SAME_QUAKE = {
+    "title": "Twelve dead as powerful earthquake hits Chile",
+    "summary": "A magnitude 7.1 quake brought down buildings near Antofagasta",
+}
+
+
+def classification(server, article):
+    return server.read(f"/v1/categories/articles/{article}")
+
+
+def correct(server, article, categories):
+    return server.write(f"/v1/categories/corrections/{article}", {"categories": categories}, method="PUT")
+
+
+def indexed_weight(server, article, term):
+    core = Core("categories", Settings(solr_url=server.settings["solr_url"]))
+    found = core.search("{!func}payload(weights,$c)", c=term, fq="{!term f=id v=$a}", a=article, fl="score")
+    return next((each["score"] for each in found["response"]["docs"]), None)
+
+
+def test_the_papers_fifteen_categories_ship(server):
+    items = server.read("/v1/categories")["items"]
+    assert {each["name"] for each in items} == FIFTEEN
+    assert all(each.keys() == {"name", "description"} for each in items)
+
+
+def test_texts_get_three_categories_with_no_training(server):
+    texts = {
+        "Sports": "Batsman's century seals the series",
+        "Economy": "Prices rose faster in March, putting pressure on the central bank",
+        "Science": "Probe sends back first pictures of Saturn's icy moon",
+        "Life Style": "A quick mushroom risotto for cold nights",
+        "Crime": "Burglar jailed after fingerprints are found at the scene",
+    }
+    results = [each["categories"] for each in server.write("/v1/classify", {"texts": list(texts.values())})["results"]]
+    assert [next(iter(each)) for each in results] == list(texts)
+    for weights in (list(each.values()) for each in results):
+        assert len(weights) == 3
+        assert weights == sorted(weights, reverse=True)
+        assert weights[-1] > 0
+
+
+def test_an_article_gets_the_categories_of_its_text(server):
+    server.add_articles({"id": "sport/2026/final", **FINAL})
+    expected = server.write("/v1/classify", {"texts": ["{title}. {summary}".format(**FINAL)]})["results"][0]
+    found = classification(server, "sport/2026/final")
+    assert found["origin"] == "model"
+    assert found["categories"] == pytest.approx(expected["categories"], abs=0.002)
+    assert indexed_weight(server, "sport/2026/final", "Sports") == pytest.approx(found["categories"]["Sports"])
+
+
+def test_given_categories_reach_solr_as_they_are(server):
+    server.add_articles({"id": "given", "categories": {"lifestyle": 0.5, "Cats|Dogs": 0.7}})
+    assert classification(server, "given")["categories"] == {"Cats|Dogs": 0.7, "Life Style": 0.5}
+    assert indexed_weight(server, "given", "Life Style") == 0.5
+    assert indexed_weight(server, "given", "Cats%7CDogs") == pytest.approx(0.7)
+
+
+def test_a_section_decides_the_top_category(server):
+    server.add_articles({"id": "sectioned", "section": "Tech", **FINAL})
+    found = classification(server, "sectioned")
+    assert (found["origin"], list(found["categories"])[:2]) == ("section", ["Technology", "Sports"])
+
+
+def test_a_correction_outlasts_updates_and_retraining_until_it_is_taken_back(server):
+    server.add_articles({"id": "corrected", **FINAL})
+    correct(server, "corrected", {"business": 3, "Money": 1})
+    assert indexed_weight(server, "corrected", "Business") == 0.75
+
+    server.add_articles({"id": "corrected", "title": "A new headline", "categories": {"Arts": 1}})
+    server.write("/v1/categories/model")
+    assert classification(server, "corrected")["categories"] == {"Business": 0.75, "Money": 0.25}
+    assert "corrected" in [each["article"] for each in server.read("/v1/categories/corrections")["items"]]
+
+    server.write("/v1/categories/corrections/corrected", method="DELETE")
+    assert classification(server, "corrected")["categories"] == {"Arts": 1}
+
+
+def test_a_withdrawn_article_leaves_the_core(server):
+    server.add_articles({"id": "withdrawn", "categories": {"Arts": 1}})
+    server.write("/v1/articles/withdrawn", method="DELETE")
+    assert indexed_weight(server, "withdrawn", "Arts") is None
+    assert server.get("/v1/categories/articles/withdrawn").status_code == 404
+
+
+def test_two_publishers_reports_of_one_event_are_a_story(server):
+    server.add_articles({"id": "quake-1", "url": "https://planet.example/1", **QUAKE})
+    server.add_articles({"id": "quake-2", "url": "https://bugle.example/2", **SAME_QUAKE})
+    (story,) = server.read("/v1/stories")["items"]
+    assert [each["id"] for each in story["articles"]] == ["quake-1", "quake-2"]
+    assert SAME_QUAKE["title"] in server.cli("stories").stdout
+
+
+def test_an_editor_can_page_through_a_category(server):
+    server.add_articles(*({"id": f"gala-{number}", "categories": {"People": 1}} for number in range(3)))
+    query = {"category": "people", "origin": "given", "limit": 2}
+    first = server.read("/v1/categories/articles", **query)
+    second = server.read("/v1/categories/articles", cursor=first["next_cursor"], **query)
+    assert sorted(each["id"] for each in first["items"] + second["items"]) == ["gala-0", "gala-1", "gala-2"]
+    assert second["next_cursor"] is None
+
+
+def test_commands_correct_an_article(server):
+    server.add_articles({"id": "by/command", **FINAL})
+    corrected = server.cli("categories", "correct", "by/command", "arts=3", "Life Style=1")
+    assert "Arts 0.75, Life Style 0.25, by a correction" in corrected.stdout
+    assert "by the model" in server.cli("categories", "uncorrect", "by/command").stdout
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body", "status", "cause"),
+    [
+        ("POST", "/v1/classify", {"texts": []}, 422, "texts: List should have at least 1 item"),
+        ("POST", "/v1/classify", {"texts": [7]}, 422, "texts[0]: Input should be a valid string"),
+        ("PUT", "/v1/categories", {"items": [{"name": "All"}]}, 422, "at least 2 items"),
+        ("PUT", "/v1/categories", {"items": [{"name": "Arts"}, {"name": "arts"}]}, 422, "both Arts and arts"),
+        ("PUT", "/v1/categories/corrections/known", {"categories": {"Sprots": 1}}, 422, 'unknown category "Sprots"'),
+        ("PUT", "/v1/categories/corrections/known", {"categories": {"Arts": 0}}, 422, "greater than 0"),
+        ("PUT", "/v1/categories/corrections/nobody", {"categories": {"Arts": 1}}, 404, 'No article "nobody"'),
+        ("GET", "/v1/categories/articles?cursor=x", None, 422, "cursor"),
+    ],
+)
+def test_bad_input_names_its_cause(server, method, path, body, status, cause):
+    server.add_articles({"id": "known"})
+    reply = server.request(method, path, json=body)
+    assert reply.status_code == status
+    assert cause in reply.json()["detail"]
+
+
+def test_a_newsroom_replaces_the_categories_and_goes_back(server, tmp_path):
+    server.add_articles({"id": "replaced", **FINAL})
+    (tmp_path / "shipped.toml").write_text(server.cli("categories", "export").stdout)
+    shipped = server.read("/v1/categories", details=True)
+    (tmp_path / "own.toml").write_text(
+        '[Games]\ndescription = "Football matches and other sport"\n[Weather]\ndescription = "Rain, wind and sun"\n'
+    )
+
+    assert "learned from 2 examples" in server.cli("categories", "load", tmp_path / "own.toml").stdout
+    assert list(classification(server, "replaced")["categories"]) == ["Games", "Weather"]
+    assert indexed_weight(server, "replaced", "Sports") == 0
+    assert server.cli("categories", "classify", "Storms are forecast").stdout.startswith("Weather")
+
+    assert server.cli("categories", "load", tmp_path / "shipped.toml").returncode == 0
+    assert server.read("/v1/categories", details=True) == shipped
+    server.write("/v1/categories", method="DELETE")
+    assert next(iter(classification(server, "replaced")["categories"])) == "Sports"
