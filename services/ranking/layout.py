@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from services.ranking.catalog import Rows
 
+_BITS = 30
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -38,37 +40,50 @@ class Layout:
 
 
 def laid_out(rows: Rows, parents: Rows, similarity: NDArray[np.float64]) -> tuple[Rows, Rows, Rows]:
-    """Put each article before those that joined it, the closest first, and pair them off into binary nodes."""
+    """Put each article before the families of those that joined it, the closest first, and pair them into nodes."""
     count = root = len(rows)
     index = np.full(len(parents) + 1, root)
     index[rows] = np.arange(count)
     parent = index[parents[rows]]
 
-    family = np.ones(count + 1, np.intp)
+    family = np.ones(count, np.intp)
     ancestors = parent
     while len(ancestors := ancestors[ancestors != root]):
-        family += np.bincount(ancestors, minlength=count + 1)
+        family += np.bincount(ancestors, minlength=count)
         ancestors = parent[ancestors]
 
-    # From here on the arrays are in this order, in which siblings are neighbours.
+    # An article's place is its offset within its parent's family, plus that of each ancestor.
     order = np.lexsort((-similarity[rows], parent))
-    here, parent_here = np.arange(count), parent[order]
     children = np.bincount(parent, minlength=count + 1)
-    eldest = (np.cumsum(children) - children)[parent_here]
-    has_parent = parent_here != root
     before = np.cumsum(family[order]) - family[order]
-
-    place = np.zeros(count + 1, np.intp)
-    place[order] = before - before[eldest] + has_parent
-    above = np.append(parent, root)
+    offset = np.zeros(count, np.intp)
+    offset[order] = before - before[(np.cumsum(children) - children)[parent[order]]]
+    offset += parent != root
+    place, above = np.append(offset, 0), np.append(parent, root)
     while (above != root).any():
         place, above = place + place[above], above[above]
 
-    # Siblings pair off as in a knockout draw, so that a thousand of them add ten levels and not a thousand.
-    rank = here - eldest + has_parent
-    width = rank & -rank
-    first = np.where(rank == width, parent_here, order[np.maximum(here - width, 0)])
-    last = order[np.minimum(here + np.maximum(width - 1, 0), eldest + children[parent_here] - 1)]
-    leaves, start, stop = np.zeros((3, count), np.intp)
-    leaves[place[:-1]], start[place[order]], stop[place[order]] = rows, place[first], place[last] + family[last]
+    # A family's members are its head alone, and each child's whole family.
+    group, size = np.concatenate([np.arange(count), parent]), np.pad(family, (count, 0), constant_values=1)
+    middle = ((2 * np.pad(offset, (count, 0)) + size) << (_BITS - 1)) // np.append(family, count)[group] - 1
+    start, stop = _halved(group << _BITS | middle, np.tile(place[:-1], 2), size)
+    leaves = np.zeros(count, np.intp)
+    leaves[place[:-1]] = rows
     return leaves, start, stop
+
+
+def _halved(middles: Rows, places: Rows, sizes: Rows) -> tuple[Rows, Rows]:
+    """Split each family where half of its articles lie, and so on down, which is what keeps the tree shallow.
+
+    A member's middle is a binary fraction of its family, so a node is the members whose middles share a prefix.
+    """
+    order = np.argsort(middles)
+    middles, places, sizes = middles[order], places[order], sizes[order]
+    differing = np.frexp(middles[1:] ^ middles[:-1])[1].astype(np.intp)
+    right = np.flatnonzero(differing <= _BITS) + 1
+    bits = differing[right - 1]
+    prefix = middles[right] >> bits
+    first, last = middles.searchsorted(prefix << bits), middles.searchsorted((prefix + 1) << bits) - 1
+    start, stop = np.zeros((2, len(middles) // 2), np.intp)
+    start[places[right]], stop[places[right]] = places[first], places[last] + sizes[last]
+    return start, stop
