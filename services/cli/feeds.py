@@ -129,7 +129,8 @@ def _report_subscribed(reply: dict[str, Any]) -> None:
 def _described(feed: dict[str, Any]) -> str:
     name = "/".join(filter(None, (feed["folder"], feed["title"])))
     times = f"last success {_from_now(feed['last_success_at'])}, next attempt {_from_now(feed['next_attempt_at'])}"
-    details = (feed["url"], f"articles: {feed['articles']}, {times}", feed["last_error"])
+    newest = f" (newest {_from_now(feed['newest_article_at'])})" if feed["articles"] else ""
+    details = (feed["url"], f"articles: {feed['articles']}{newest}, {times}", feed["last_error"])
     return "\n    ".join([f"{feed['id']}  {feed['status']}  {name}".rstrip(), *filter(None, details)])
 
 

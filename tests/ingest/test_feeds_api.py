@@ -174,3 +174,8 @@ def test_the_starter_list_can_be_read_without_subscribing(server):
     starters = server.read("/v1/feeds/starter")["items"]
     assert len({feed["url"] for feed in starters if feed["url"].startswith("https://")}) == len(starters) >= 12
     assert server.read("/v1/feeds")["items"] == []
+
+
+def test_a_site_whose_feed_is_already_there_is_not_a_second_feed(server, site):
+    feed = add(server, site.serve("/feed", rss()))
+    assert f"leads to feed {feed['id']}" in add(server, site.serve("/", PAGE.encode()))["last_error"]

@@ -1,6 +1,6 @@
 """Articles that arrive in a feed: each item is recognised or added."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, delete, select
@@ -13,6 +13,8 @@ from services.ingest.articles.store import Row
 from services.ingest.articles.teasers import is_teaser
 from services.ingest.formats.items import Item, ParsedFeed
 from services.ingest.tables import article_keys, articles, purged_keys
+
+_NAMES = {Clue.URL, Clue.GUID}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +48,9 @@ def take_in(connection: Connection, feed: ParsedFeed, origin: Origin) -> Taken:
     for place, one in enumerate(items):
         if old := matches.get(place):
             last = seen.get(old["id"])
+            if old["deleted"]:
+                # Keep up with its edits, so that it cannot drift out of recognition and return.
+                store.remember(connection, {one.keys[clue]: old["id"] for clue in one.keys.keys() & _NAMES})
             if old["deleted"] or (last and last["fingerprint"] == one.fingerprint) or _is_older(one.item, old, last):
                 continue
             row = _merged(old, one.item, origin, edited=last is not None)
@@ -56,7 +61,7 @@ def take_in(connection: Connection, feed: ParsedFeed, origin: Origin) -> Taken:
             continue
         else:
             # Undated items keep the order that the feed gave them.
-            row = _new_row(one, origin, now, latest=now - place / 1000)
+            row = _new_row(one, origin, now, latest=now - place / 1000, taken=rows)
             changed.append(row)
             taken.created.append(row["id"])
         sighted.append((one, row))
@@ -90,11 +95,15 @@ def _match(
     return matches
 
 
-def _new_row(one: Identified, origin: Origin, now: float, *, latest: float) -> Row:
+def _new_row(one: Identified, origin: Origin, now: float, *, latest: float, taken: Container[str]) -> Row:
+    article = identity.short_id(one.keys[Clue.EXACT])
+    # Two versions of one article may turn out to be two articles.
+    while article in taken:
+        article = identity.short_id(identity.key(article, now))
     published_at = one.item.published_at.timestamp() if one.item.published_at else latest
     return store.new_row(
         **_fields(one.item),
-        id=identity.short_id(one.keys[Clue.EXACT]),
+        id=article,
         from_feed=True,
         section=origin.section,
         feeds=[origin.id] if origin.subscribed else [],

@@ -33,19 +33,20 @@ def post(database: Database, posted: Sequence[ArticleIn]) -> Stored:
                 continue
             twin = rows[owners[key]] if owners.get(key, article) != article else None
             if twin and twin["from_feed"]:
-                rows[twin["id"]] = changed[twin["id"]] = store.emptied(twin, replaced_by=article)
+                rows[twin["id"]] = store.emptied(twin, replaced_by=article)
                 replaced[twin["id"]] = article
             else:
                 twin = None
             row = _placed(fields | {"id": article}, old or twin, now)
             owners[key] = article
-            if row == old:
+            if row == old and not twin:
                 result.unchanged += 1
                 continue
             rows[article] = changed[article] = row
             result.created += old is None
             result.updated += old is not None
-        store.save(connection, changed.values())
+        # An article comes before the news that it replaces another.
+        store.save(connection, (changed | {twin_id: rows[twin_id] for twin_id in replaced}).values())
         for twin_id, article in replaced.items():
             _hand_over(connection, twin_id, article)
         store.remember(connection, {key: article for key, article in owners.items() if article in changed})

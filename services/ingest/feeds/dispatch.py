@@ -1,6 +1,7 @@
 """Runs many fetches side by side, so that a slow one delays no other."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Callable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -8,11 +9,14 @@ from typing import Any, ParamSpec, TypeVar
 
 from services.common.context import Context
 
+log = logging.getLogger(__name__)
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
 # A task that has waited on the network for this long no longer counts as busy.
 _STALLED_AFTER = 1.0
+_REST_AFTER_TROUBLE = 30.0
 _TICK = 0.05
 _IDLE_TICK = 0.2
 
@@ -33,11 +37,11 @@ class Dispatcher:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(2 * self._width))
         try:
             while self._context.on_duty.is_set():
-                self._reap()
+                self._running = {name: entry for name, entry in self._running.items() if not entry[1].done()}
                 fresh = sum(time.monotonic() - since < _STALLED_AFTER for since, _ in self._running.values())
                 if (room := self._width - max(fresh, self._computing)) > 0:
                     for name in [name for name in await asyncio.to_thread(due) if name not in self._running][:room]:
-                        self._running[name] = time.monotonic(), asyncio.create_task(work(name))
+                        self._running[name] = time.monotonic(), asyncio.create_task(_guarded(work(name)))
                 await asyncio.sleep(_TICK if fresh else _IDLE_TICK)
         finally:
             self._running.clear()
@@ -50,9 +54,11 @@ class Dispatcher:
         finally:
             self._computing -= 1
 
-    def _reap(self) -> None:
-        for name, (_, task) in list(self._running.items()):
-            if task.done():
-                del self._running[name]
-                # Tasks deal with their own site's faults, so this is the database's, and the job starts over.
-                task.result()
+
+async def _guarded(work: Coroutine[Any, Any, None]) -> None:
+    try:
+        await work
+    except Exception as error:
+        # The outcome was not stored, so the work is still due. Without a rest we would hammer its site.
+        log.warning("A fetch could not be stored, and will be repeated: %s", error)
+        await asyncio.sleep(_REST_AFTER_TROUBLE)

@@ -58,6 +58,8 @@ class Feed(Model):
     full_text: bool
     status: Literal["new", "ok", "failing", "gone"]
     articles: int
+    newest_article_at: Time | None
+    """Shows a feed that still answers but has stopped publishing."""
     failures: int
     """Failed polls since the last success."""
     last_error: str | None

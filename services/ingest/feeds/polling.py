@@ -94,6 +94,8 @@ class Poller:
             columns |= {"etag": fetched.headers.get("etag"), "last_modified": fetched.headers.get("last-modified")}
         with self._database.write() as connection:
             feed, had_news = store.row_of(connection, polled.id), False
+            if url != feed.url:
+                store.refuse_twin(connection, feed.id, url)
             if parsed:
                 origin = Origin(id=feed.id, subscribed=True, section=feed.section, full_text=feed.full_text)
                 had_news = bool(take_in(connection, parsed, origin).created)

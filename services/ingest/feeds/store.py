@@ -11,12 +11,14 @@ from services.common.errors import NotFoundError
 from services.ingest.articles import sightings, teasers
 from services.ingest.articles import store as article_store
 from services.ingest.articles.identity import key, short_id
+from services.ingest.errors import IntakeError
 from services.ingest.feeds.models import Feed, FeedIn, FeedPatch
 from services.ingest.tables import feeds, pages
 from services.ingest.tables import sightings as sightings_table
 
 _ARTICLES = select(func.count()).where(sightings_table.c.feed == feeds.c.id).scalar_subquery()
-_FEEDS = select(feeds, _ARTICLES.label("articles"))
+_NEWEST = select(func.max(sightings_table.c.published_at)).where(sightings_table.c.feed == feeds.c.id).scalar_subquery()
+_FEEDS = select(feeds, _ARTICLES.label("articles"), _NEWEST.label("newest_article_at"))
 
 
 def subscribe(connection: Connection, feed: FeedIn) -> tuple[str, bool]:
@@ -33,6 +35,12 @@ def row_of(connection: Connection, feed: str) -> Any:
     if row := connection.execute(select(feeds).where(feeds.c.id == feed)).first():
         return row
     raise NotFoundError(f'There is no feed "{feed}"; `broadsheet feeds list` shows their ids.')
+
+
+def refuse_twin(connection: Connection, feed: str, url: str) -> None:
+    twins = select(feeds.c.id).where(feeds.c.url == url, feeds.c.id != feed, feeds.c.last_success_at.is_not(None))
+    if twin := connection.scalar(twins):
+        raise IntakeError(f"This address leads to feed {twin}, which you already have. Remove one of the two.")
 
 
 def all_rows(connection: Connection) -> Sequence[Any]:

@@ -25,7 +25,9 @@ _ZONES: dict[str, tzinfo] = {
     for short, city in {"ET": "New_York", "CT": "Chicago", "MT": "Denver", "PT": "Los_Angeles"}.items()
 }
 _DAY_AND_MONTH = re.compile(r"(?<![\d/.:-])(\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
+_PLACE = re.compile(r" ?\[?([A-Z][a-z]+(?:/[A-Z][A-Za-z_-]+){1,2})\]?$")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
+_FILLINGS = (datetime(2000, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
 _FIRST_YEAR = 1800
 
 
@@ -40,10 +42,12 @@ def parse_date(text: str, *, day_first: bool | None = None, zone: tzinfo = UTC) 
     """The moment in UTC. `zone` applies when the text names none."""
     text = " ".join(text.split())
     try:
-        moment = _from_number(text) or _from_words(text, day_first)
+        place = _PLACE.search(text)
+        zone = ZoneInfo(place[1]) if place else zone
+        moment = _from_number(text) or _from_words(_PLACE.sub("", text), day_first)
         if moment and moment.year >= _FIRST_YEAR:
             return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError, KeyError, OSError):
         pass
     raise FormatError(f"{text[:80]!r} is not a date; write it like 2026-02-01T09:30:00Z")
 
@@ -69,10 +73,11 @@ def _from_words(text: str, day_first: bool | None) -> datetime | None:
     text = re.sub(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ", "", text)
     text = re.sub(r"\b[a-z]{1,4}$", lambda word: word[0].upper() if word[0].upper() in _ZONES else word[0], text)
     try:
-        # A year that the text lacks comes out as year 1, which the caller refuses.
-        return parser.parse(text, default=datetime.min, tzinfos=_zone)  # noqa: DTZ901
+        # dateutil fills in whatever the text lacks, so a whole date is one that two different fillings agree on.
+        one, other = (parser.parse(text, default=filling, tzinfos=_zone) for filling in _FILLINGS)
     except parser.ParserError:
         return _from_another_language(text)
+    return one if one == other else None
 
 
 def _iso_day(match: re.Match[str], day_first: bool | None) -> str:

@@ -59,10 +59,14 @@ def _xml_feed(document: bytes, url: str, content_type: str) -> ParsedFeed:
     feed = parsed.feed
     if not parsed.get("version") and not (parsed.entries and re.search(rb"(?i)<(channel|feed)\b", document)):
         raise FormatError(f"This is not a feed: {_what_it_is(document)}.")
-    if not parsed.entries and isinstance(damage := parsed.get("bozo_exception"), SAXParseException):
-        raise FormatError(f"The feed is cut short or damaged: {damage.getMessage()}.")
+    entries = parsed.entries
+    if isinstance(damage := parsed.get("bozo_exception"), SAXParseException):
+        if re.findall(rb"(?i)<(/?)(?:item|entry)[\s>]", document)[-1:] == [b""]:
+            entries = entries[:-1]  # Half an item would come back later as a different one.
+        if not entries:
+            raise FormatError(f"The feed is cut short or damaged: {damage.getMessage()}.")
     return _assemble(
-        [_xml_item(entry, feed) for entry in parsed.entries],
+        [_xml_item(entry, feed) for entry in entries],
         url=url,
         title=feed.get("title", ""),
         site_link=feed.get("link", ""),
@@ -92,6 +96,8 @@ def _xml_item(entry: Node, feed: Node) -> RawItem:
     # feedparser offers a guid as the link when there is none, even a guid that is no address.
     link = "" if entry.get("guidislink") and entry.get("link") == entry.get("id") else entry.get("link", "")
     authors = [author.get("name", "") for author in entry.get("authors") or feed.get("authors", [])]
+    if "@" in entry.get("author", ""):
+        authors = [entry["author"]]  # feedparser cuts an address with a long domain ending in the wrong place.
     return RawItem(
         guid=entry.get("id", ""),
         links=[entry.get("feedburner_origlink", ""), link, *_links(entry, "alternate"), *_links(entry, "enclosure")],

@@ -19,12 +19,7 @@ class Subscription:
 
 
 def parse_opml(document: bytes) -> list[Subscription]:
-    # Real lists are full of bare ampersands, which a recovering parser would drop from the addresses.
-    document = re.sub(rb"&(?!(amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)(?!\0)", b"&amp;", document.lstrip())
-    # They also hold unescaped quotes and markup in descriptions, which would hide the attributes that follow.
-    document = re.sub(rb'(?s) description=".*?"(?=\s+\w+="|\s*/?>\s*(</?outline|</body))', b"", document)
-    parser = etree.XMLParser(recover=True, resolve_entities=False, no_network=True)
-    root = etree.fromstring(document, parser) if document else None
+    root = _tree(document.strip())
     if root is None or root.tag.lower().rpartition("}")[2] != "opml":
         raise FormatError("This is not a subscription list: an OPML file starts with <opml>.")
     subscriptions: dict[str, Subscription] = {}
@@ -52,6 +47,21 @@ def write_opml(subscriptions: Iterable[Subscription]) -> bytes:
             outline.set("htmlUrl", feed.site_url)
     document: bytes = etree.tostring(root, encoding="utf-8", xml_declaration=True, pretty_print=True)
     return document
+
+
+def _tree(document: bytes) -> etree._Element | None:
+    try:
+        return etree.fromstring(document, etree.XMLParser(resolve_entities=False))
+    except etree.XMLSyntaxError as error:
+        # Real lists are full of bare ampersands, which a recovering parser would drop from the addresses, and of
+        # unescaped quotes in descriptions, which would hide the attributes that follow.
+        mended = re.sub(rb"&(?!(amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)", b"&amp;", document)
+        mended = re.sub(rb'(?s) description=".{0,5000}?"(?=\s+(xmlUrl|htmlUrl|type|title|text)=|\s*/>)', b"", mended)
+        root = etree.fromstring(mended or b" ", etree.XMLParser(recover=True, resolve_entities=False))
+        found = 0 if root is None else sum("xmlurl" in _attributes(one) for one in root.iter(etree.Element))
+        if found < len(re.findall(rb"(?i)\sxmlurl\s*=", document)):
+            raise FormatError(f"The list is too damaged to read every feed in it: {error.msg}.") from error
+        return root
 
 
 def _attributes(outline: etree._Element) -> dict[str, str]:
