@@ -8,6 +8,8 @@ from services.common.migrations import migrate
 from services.common.settings import Settings
 from tests.support.backends import Backend
 
+pytest_plugins = ["tests.support.browser"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 

@@ -1,0 +1,51 @@
+"""Real Chromium, which can reach nothing but this machine."""
+
+import os
+import shutil
+from contextlib import ExitStack, contextmanager
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+_NAMES = ("chromium", "chromium-browser", "google-chrome")
+_OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-proxy-server",
+    # Not Playwright's routing, which would answer CORS preflights in the server's place.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+]
+
+
+def executable():
+    return os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, _NAMES)), None)
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=executable(), args=_OFFLINE) as it:
+        yield it
+
+
+# For a module and not the session, since Playwright's event loop would be in the way of other tests' own.
+@pytest.fixture(scope="module")
+def browser():
+    if not executable():
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("Browser tests need Chromium or Chrome: put it on PATH, or set CHROMIUM to its path.")
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens a page with cookies and storage of its own: `new_page(viewport={"width": 390, "height": 800})`."""
+    with ExitStack() as contexts:
+        yield lambda **options: contexts.enter_context(browser.new_context(**options)).new_page()
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
