@@ -1,43 +1,77 @@
-"""Who may call a route. A route needs the admin key unless it is marked `@public`."""
+"""Who may call a route. Mark it `@allow(scopes…)` or `@public`; unmarked, it is the admin's alone."""
 
-import hmac
 from collections.abc import Callable, Coroutine
-from typing import Any, TypeVar
+from dataclasses import replace
+from typing import Annotated, Any, TypeVar
+from urllib.parse import urlencode
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.routing import APIRoute
 
-from services.common.errors import UnauthorizedError
+from services.common.callers import ADMIN, Caller, Scope
+from services.common.errors import ForbiddenError, UnauthorizedError, UnavailableError
+from services.common.gate import Gate
 from services.common.problems import PROBLEM_RESPONSES
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
-SECURITY_SCHEMES = {"key": {"type": "http", "scheme": "bearer", "description": "`broadsheet key` prints it."}}
+SECURITY_SCHEMES = {
+    "key": {"type": "http", "scheme": "bearer", "description": "A key or a token. `broadsheet key` prints the admin's."}
+}
 
-_PUBLIC: set[Callable[..., Any]] = set()
+_ADMIN_ONLY: frozenset[Scope] = frozenset({"admin"})
+_READERS_ROUTES: frozenset[Scope] = frozenset({"read", "own", "feed"})
+_CALLERS: dict[Scope, str] = {
+    "read": "a publishable key, a reader's token or a server key with the scope `read`",
+    "own": "the reader's own token or a server key with the scope `readers`",
+    "feed": "the reader's feed token",
+}
+_ALLOWED: dict[Callable[..., Any], frozenset[Scope]] = {}
+
+
+def allow(*scopes: Scope) -> Callable[[Endpoint], Endpoint]:
+    """Any one of the scopes will do. A path or query parameter named `reader` is held to the caller's own."""
+
+    def mark(endpoint: Endpoint) -> Endpoint:
+        _ALLOWED[endpoint] = frozenset(scopes)
+        return endpoint
+
+    return mark
 
 
 def public(endpoint: Endpoint) -> Endpoint:
-    _PUBLIC.add(endpoint)
-    return endpoint
+    return allow()(endpoint)
+
+
+def caller_of(request: Request) -> Caller:
+    caller: Caller = request.scope["caller"]
+    return caller
+
+
+async def _caller(request: Request) -> Caller:
+    return caller_of(request)
+
+
+CallerDep = Annotated[Caller, Depends(_caller)]
+Private = Annotated[bool, Query(description="Record nothing about this request.")]
 
 
 class _GuardedRoute(APIRoute):
-    """Checks the key before the body is read, which a FastAPI dependency cannot do."""
+    """Checks the caller before the body is read, which a FastAPI dependency cannot do."""
 
     def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
-        security: list[dict[str, list[str]]] = [] if endpoint in _PUBLIC else [{"key": []}]
-        options["openapi_extra"] = {"security": security, **(options.get("openapi_extra") or {})}
+        self.allowed = _ALLOWED.get(endpoint, _ADMIN_ONLY)
+        security = {"security": [{"key": [scope]} for scope in sorted(self.allowed)]}
+        options["openapi_extra"] = security | (options.get("openapi_extra") or {})
         super().__init__(path, endpoint, **options)
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
-        if self.endpoint in _PUBLIC:
+        if not self.allowed:
             return handle
 
         async def guarded(request: Request) -> Response:
-            _require_admin(request)
-            return await handle(request)
+            return await handle(_admit(request, self.allowed))
 
         return guarded
 
@@ -53,10 +87,47 @@ def api_router(tag: str | None = None) -> APIRouter:
     )
 
 
-def _require_admin(request: Request) -> None:
-    scheme, _, key = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not key.strip():
-        raise UnauthorizedError("Send a key as `Authorization: Bearer KEY`; `broadsheet key` prints the admin key.")
-    admin_key = request.app.state.context.settings.admin_key
-    if not admin_key or not hmac.compare_digest(key.strip().encode(), admin_key.get_secret_value().encode()):
-        raise UnauthorizedError("This server does not know that key; `broadsheet key` prints the admin key.")
+def _admit(request: Request, allowed: frozenset[Scope]) -> Request:
+    gate: Gate = request.app.state.parts[Gate]
+    caller = request.scope["caller"] = _identify(request, gate, allowed)
+    if caller is ADMIN:
+        return request
+    if allowed.isdisjoint(caller.powers):
+        callers = (_CALLERS.get(scope, f"a key or an account with the scope `{scope}`") for scope in sorted(allowed))
+        raise ForbiddenError(f"This takes {', or '.join(callers)}.")
+    gate.pace(caller, request)
+    if not gate.revocations.loaded.is_set():
+        # Started while profile is down. The credential may be revoked, so it gets no more than any visitor does.
+        if "read" not in allowed or not caller.may("read"):
+            raise UnavailableError("Keys and tokens cannot be checked until the profile service answers.")
+        request.scope["caller"] = Caller("publishable", caller.id, ("read",))
+        return _with_reader(request, None)
+    return _held_to_reader(request, caller, allowed)
+
+
+def _identify(request: Request, gate: Gate, allowed: frozenset[Scope]) -> Caller:
+    scheme, _, credential = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer" and credential.strip():
+        return gate.identify(credential.strip())
+    # Feed readers cannot send a header. Addresses end up in logs, so no other credential is taken from one.
+    if "feed" in allowed and (token := request.query_params.get("token", "")).startswith("bs_feed_"):
+        return gate.identify(token)
+    raise UnauthorizedError("Send a key as `Authorization: Bearer KEY`; `broadsheet key` prints the admin key.")
+
+
+def _held_to_reader(request: Request, caller: Caller, allowed: frozenset[Scope]) -> Request:
+    if "editorial" in allowed and caller.may("editorial"):
+        caller = replace(caller, scopes=("readers",))
+    if "reader" in request.path_params:
+        request.path_params["reader"] = caller.reader_for(request.path_params["reader"])
+    named = request.query_params.get("reader")
+    if named is None and allowed.isdisjoint(_READERS_ROUTES):
+        return request
+    reader = caller.reader_for(named)
+    return request if reader == named else _with_reader(request, reader)
+
+
+def _with_reader(request: Request, reader: str | None) -> Request:
+    pairs = [(name, value) for name, value in request.query_params.multi_items() if name != "reader"]
+    request.scope["query_string"] = urlencode([*pairs, ("reader", reader)] if reader else pairs).encode()
+    return Request(request.scope, request.receive)

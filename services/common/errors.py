@@ -17,12 +17,24 @@ class UnauthorizedError(BroadsheetError):
     status = 401
 
 
+class ForbiddenError(BroadsheetError):
+    status = 403
+
+
 class NotFoundError(BroadsheetError):
     status = 404
 
 
 class ConflictError(BroadsheetError):
     status = 409
+
+
+class TooManyError(BroadsheetError):
+    status = 429
+
+    def __init__(self, message: str, *, wait: int) -> None:
+        super().__init__(message)
+        self.wait = wait
 
 
 class UnavailableError(BroadsheetError):

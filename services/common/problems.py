@@ -12,7 +12,7 @@ from sqlalchemy.exc import OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from starlette.exceptions import HTTPException
 
-from services.common.errors import BroadsheetError, InvalidError
+from services.common.errors import BroadsheetError, InvalidError, TooManyError
 from services.common.wire import MAX_BODY_BYTES, PRINTABLE
 
 log = logging.getLogger(__name__)
@@ -71,7 +71,8 @@ def describe(error: Mapping[str, Any]) -> Fault:
 async def _ours(_: Request, error: BroadsheetError) -> Response:
     if isinstance(error, InvalidError) and error.field:
         return _invalid([Fault(field=error.field, message=str(error))])
-    return problem(error.status, str(error))
+    headers = {"Retry-After": str(error.wait)} if isinstance(error, TooManyError) else None
+    return problem(error.status, str(error), headers=headers)
 
 
 async def _invalid_request(_: Request, error: RequestValidationError) -> Response:

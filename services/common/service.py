@@ -10,6 +10,7 @@ from sqlalchemy import select
 
 from services.common.changes import ChangeLog
 from services.common.context import Context
+from services.common.gate import Gate
 from services.common.problems import reply_with_problems
 from services.common.publishing import topic_routes
 from services.common.wire import MAX_BODY_BYTES
@@ -28,10 +29,11 @@ def service_app(
     checks: Sequence[Check] = (),
 ) -> FastAPI:
     """`parts` are what routes ask for with `provided`; `tasks` run on the event loop for as long as the app does."""
+    gate = Gate(context)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        running = [asyncio.create_task(task()) for task in tasks]
+        running = [asyncio.create_task(task()) for task in (gate.revocations.run, *tasks)]
         yield
         for task in running:
             task.cancel()
@@ -50,7 +52,7 @@ def service_app(
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.context = context
-    app.state.parts = {type(part): part for part in (context, *parts)}
+    app.state.parts = {type(part): part for part in (context, gate, *parts)}
     app.state.checks = [database_answers, *checks]
     reply_with_problems(app)
     return app
@@ -66,3 +68,4 @@ def provided(kind: type) -> Any:
 
 
 ContextDep = Annotated[Context, provided(Context)]
+GateDep = Annotated[Gate, provided(Gate)]

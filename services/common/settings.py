@@ -1,16 +1,22 @@
 """Settings that every service reads. A service's own are in its `settings.py`, on the same base."""
 
+from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 from platformdirs import user_cache_path, user_data_path
-from pydantic import Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from services.common.errors import InvalidError
 
 # Those that the articles core has an analysis for.
 Language = Literal["any", "ar", "da", "de", "en", "es", "fi", "fr", "it", "nl", "no", "pt", "ru", "sv"]
+Network = IPv4Network | IPv6Network
+Origin = Annotated[
+    str, BeforeValidator(lambda text: text.lower().rstrip("/")), Field(pattern=r"^https?://(\*\.)?[^/*\s]+$")
+]
+_LISTED = BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value)
 
 
 class FromEnvironment(BaseSettings):
@@ -32,6 +38,17 @@ class Settings(FromEnvironment):
     matching: Literal["checked", "plain"] = "checked"
     half_life_hours: float = Field(12.0, gt=0)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    signing_key: SecretStr | None = None
+    """Signs keys and tokens; by default the admin key does. Changing it ends them all."""
+    cors_origins: Annotated[tuple[Origin, ...], NoDecode, _LISTED] = ()
+    """The sites whose pages may call the API, such as `https://www.example.com, https://*.example.org`."""
+    trusted_proxies: Annotated[tuple[Network, ...], NoDecode, _LISTED] = ()
+    """The addresses or networks whose `X-Forwarded-For` is believed, such as `127.0.0.1, 10.0.0.0/8`."""
+    reader_requests_per_minute: int = Field(1_200, gt=0)
+    """What one reader's tokens may ask of one replica of a service."""
+    address_requests_per_minute: int = Field(6_000, gt=0)
+    """What publishable keys and guests at one address may ask of one replica of a service."""
 
     ingest_url: str | None = None
     classifier_url: str | None = None

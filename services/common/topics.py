@@ -76,6 +76,15 @@ class TallyChange(Change):
     """As in `ranking.tally`, faded to `at`."""
 
 
+class RevocationChange(Change):
+    """Ends a key, a token, or a reader's tokens. Its id is one of `Caller.handles`."""
+
+    at: float
+    """What was issued later is not affected."""
+    until: float | None
+    """By then all that it ends has expired anyway."""
+
+
 C = TypeVar("C", bound=Change)
 
 
@@ -110,6 +119,8 @@ CARDS = Topic("cards", "ingest", CardChange, followers=("profile",))
 CLASSIFICATIONS = Topic("classifications", "classifier", ClassificationChange, followers=(INDEX, "profile"))
 POPULARITY = Topic("popularity", "popularity", PopularityChange)
 TALLIES = Topic("tallies", "profile", TallyChange)
+# Every service follows it. It is outside the flow, as what revokes always waits for it.
+REVOCATIONS = Topic("revocations", "profile", RevocationChange)
 
 # In the order that changes flow.
 TOPICS: tuple[Topic[Any], ...] = (ARTICLES, CARDS, CLASSIFICATIONS, POPULARITY, TALLIES)

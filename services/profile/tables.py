@@ -79,6 +79,49 @@ ratings = Table(
     Column("rating", Integer, nullable=False),
 )
 
+accounts = Table(
+    "accounts",
+    metadata,
+    _reader(),
+    Column("username", Text, nullable=False),
+    # The username as it is compared.
+    Column("folded", Text, nullable=False, unique=True),
+    Column("password_hash", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+)
+
+invitations = Table(
+    "invitations",
+    metadata,
+    # A hash of the code.
+    Column("id", Text, primary_key=True),
+    Column("role", Text, nullable=False),
+    Column("expires_at", Double, nullable=False),
+)
+
+# What was issued. A key itself is not here, and cannot be made from what is.
+keys = Table(
+    "keys",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("scopes", JSON, nullable=False),
+    Column("hint", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("revoked_at", Double),
+)
+
+revocations = Table(
+    "revocations",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("until", Double),
+    *published_columns(),
+)
+
 # Copies of what ingest and the classifier publish. Either may arrive first.
 articles = Table(
     "articles",
