@@ -20,8 +20,8 @@ from services.classifier.models import (
 )
 from services.classifier.scheme import Name, Scheme
 from services.classifier.verdicts import Origin
-from services.common.access import api_router
-from services.common.errors import UnavailableError
+from services.common.access import CallerDep, allow, api_router
+from services.common.errors import ForbiddenError, UnavailableError
 from services.common.publishing import WAITABLE
 from services.common.service import provided
 from services.common.wire import Id, Page
@@ -58,22 +58,28 @@ _RETRAINS = [WAITABLE, Depends(_until_retrained, scope="function")]
 
 
 @router.post("/v1/classify")
+@allow("articles", "editorial")
 def classify(body: TextsIn, classifier: ClassifierDep) -> Predictions:
     """The top three categories of each text. Nothing is stored."""
     return Predictions(results=[Prediction(categories=each) for each in classifier.classify(body.texts)])
 
 
 @router.get("/v1/categories", response_model_exclude_unset=True)
+@allow("read")
 def list_categories(
     classifier: ClassifierDep,
+    caller: CallerDep,
     details: Annotated[bool, Query(description="Add each one's sections, topics and examples.")] = False,
 ) -> Categories:
+    if details and not caller.may("editorial"):
+        raise ForbiddenError("`details` takes the scope `editorial`.")
     with classifier.database.read() as connection:
         fields = None if details else {"items": {"__all__": {"name", "description"}}}
         return Categories.model_validate(classifier.scheme(connection).model_dump(include=fields))
 
 
 @router.put("/v1/categories", dependencies=_RETRAINS)
+@allow("editorial")
 def replace_categories(body: Scheme, classifier: ClassifierDep) -> Categories:
     """Replace the categories with your own. Every article is then classified again, in the background."""
     with classifier.database.write() as connection:
@@ -82,6 +88,7 @@ def replace_categories(body: Scheme, classifier: ClassifierDep) -> Categories:
 
 
 @router.delete("/v1/categories", dependencies=_RETRAINS, status_code=204)
+@allow("editorial")
 def reset_categories(classifier: ClassifierDep) -> None:
     """Go back to the categories that Broadsheet ships with."""
     with classifier.database.write() as connection:
@@ -89,12 +96,14 @@ def reset_categories(classifier: ClassifierDep) -> None:
 
 
 @router.get("/v1/categories/model")
+@allow("editorial")
 def get_category_model(classifier: ClassifierDep) -> ModelStatus:
     with classifier.database.read() as connection:
         return review.model_status(connection)
 
 
 @router.post("/v1/categories/model", dependencies=_RETRAINS, status_code=204)
+@allow("editorial")
 def retrain_category_model(classifier: ClassifierDep) -> None:
     """Train on the latest labels now, and classify every article again, in the background."""
     with classifier.database.write() as connection:
@@ -102,6 +111,7 @@ def retrain_category_model(classifier: ClassifierDep) -> None:
 
 
 @router.get("/v1/categories/articles")
+@allow("editorial")
 def list_classifications(
     classifier: ClassifierDep,
     category: Annotated[Name | None, Query(description="Only those whose top category is this.")] = None,
@@ -116,12 +126,14 @@ def list_classifications(
 
 
 @router.get("/v1/categories/articles/{article:path}")
+@allow("editorial")
 def get_classification(article: Id, classifier: ClassifierDep) -> Classification:
     with classifier.database.read() as connection:
         return Classification.model_validate(corrections.find(connection, article))
 
 
 @router.get("/v1/categories/corrections")
+@allow("editorial")
 def list_corrections(classifier: ClassifierDep, limit: Limit = 50, cursor: Cursor = None) -> Page[Correction]:
     """The newest first."""
     with classifier.database.read() as connection:
@@ -129,6 +141,7 @@ def list_corrections(classifier: ClassifierDep, limit: Limit = 50, cursor: Curso
 
 
 @router.put("/v1/categories/corrections/{article:path}", dependencies=[WAITABLE])
+@allow("editorial")
 def correct_categories(article: Id, body: CorrectionIn, classifier: ClassifierDep) -> Classification:
     """Set an article's categories for good. The model learns from it."""
     with classifier.database.write() as connection:
@@ -136,12 +149,14 @@ def correct_categories(article: Id, body: CorrectionIn, classifier: ClassifierDe
 
 
 @router.delete("/v1/categories/corrections/{article:path}", dependencies=[WAITABLE], status_code=204)
+@allow("editorial")
 def withdraw_correction(article: Id, classifier: ClassifierDep) -> None:
     with classifier.database.write() as connection:
         corrections.withdraw(connection, classifier, article)
 
 
 @router.get("/v1/stories")
+@allow("editorial")
 def list_stories(classifier: ClassifierDep, limit: Limit = 50) -> Stories:
     """Events that have several reports, the most recently reported first."""
     with classifier.database.read() as connection:

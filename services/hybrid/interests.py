@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Query
 
 from services.common import clock
-from services.common.access import api_router
+from services.common.access import allow, api_router
 from services.common.service import provided
 from services.common.wire import Id, Model, Time
 from services.hybrid.lists import Lists
@@ -38,6 +38,7 @@ class Interests(Model):
 
 
 @router.get("/v1/interests")
+@allow("own", "editorial")
 async def get_interests(
     reader: Id,
     lists: Annotated[Lists, provided(Lists)],

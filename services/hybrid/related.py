@@ -6,7 +6,7 @@ import orjson
 from fastapi import Query
 
 from services.common import clock
-from services.common.access import api_router
+from services.common.access import allow, api_router
 from services.common.context import Context
 from services.common.errors import InvalidError, NotFoundError
 from services.common.following import look_up
@@ -92,6 +92,7 @@ def _agreed(
 
 
 @router.get("/v1/related", response_model=Related)
+@allow("read")
 def get_related(
     archive: Annotated[Archive, provided(Archive)],
     article: Id | None = None,

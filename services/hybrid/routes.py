@@ -3,7 +3,7 @@ from typing import Annotated
 import orjson
 from fastapi import Query, Response
 
-from services.common.access import api_router
+from services.common.access import allow, api_router
 from services.common.service import provided
 from services.common.wire import Id
 from services.hybrid import cursors
@@ -17,6 +17,7 @@ ListsDep = Annotated[Lists, provided(Lists)]
 
 
 @router.get("/v1/recommendations", response_model=Recommendations)
+@allow("read", "editorial")
 async def get_recommendations(
     lists: ListsDep,
     reader: Id | None = None,

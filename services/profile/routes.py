@@ -3,7 +3,7 @@ from typing import Annotated
 from fastapi import Query
 
 from services.common import clock
-from services.common.access import api_router
+from services.common.access import CallerDep, allow, api_router
 from services.common.context import Context
 from services.common.publishing import WAITABLE
 from services.common.service import ContextDep
@@ -26,6 +26,7 @@ router = api_router("readers")
 
 
 @router.put("/v1/readers/{reader:path}/profile", dependencies=[WAITABLE])
+@allow("own")
 def set_profile(reader: Id, body: ProfileIn, context: ContextDep) -> Profile:
     """Set a reader's interests from typed weights. Makes the reader if new."""
     categories = shares(with_known_names(body.categories, context.peers))
@@ -37,6 +38,7 @@ def set_profile(reader: Id, body: ProfileIn, context: ContextDep) -> Profile:
 
 
 @router.get("/v1/readers/{reader:path}/profile")
+@allow("own")
 def get_profile(reader: Id, context: ContextDep) -> ExplainedProfile:
     """A reader's interests, and all that they were made from."""
     with context.database.read() as connection:
@@ -44,6 +46,7 @@ def get_profile(reader: Id, context: ContextDep) -> ExplainedProfile:
 
 
 @router.delete("/v1/readers/{reader:path}/profile", status_code=204, dependencies=[WAITABLE])
+@allow("own")
 def reset_profile(reader: Id, context: ContextDep) -> None:
     """Forget typed weights, ratings and what past actions showed. Follows, mutes and the reading history stay."""
     with context.database.write() as connection:
@@ -61,10 +64,12 @@ def _subject_routes(stance: store.Stance, verb: str, effect: str) -> None:
     path = "/v1/readers/{reader:path}/" + stance
 
     @router.post(path, name=verb, description=effect, status_code=204, dependencies=[WAITABLE])
+    @allow("own")
     def add(reader: Id, body: Subject, context: ContextDep) -> None:
         change(reader, body, context, wanted=True)
 
     @router.delete(path, name=f"un{verb}", status_code=204, dependencies=[WAITABLE])
+    @allow("own")
     def remove(reader: Id, subject: Annotated[Subject, Query()], context: ContextDep) -> None:
         change(reader, subject, context, wanted=False)
 
@@ -74,6 +79,7 @@ _subject_routes("mutes", "mute", "Keep a word, tag, source or category out of al
 
 
 @router.get("/v1/readers/{reader:path}/questionnaire")
+@allow("own")
 def get_questionnaire(
     reader: Id, context: ContextDep, per_category: Annotated[int, Query(ge=1, le=20)] = questionnaire.PER_CATEGORY
 ) -> Questionnaire:
@@ -83,6 +89,7 @@ def get_questionnaire(
 
 
 @router.post("/v1/readers/{reader:path}/ratings", dependencies=[WAITABLE])
+@allow("own")
 def rate_articles(reader: Id, body: RatingsIn, context: ContextDep) -> Profile:
     """Set a reader's interests from all their ratings so far. Makes the reader if new."""
     with context.database.write() as connection:
@@ -91,10 +98,14 @@ def rate_articles(reader: Id, body: RatingsIn, context: ContextDep) -> Profile:
 
 
 @router.post("/v1/events", dependencies=[WAITABLE])
-def record_events(body: EventsIn, context: ContextDep) -> Accepted:
+@allow("own")
+def record_events(body: EventsIn, context: ContextDep, caller: CallerDep) -> Accepted:
     """Report what readers did. An event may arrive before its reader or its article."""
     now = clock.now()
-    rows = [vars(event) | {"at": min(event.at or now, now)} for event in body.events]
+    rows = [
+        vars(event) | {"at": min(event.at or now, now), "reader": caller.reader_for(event.reader)}
+        for event in body.events
+    ]
     with context.database.write() as connection:
         accepted = activity.record(connection, rows)
     return Accepted(accepted=accepted, duplicates=len(rows) - accepted)

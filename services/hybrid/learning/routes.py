@@ -3,7 +3,7 @@ from typing import Annotated
 
 from fastapi import Path
 
-from services.common.access import api_router
+from services.common.access import allow, api_router
 from services.common.errors import NotFoundError
 from services.common.service import ContextDep, provided
 from services.common.wire import Model, Time
@@ -40,6 +40,7 @@ class Outcome(Model):
 
 
 @router.get("/v1/models")
+@allow("editorial")
 def list_models(context: ContextDep) -> Models:
     """The latest rounds of training, newest first."""
     with context.database.read() as connection:

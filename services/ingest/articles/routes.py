@@ -4,11 +4,11 @@ from fastapi import Query
 from pydantic import FiniteFloat, TypeAdapter
 from sqlalchemy import select
 
-from services.common.access import api_router
+from services.common.access import CallerDep, allow, api_router
 from services.common.publishing import WAITABLE
 from services.common.service import ContextDep, provided
 from services.common.wire import Id, Page
-from services.ingest.articles import identity, posting, store
+from services.ingest.articles import identity, posting, store, visibility
 from services.ingest.articles.cursors import read_cursor, write_cursor
 from services.ingest.articles.models import Article, ArticleCard, ArticlesIn, Name, SearchResults, Stored
 from services.ingest.articles.search import Archive, SearchQuery
@@ -21,12 +21,14 @@ _PLACE = TypeAdapter(tuple[FiniteFloat, Id])
 
 
 @router.post("/v1/articles", dependencies=[WAITABLE])
+@allow("articles")
 def post_articles(body: ArticlesIn, context: ContextDep) -> Stored:
     """Add articles, or replace those whose id is known. A replaced article keeps its clicks and score."""
     return posting.post(context.database, body.articles)
 
 
 @router.get("/v1/articles")
+@allow("read")
 def list_articles(
     context: ContextDep,
     limit: Annotated[int, Query(ge=1, le=10_000)] = 50,
@@ -45,13 +47,15 @@ def list_articles(
 
 
 @router.get("/v1/articles/{article:path}")
-def get_article(article: Id, context: ContextDep) -> Article:
-    """One article with its text, even under embargo or expired."""
+@allow("read")
+def get_article(article: Id, context: ContextDep, caller: CallerDep) -> Article:
+    """One article with its text. Only the newsroom sees it under embargo or expired, or sees a restricted body."""
     with context.database.read() as connection:
-        return store.article_of(connection, article)
+        return visibility.shown_to(caller, store.article_of(connection, article), asked_as=article)
 
 
 @router.delete("/v1/articles/{article:path}", status_code=204, dependencies=[WAITABLE])
+@allow("articles")
 def withdraw_article(article: Id, context: ContextDep) -> None:
     """Take an article out of every list and erase its text. No feed brings it back; posting it again does."""
     with context.database.write() as connection:
@@ -59,6 +63,7 @@ def withdraw_article(article: Id, context: ContextDep) -> None:
 
 
 @router.get("/v1/search")
+@allow("read")
 def search(query: Annotated[SearchQuery, Query()], archive: Annotated[Archive, provided(Archive)]) -> SearchResults:
     """Search the whole archive. Repeat a filter to allow any of its values."""
     return archive.search(query)

@@ -69,6 +69,12 @@ class Feed(Model):
     """Null once the publisher has said that the feed is gone."""
 
 
+class FeedName(Model):
+    id: str
+    title: str | None
+    folder: str | None
+
+
 class Subscribed(Model):
     added: int
     known: int

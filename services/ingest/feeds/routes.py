@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import Depends, Query, Request, Response
 from pydantic import ValidationError
 
-from services.common.access import api_router
+from services.common.access import allow, api_router
 from services.common.context import Context
 from services.common.errors import UnavailableError
 from services.common.publishing import WAITABLE
@@ -16,7 +16,7 @@ from services.ingest.articles.identity import key, short_id
 from services.ingest.articles.intake import Origin, take_in
 from services.ingest.articles.models import Name
 from services.ingest.feeds import store
-from services.ingest.feeds.models import Feed, FeedImported, FeedIn, FeedPatch, Subscribed
+from services.ingest.feeds.models import Feed, FeedImported, FeedIn, FeedName, FeedPatch, Subscribed
 from services.ingest.formats.feeds import parse_feed
 from services.ingest.formats.opml import Subscription, parse_opml, write_opml
 
@@ -36,6 +36,7 @@ Wait = Annotated[bool, Query(description="Reply once the poll is over and its ar
 
 
 @router.post("/v1/feeds", dependencies=[WAITABLE])
+@allow("editorial")
 async def add_feed(body: FeedIn, context: ContextDep, wait: Wait = False) -> Feed:
     """Subscribe, and poll at once. An address that is there already gives the feed that has it."""
 
@@ -50,13 +51,22 @@ async def add_feed(body: FeedIn, context: ContextDep, wait: Wait = False) -> Fee
 
 
 @router.get("/v1/feeds")
+@allow("editorial")
 def list_feeds(context: ContextDep) -> Page[Feed]:
     """Every feed with its health, by folder and title."""
     with context.database.read() as connection:
         return Page(items=[store.described(row) for row in store.all_rows(connection)])
 
 
+@router.get("/v1/feeds/names")
+@allow("read")
+def list_feed_names(context: ContextDep) -> Page[FeedName]:
+    """Every feed as readers may see it: a private feed's address holds its password."""
+    return Page(items=[FeedName.model_validate(feed, from_attributes=True) for feed in list_feeds(context).items])
+
+
 @router.post("/v1/feeds/import", dependencies=[WAITABLE], openapi_extra=_RAW_BODY)
+@allow("editorial")
 def import_feed(document: Document, context: ContextDep, section: Name | None = None) -> FeedImported:
     """Load the items of a saved RSS, Atom or JSON feed. It subscribes to nothing and fetches nothing."""
     feed = parse_feed(document)
@@ -68,12 +78,14 @@ def import_feed(document: Document, context: ContextDep, section: Name | None = 
 
 
 @router.post("/v1/feeds/opml", openapi_extra=_RAW_BODY)
+@allow("editorial")
 def import_opml(document: Document, context: ContextDep) -> Subscribed:
     """Subscribe to every feed in an OPML list. A feed's folder becomes its section too."""
     return _subscribe_to(context, parse_opml(document))
 
 
 @router.get("/v1/feeds/opml", response_class=Response, responses={200: {"content": {"text/x-opml": {}}}})
+@allow("editorial")
 def export_opml(context: ContextDep) -> Response:
     with context.database.read() as connection:
         rows = store.all_rows(connection)
@@ -82,18 +94,21 @@ def export_opml(context: ContextDep) -> Response:
 
 
 @router.get("/v1/feeds/starter")
+@allow("editorial")
 def list_starter_feeds() -> Page[FeedIn]:
     """A short list of well-known publishers' feeds."""
     return Page(items=[_feed_in(listed) for listed in _starter()])
 
 
 @router.post("/v1/feeds/starter")
+@allow("editorial")
 def add_starter_feeds(context: ContextDep) -> Subscribed:
     """Subscribe to all the starter feeds."""
     return _subscribe_to(context, _starter())
 
 
 @router.post("/v1/feeds/poll", dependencies=[WAITABLE])
+@allow("editorial")
 async def poll_all_feeds(context: ContextDep, wait: Wait = False) -> Page[Feed]:
     """Poll every feed now."""
     await _poll(context, None, wait=wait)
@@ -101,6 +116,7 @@ async def poll_all_feeds(context: ContextDep, wait: Wait = False) -> Page[Feed]:
 
 
 @router.post("/v1/feeds/{feed}/poll", dependencies=[WAITABLE])
+@allow("editorial")
 async def poll_feed(feed: Id, context: ContextDep, wait: Wait = False) -> Feed:
     """Poll now, whatever the schedule says. A failure shows in the feed's `last_error`."""
     await _poll(context, feed, wait=wait)
@@ -108,12 +124,14 @@ async def poll_feed(feed: Id, context: ContextDep, wait: Wait = False) -> Feed:
 
 
 @router.get("/v1/feeds/{feed}")
+@allow("editorial")
 def get_feed(feed: Id, context: ContextDep) -> Feed:
     with context.database.read() as connection:
         return store.feed_of(connection, feed)
 
 
 @router.patch("/v1/feeds/{feed}", dependencies=[WAITABLE])
+@allow("editorial")
 def change_feed(feed: Id, body: FeedPatch, context: ContextDep) -> Feed:
     """A new section also applies to the articles that the feed has already brought."""
     with context.database.write() as connection:
@@ -122,6 +140,7 @@ def change_feed(feed: Id, body: FeedPatch, context: ContextDep) -> Feed:
 
 
 @router.delete("/v1/feeds/{feed}", status_code=204, dependencies=[WAITABLE])
+@allow("editorial")
 def remove_feed(feed: Id, context: ContextDep) -> None:
     """Unsubscribe. Its articles stay until retention takes them."""
     with context.database.write() as connection:
