@@ -12,9 +12,11 @@ from services.cli import (
     import_articles,
     import_events,
     keys,
+    posts,
     ranking,
     recommend,
     serve,
+    sources,
 )
 from services.common.errors import BroadsheetError
 
@@ -32,6 +34,7 @@ app.command()(keys.key)
 app.command()(categories.stories)
 
 imports = _group("Load files into the running server.")
+imports.command("posts")(posts.import_posts)
 app.add_typer(imports, name="import")
 imports.command()(import_articles.articles)
 imports.command()(import_articles.feeds)
@@ -48,8 +51,15 @@ categories.add_commands(sorting)
 
 evaluations = _group("Measure quality offline, on the code that serves.")
 evaluations.command()(ranking.ranking)
+evaluations.command("popularity")(posts.evaluate_popularity)
 app.add_typer(evaluations, name="evaluate")
 evaluations.command()(evaluate_categories.categories)
+
+source_commands = _group("Manage the live sources of posts.")
+source_commands.command("list")(sources.list_sources)
+for command in (sources.add, sources.change, sources.pause, sources.resume, sources.remove):
+    source_commands.command()(command)
+app.add_typer(source_commands, name="sources")
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """The owner's side of a topic: numbering changes, serving them, and knowing how far each follower has got."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, Generic
 
 from sqlalchemy import Connection, Select, Table, bindparam, delete, select
@@ -33,9 +33,22 @@ def counter(connection: Connection, name: str) -> int:
 
 
 class ChangeLog(Generic[C]):
-    """Publishes a table that has `published_columns`. `rows` is for changes that are not simply its columns."""
+    """Publishes a table that has `published_columns`.
 
-    def __init__(self, topic: Topic[C], database: Database, table: Table, *, rows: Select[Any] | None = None) -> None:
+    `rows` is for changes that are not simply its columns. `busy` says whether changes upstream have left work that
+    will change the table, which `?wait=true` then waits a little for.
+    """
+
+    def __init__(
+        self,
+        topic: Topic[C],
+        database: Database,
+        table: Table,
+        *,
+        rows: Select[*tuple[Any, ...]] | None = None,
+        busy: Callable[[Connection], bool] = lambda _: False,
+    ) -> None:
+        self.busy = busy
         self.topic = topic
         self.database = database
         self._table = table

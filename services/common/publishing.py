@@ -19,6 +19,7 @@ LONG_POLL = 2.0
 _TICK = 0.03
 # `?wait=true` waits as long as followers advance, and this long once they have stopped.
 _PATIENCE = 60.0
+_BUSY_PATIENCE = 10.0
 
 
 class _Publisher:
@@ -41,6 +42,10 @@ class _Publisher:
 
     async def settle(self) -> None:
         """Return once every follower has applied what is published now."""
+        # Under a steady flow of changes the owner is never idle, so this wait has an end.
+        deadline = time.monotonic() + _BUSY_PATIENCE
+        while await self._log.database.glance(self._log.busy) and time.monotonic() < deadline:  # noqa: ASYNC110
+            await asyncio.sleep(_TICK / 2)
         head = await self._log.database.glance(self._log.head)
         before, moved_at = None, 0.0
         while True:

@@ -36,7 +36,9 @@ class Settings(FromEnvironment):
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     language: Language = "en"
     matching: Literal["checked", "plain"] = "checked"
+    """`plain` is the published rule: every post's ten best scores, with no check, cap or decay."""
     half_life_hours: float = Field(12.0, gt=0)
+    """How long a post's worth takes to halve."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     signing_key: SecretStr | None = None

@@ -6,11 +6,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ConfigDict
 
 # In the order that changes flow.
-SERVICES: tuple[str, ...] = (
-    "ingest",
-    "classifier",
-    "profile",
-)
+SERVICES: tuple[str, ...] = ("ingest", "classifier", "popularity", "profile", "hybrid")
 
 
 class Change(BaseModel):
@@ -114,7 +110,7 @@ class Topic(Generic[C]):
 
 INDEX = "index"
 
-ARTICLES = Topic("articles", "ingest", ArticleChange, followers=(INDEX, "classifier"))
+ARTICLES = Topic("articles", "ingest", ArticleChange, followers=(INDEX, "classifier", "popularity"))
 CARDS = Topic("cards", "ingest", CardChange, followers=("profile",))
 CLASSIFICATIONS = Topic("classifications", "classifier", ClassificationChange, followers=(INDEX, "profile"))
 POPULARITY = Topic("popularity", "popularity", PopularityChange)

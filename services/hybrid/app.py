@@ -12,13 +12,15 @@ from services.hybrid.learning.rounds import LiveModel
 from services.hybrid.lists import Lists
 from services.hybrid.newsstand import Newsstand
 from services.hybrid.settings import HybridSettings
+from services.hybrid.trending import routes as trending_routes
+from services.hybrid.trending.chart import Trending
 
-ROUTERS = [routes.router, interests.router, related.router, model_routes.router]
+ROUTERS = [routes.router, interests.router, related.router, model_routes.router, trending_routes.router]
 
 
 def create_app(context: Context) -> FastAPI:
     settings = HybridSettings()
-    newsstand = Newsstand(settings)
+    newsstand = Newsstand(settings, context.settings)
     cards = Mirror(context, CARDS, newsstand.apply_cards)
     mirrors: list[Mirror[Any]] = [
         cards,
@@ -30,7 +32,13 @@ def create_app(context: Context) -> FastAPI:
     return service_app(
         context,
         ROUTERS,
-        parts=[Lists(context, settings, newsstand, cards.check), newsstand, model, related.Archive(context)],
+        parts=[
+            Lists(context, settings, newsstand, cards.check),
+            newsstand,
+            model,
+            related.Archive(context),
+            Trending(context.peers, newsstand, cards.check),
+        ],
         tasks=[newsstand.keep_time, newsstand.grow_tree, model.follow, *(mirror.run for mirror in mirrors)],
         checks=[mirror.check for mirror in mirrors],
     )

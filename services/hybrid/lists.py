@@ -83,6 +83,7 @@ class Lists:
         return self._newsstand.listings[pick.row] | {
             "score": pick.score,
             "popularity": pick.popularity,
+            "popularity_parts": self._newsstand.popularity.shares(pick.row, pick.popularity),
             "personal": pick.personal,
             "reason": pick.reason,
             "also": self._stories.other_reports(pick.row, ask.taste),

@@ -29,11 +29,21 @@ class Listing(Report):
     also: list[Report]
 
 
+class PopularityParts(Model):
+    posts: float
+    reads: float
+    """From this site's own readers."""
+    coverage: float
+    """From the number of publishers that report the story."""
+
+
 class Recommendation(Listing):
     score: float
     """The strategy's own measure. For `hybrid` it is α · popularity + (1 − α) · personal."""
     popularity: float
     """From 0 to 1, where 1 is the most popular live article."""
+    popularity_parts: PopularityParts
+    """They add up to `popularity`."""
     personal: float
     """From 0 to 1, where 1 is the live article that best matches the reader's categories."""
     reason: str

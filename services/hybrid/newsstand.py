@@ -7,8 +7,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from services.common import clock
+from services.common.settings import Settings
 from services.common.topics import CardChange, ClassificationChange, PopularityChange, TallyChange
 from services.hybrid import liveness
+from services.hybrid.popularity import Popularity
 from services.hybrid.settings import HybridSettings
 from services.ranking.catalog import Card, Catalog, Mask, Vectors, grown
 from services.ranking.ranker import Ranker
@@ -22,9 +24,10 @@ _INSERTS_AT_ONCE = 50
 
 
 class Newsstand:
-    def __init__(self, settings: HybridSettings) -> None:
+    def __init__(self, settings: HybridSettings, common: Settings) -> None:
         self.catalog = Catalog()
         self.ranker = Ranker(self.catalog)
+        self.popularity = Popularity(self.catalog, common)
         self.listings: dict[int, dict[str, Any]] = {}
         """What a list shows of each catalog row."""
         self._settings = settings
@@ -57,6 +60,7 @@ class Newsstand:
                 embedding = embedding_of(change)
                 self.catalog.classify(change.id, categories=change.categories, story=change.story, embedding=embedding)
                 self.listings[row] |= {"categories": change.categories, "story": change.story}
+        self.popularity.refresh()
 
     def apply_popularity(self, changes: list[PopularityChange]) -> None:
         for change in changes:
@@ -64,7 +68,8 @@ class Newsstand:
                 _hold(self._early_popularity, change.id, change)
             else:
                 self._popularity[change.id] = change
-                self.catalog.popularity[row] = self.catalog.talk[row] = 0 if change.deleted else change.score
+                self.popularity.set(row, change)
+        self.popularity.refresh()
 
     def apply_tallies(self, changes: list[TallyChange]) -> None:
         for change in changes:
@@ -72,6 +77,7 @@ class Newsstand:
                 _hold(self._early_tallies, change.id, change)
             else:
                 self.catalog.tallies.replace(row, np.array(change.counts), change.at)
+        self.popularity.refresh()
 
     def visible(self) -> Mask:
         """The rows that are neither under embargo nor expired."""
@@ -88,6 +94,7 @@ class Newsstand:
         self.catalog.set_live(live)
         for row in np.flatnonzero(liveness.forgettable(published, visible, max_age=max_age) & ~live).tolist():
             self._remove(self.catalog.cards[row].id)
+        self.popularity.refresh()
 
     async def keep_time(self) -> None:
         """Embargoes lift and articles expire with no change to announce it."""
@@ -112,6 +119,7 @@ class Newsstand:
     def _remove(self, article: str) -> None:
         if (row := self.catalog.rows.get(article)) is not None:
             self.catalog.remove(article)
+            self.popularity.set(row, None)
             del self.listings[row]
             self._windows["known"][row] = False
             # If the article is posted again it is classified again, but its score is not sent again.

@@ -53,4 +53,21 @@
       <str name="fq">-position:[* TO *]</str>
     </lst>
   </requestHandler>
+
+  <!-- A post as a query. With no operators and no macros, whatever it says is only words. -->
+  <requestHandler name="/match" class="solr.SearchHandler">
+    <lst name="defaults">
+      <str name="defType">simple</str>
+      <str name="q.operators"/>
+      <str name="expandMacros">false</str>
+      <str name="fl">id,score</str>
+      <int name="rows">10</int>
+      <!-- Lets Lucene skip articles that cannot reach the top ten. -->
+      <int name="minExactCount">10</int>
+      <str name="echoParams">none</str>
+    </lst>
+    <arr name="components">
+      <str>query</str>
+    </arr>
+  </requestHandler>
 </config>

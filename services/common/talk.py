@@ -1,0 +1,43 @@
+"""What popularity tells hybrid about the past, which its topic of running totals cannot."""
+
+from pydantic import BaseModel
+
+HISTORY_PATH = "/internal/popularity/history"
+WINDOW_PATH = "/internal/popularity/window"
+STORIES_PATH = "/internal/popularity/stories"
+
+
+class HourlyTalk(BaseModel):
+    half_life: float | None
+    hours: list[tuple[str, float, float]]
+    """An article, the start of an hour, and what that hour's posts earned it before any decay."""
+
+
+class TalkWindow(BaseModel):
+    since: float
+    until: float
+    scores: dict[str, float]
+    """What the window's posts earned each article, before any decay."""
+
+
+class StoriesAsked(BaseModel):
+    since: float
+    until: float
+    stories: list[list[str]]
+    """Each story's articles."""
+
+
+class SourceTalk(BaseModel):
+    mentions: int
+    accounts: int
+
+
+class StoryTalk(BaseModel):
+    score: float
+    sources: dict[str, SourceTalk] = {}
+    by_hour: dict[float, int] = {}
+    """Mentions, by the start of each hour that has any."""
+
+
+class StoriesTalk(BaseModel):
+    stories: list[StoryTalk]

@@ -1,0 +1,150 @@
+"""Measures both ways of matching on posts whose article is known, through the code that serves."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+from sqlalchemy import select
+
+from services.common.changes import ChangeLog
+from services.common.context import Context
+from services.common.errors import InvalidError, UnavailableError
+from services.common.migrations import migrate
+from services.common.settings import Settings
+from services.common.topics import ARTICLES, ArticleChange
+from services.common.wire import MAX_BATCH, Id
+from services.ingest import tables as ingest_tables
+from services.ingest.articles import posting
+from services.ingest.articles.models import ArticleIn
+from services.ingest.articles.search import Archive
+from services.popularity import inbox, library, totals
+from services.popularity.formats.shared import fault
+from services.popularity.keys import chunks
+from services.popularity.ledger import Ledger
+from services.popularity.matching import Matcher
+from services.popularity.models import Delivery, Post
+from services.popularity.tables import posts
+
+M = TypeVar("M", bound=BaseModel)
+Figures = dict[str, float]
+
+_DEPTH = 10
+_SOLR_START = 90
+
+
+class LabelledPost(Post):
+    about: Id | None
+
+
+@dataclass(frozen=True)
+class Talk:
+    articles: list[ArticleIn]
+    posts: list[LabelledPost]
+
+
+def read_talk(folder: Path, more_articles: Sequence[Path]) -> Talk:
+    articles = _read(folder / "articles.jsonl", ArticleIn)
+    ids, titles = {article.id for article in articles}, {article.title for article in articles}
+    for number, path in enumerate(more_articles):
+        # A second copy of an article would take its posts, and their ids may be another collection's.
+        new = (article for article in _read(path, ArticleIn) if article.title not in titles)
+        articles += [article.model_copy(update={"id": f"added/{number}/{n}"}) for n, article in enumerate(new)]
+    labelled = _read(folder / "posts.jsonl", LabelledPost)
+    if unknown := {post.about for post in labelled} - ids - {None}:
+        raise InvalidError(f'A post is about "{unknown.pop()}", which is not in articles.jsonl.')
+    if not any(post.about for post in labelled):
+        raise InvalidError("No post names an article in `about`, so there is nothing to measure.")
+    return Talk(articles, labelled)
+
+
+def evaluate(talk: Talk, settings: Settings) -> dict[str, Figures]:
+    """`settings` name a scratch folder and a Solr that we may fill."""
+    changes = _index(talk.articles, _context("ingest", settings))
+    results = {}
+    for matching in ("checked", "plain"):
+        own = settings.model_copy(update={"matching": matching, "data": settings.data / matching})
+        results[matching] = _measure(talk, changes, _context("popularity", own))
+    return results
+
+
+def report(talk: Talk, results: dict[str, Figures]) -> str:
+    true = sum(post.about is not None for post in talk.posts)
+    lines = [
+        f"{len(talk.articles):,} articles, {true:,} true posts and {len(talk.posts) - true:,} everyday posts.",
+        "",
+        "matching  nDCG@10  everyday posts counted  true posts counted",
+    ]
+    for matching, each in results.items():
+        shares = f"{each['everyday_counted']:22.2%}  {each['true_counted']:18.1%}"
+        lines.append(f"{matching:8}  {each['ndcg@10']:7.3f}  {shares}")
+    return "\n".join(lines)
+
+
+def _read(path: Path, model: type[M]) -> list[M]:
+    if not path.is_file():
+        raise InvalidError(f"{path} is missing.")
+    records = []
+    for number, line in enumerate(path.read_text(encoding="utf-8-sig", errors="replace").split("\n"), 1):
+        try:
+            records += [model.model_validate_json(line)] if line.strip() else []
+        except ValidationError as error:
+            raise InvalidError(f"{path}, line {number}: {fault(error)}") from None
+    return records
+
+
+def _context(service: str, settings: Settings) -> Context:
+    settings.data.mkdir(exist_ok=True)
+    context = Context(service, settings)
+    migrate(context.database)
+    return context
+
+
+def _index(articles: list[ArticleIn], ingest: Context) -> list[ArticleChange]:
+    for batch in chunks(articles, MAX_BATCH):
+        posting.post(ingest.database, batch)
+    step, deadline = Archive(ingest).indexer.job().step, time.monotonic() + _SOLR_START
+    while True:
+        try:
+            if not step():
+                return ChangeLog(ARTICLES, ingest.database, ingest_tables.articles).read(0, len(articles)).changes
+        except UnavailableError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.2)
+
+
+def _measure(talk: Talk, changes: list[ArticleChange], context: Context) -> Figures:
+    ledger, matcher = Ledger(context.settings), Matcher(context)
+    with context.database.write() as connection:
+        for some in chunks(changes):
+            library.apply(connection, library.prepare(some, usual_language=context.settings.language), ledger=ledger)
+        # The labels say how much was said in all, so nothing is allowed to fade.
+        timeless: list[Post] = [post.model_copy(update={"created_at": None}) for post in talk.posts]
+        inbox.receive(connection, ledger, Delivery.model_construct(posts=timeless, deleted=[], deleted_authors=[]))
+    while matcher.step():
+        pass
+    with context.database.read() as connection:
+        chart = [score.id for score in totals.chart(connection, context.settings, _DEPTH)]
+        hits = {row.id: row.hits for row in connection.execute(select(posts.c.id, posts.c.hits)) if row.hits}
+    true = [post.about in hits.get(post.id, ()) for post in talk.posts if post.about]
+    everyday = [post.id in hits for post in talk.posts if not post.about]
+    return {
+        "ndcg@10": ndcg(chart, Counter(post.about for post in talk.posts if post.about)),
+        "everyday_counted": sum(everyday) / max(len(everyday), 1),
+        "true_counted": sum(true) / len(true),
+    }
+
+
+def ndcg(chart: Sequence[str], gains: Counter[str]) -> float:
+    """An article's gain is the number of posts that really are about it."""
+
+    def discounted(values: Sequence[int]) -> float:
+        return float(np.sum(np.array(values) / np.log2(np.arange(len(values)) + 2)))
+
+    best = [gain for _, gain in gains.most_common(_DEPTH)]
+    return discounted([gains[article] for article in chart[:_DEPTH]]) / discounted(best)

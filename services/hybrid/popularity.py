@@ -1,0 +1,85 @@
+"""An article's popularity from its parts: social posts, the site's own reads, and how many publishers cover it."""
+
+import numpy as np
+
+from services.common import clock
+from services.common.settings import Settings
+from services.common.topics import PopularityChange
+from services.ranking.blend import Scores, scaled_to_max
+from services.ranking.catalog import NONE, Catalog, Rows, grown
+
+PARTS = ("posts", "reads", "coverage")
+
+# What the most-read and the most-covered article get, where the most talked-about gets 1.
+_READS_WEIGHT, _COVERAGE_WEIGHT = 0.5, 0.3
+# On a quiet site the best may be a single read, or a second publisher, which is not yet a crowd.
+_MANY_READS, _MANY_OTHER_PUBLISHERS = 10, 3
+_SIX_HOURS = 2
+
+
+class Popularity:
+    """Keeps the catalog's `popularity` and `talk` up to date. With plain matching they are the posts' sum alone."""
+
+    def __init__(self, catalog: Catalog, settings: Settings) -> None:
+        self.changes = 0
+        """Goes up whenever posts change a score."""
+        self.parts: Scores = np.zeros((0, len(PARTS)))
+        self.publishers: Rows = np.zeros(0, np.intp)
+        """For each live row, how many cover its story."""
+        self._catalog = catalog
+        self._plain = settings.matching == "plain"
+        self._half_life = settings.half_life_hours * clock.HOUR
+        self._totals = np.zeros((0, 2))
+        self._revision = -1
+        self._live: Rows = np.zeros(0, np.intp)
+        self._coverage: Scores = np.zeros(0)
+
+    def set(self, row: int, total: PopularityChange | None) -> None:
+        self._grow()
+        self._totals[row] = (total.score, total.at) if total and not total.deleted else (0, 0)
+        self.changes += 1
+
+    def refresh(self) -> None:
+        catalog = self._catalog
+        self._grow()
+        if self._revision != catalog.revision:
+            self._revision, self._live = catalog.revision, np.flatnonzero(catalog.live)
+            self._coverage = self._covered(self._live)
+        live, self.parts = self._live, np.zeros((len(catalog.live), len(PARTS)))
+        score, at = self._totals[live].T
+        if self._plain:
+            self.parts[:, 0] = self._totals[:, 0]
+        else:
+            # Everything fades from its own newest event rather than from now, so that an archive works too.
+            reads = np.maximum(catalog.tallies.reads(live, _SIX_HOURS, now=0), 0)
+            self.parts[live, 0] = scaled_to_max(score * self._fading(at, newest=at.max(where=score > 0, initial=0)))
+            self.parts[live, 1] = _READS_WEIGHT * reads / reads.max(initial=_MANY_READS)
+            self.parts[live, 2] = _COVERAGE_WEIGHT * self._coverage
+        catalog.talk[:] = self.parts[:, 0]
+        catalog.popularity[:] = self.parts @ np.ones(len(PARTS))
+
+    def shares(self, row: int, popularity: float) -> dict[str, float]:
+        """The parts, scaled so that they add up to the `popularity` that a list shows."""
+        posts, reads, coverage = self.parts[row].tolist()
+        scale = popularity / (posts + reads + coverage or 1)
+        return {"posts": posts * scale, "reads": reads * scale, "coverage": coverage * scale}
+
+    def _covered(self, live: Rows) -> Scores:
+        catalog = self._catalog
+        codes, story = np.unique(catalog.story[live], return_inverse=True)
+        source, published, sources = catalog.source[live], catalog.published[live], len(catalog.source_codes)
+        reports = np.unique((story * sources + source)[source != NONE])
+        self.publishers = np.zeros(len(catalog.live), np.intp)
+        self.publishers[live] = np.bincount(reports // sources, minlength=len(codes))[story]
+        others = np.maximum(self.publishers[live] - 1, 0)
+        latest = np.full(len(codes), -np.inf)
+        np.maximum.at(latest, story, published)
+        fading = self._fading(latest[story], newest=published.max(where=others > 0, initial=-np.inf))
+        return np.asarray(others / others.max(initial=_MANY_OTHER_PUBLISHERS) * fading)
+
+    def _fading(self, at: Scores, *, newest: float) -> Scores:
+        return np.exp2(np.minimum(at - newest, 0) / self._half_life)
+
+    def _grow(self) -> None:
+        if len(self._totals) < len(self._catalog.live):
+            self._totals = grown(self._totals, len(self._catalog.live))

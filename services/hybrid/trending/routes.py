@@ -1,0 +1,31 @@
+from typing import Annotated
+
+from fastapi import Query, Response
+
+from services.common.access import api_router, public
+from services.common.errors import InvalidError
+from services.common.service import provided
+from services.hybrid.trending.chart import Trending
+from services.hybrid.trending.models import TrendingStories
+
+_LONGEST_WINDOW = 7 * 24
+
+router = api_router("trending")
+
+
+@router.get("/v1/trending")
+@public
+async def get_trending(
+    trending: Annotated[Trending, provided(Trending)],
+    response: Response,
+    window: Annotated[str, Query(pattern=r"^[0-9]{1,3}[hd]$", description="Such as 1h, 24h or 7d.")] = "24h",
+    category: Annotated[str | None, Query(max_length=100)] = None,
+    limit: Annotated[int, Query(ge=1, le=100)] = 10,
+) -> TrendingStories:
+    """The most talked-about stories. It is the same for everyone, needs no key, and may be cached."""
+    hours = int(window[:-1]) * (24 if window.endswith("d") else 1)
+    if not 1 <= hours <= _LONGEST_WINDOW:
+        raise InvalidError("should be from 1h to 7d", field="window")
+    stories = await trending.stories(hours, category or None, limit)
+    response.headers["Cache-Control"] = "no-store" if stories.fallback else "public, max-age=30"
+    return stories

@@ -1,0 +1,94 @@
+"""Decides which of a post's Solr hits it really is about.
+
+Nearly every post shares a word with some article. A hit is kept when the words that they share are too rare to be
+chance, and the two texts also mean much the same. Meaning is slow to work out, so words decide alone when they can.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from itertools import repeat
+
+import numpy as np
+
+from services.common.embedding import Vectors, load_embedder
+from services.popularity.library import Gist, Library
+from services.popularity.words import language
+
+# All in tenths of a natural logarithm, as `Language.evidence` is.
+STRAY_WORD = -3
+_BAR = 318
+_BAR_PER_E_FOLD = 10
+_MEANING = 500
+# Words alone reject what would need more likeness than the first, and accept what would need less than the second.
+_LIKENESS_WORTH_ASKING = (0.48, 0.15)
+
+
+def bar(articles: int) -> float:
+    """Twice the articles are twice the chances of a coincidence, so a match must be twice as telling."""
+    return _BAR + _BAR_PER_E_FOLD * math.log(max(articles, 100))
+
+
+def least_evidence(articles: int) -> float:
+    return bar(articles) - _MEANING * _LIKENESS_WORTH_ASKING[0]
+
+
+def shared_evidence(stems: Iterable[str], evidence: Mapping[str, int]) -> int:
+    return sum(map(evidence.get, stems, repeat(STRAY_WORD)))
+
+
+class Check:
+    def __init__(self, library: Library, model: str) -> None:
+        self._library = library
+        self._model = model
+        self._openings: dict[str, Vectors] = {}
+
+    def keep(self, texts: Sequence[str], found: Sequence[dict[str, float]], articles: int) -> list[dict[str, float]]:
+        """Each text's hits, without those that it is not about. `articles` is how many Solr chose from."""
+        gists, needed = self._library.gists({article for hits in found for article in hits}), bar(articles)
+        return [self._keep(text, hits, gists, needed) for text, hits in zip(texts, found, strict=True)]
+
+    def _keep(self, text: str, hits: dict[str, float], gists: Mapping[str, Gist], needed: float) -> dict[str, float]:
+        hopeless, certain = _LIKENESS_WORTH_ASKING
+        stems: dict[str, list[str]] = {}
+        shortfall = {}
+        for article in hits:
+            if gist := gists.get(article):
+                if gist.language not in stems:
+                    stems[gist.language] = language(gist.language).post_stems(text)
+                likeness = (needed - shared_evidence(stems[gist.language], gist.evidence)) / _MEANING
+                if likeness <= hopeless:
+                    shortfall[article] = likeness
+        if doubtful := [article for article, likeness in shortfall.items() if likeness > certain]:
+            post = load_embedder(self._model).embed([text])[0]
+            meanings = self._library.meanings(doubtful)
+            for article in doubtful:
+                if article not in meanings:
+                    del shortfall[article]
+                    continue
+                vector = self._vector(*meanings[article])
+                unrelated = max(0.0, float(vector @ _small_talk(self._model, gists[article].language)))
+                if (vector @ post - unrelated) / (1 - unrelated) < shortfall[article]:
+                    del shortfall[article]
+        return {article: hits[article] for article in shortfall}
+
+    def _vector(self, opening: str, stored: bytes | None) -> Vectors:
+        embedder = load_embedder(self._model)
+        if stored and len(stored) == 2 * embedder.dimensions:
+            return np.frombuffer(stored, dtype="<f2").astype(np.float32)
+        if len(self._openings) > 2000:
+            self._openings = {}
+        if (vector := self._openings.get(opening)) is None:
+            vector = self._openings[opening] = embedder.embed([opening])[0]
+        return vector
+
+
+@cache
+def _small_talk(model: str, code: str) -> Vectors:
+    """The mean of some jumbles of common words, as a zero for likeness.
+
+    Some models find all texts alike, and an English one finds all Portuguese alike.
+    """
+    words = language(code).commonest
+    mean: Vectors = load_embedder(model).embed([" ".join(words[start:600:40]) for start in range(20)]).mean(axis=0)
+    return mean

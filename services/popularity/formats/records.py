@@ -1,0 +1,69 @@
+"""Tells the formats apart, one JSON record at a time."""
+
+from collections.abc import Callable
+
+from services.popularity.formats import bluesky, mastodon, x
+from services.popularity.formats.shared import Json
+from services.popularity.keys import fingerprint
+from services.popularity.models import Delivery, Post
+
+# Keys under which APIs and saving tools put a post, or a list of them.
+_WRAPPERS = ("posts", "statuses", "feed", "results", "tweets", "tweet", "status")
+
+
+def _nothing(_: Json) -> Delivery:
+    return Delivery()
+
+
+# The first entry whose keys a record has all of says what it is.
+_READERS: list[tuple[set[str], Callable[[Json], Delivery]]] = [
+    ({"id_str", "entities"}, x.read_v1),
+    ({"id_str", "user"}, x.read_v1),
+    ({"delete"}, x.read_v1),
+    *(
+        ({"id", "text", key}, lambda tweet: x.read_v2({"data": tweet}))
+        for key in ("entities", "conversation_id", "edit_history_tweet_ids", "referenced_tweets", "author_id")
+    ),
+    ({"did", "kind"}, bluesky.read_event),
+    ({"$type", "payload"}, bluesky.read_event),
+    ({"uri", "record"}, bluesky.read_view),
+    ({"uri", "account"}, mastodon.read_status),
+    ({"event", "payload"}, mastodon.read_event),
+    ({"url", "history"}, mastodon.read_trend),
+]
+# The same, for records that have no text of their own.
+_ENVELOPES: list[tuple[set[str], Callable[[Json], Delivery]]] = [
+    ({"data"}, x.read_v2),
+    ({"post"}, bluesky.read_view),
+    *(({notice}, _nothing) for notice in ("limit", "meta", "errors", "scrub_geo", "status_withheld", "disconnect")),
+]
+
+
+def read_record(record: object, *, place: str) -> Delivery:
+    """`place` is where the record stands in its file, which tells equal posts with no id apart."""
+    if isinstance(record, list):
+        delivery = Delivery()
+        for position, item in enumerate(record):
+            delivery.extend(read_record(item, place=f"{place}.{position}"))
+        return delivery
+    if isinstance(record, str):
+        record = {"text": record}
+    if not isinstance(record, dict):
+        raise TypeError(record)
+    fields = {name.strip().lower(): value for name, value in record.items()}
+    for keys, read in _READERS if "text" in fields else [*_READERS, *_ENVELOPES]:
+        if keys <= record.keys():
+            return read(record)
+    for wrapper in () if "text" in fields else _WRAPPERS:
+        if isinstance(fields.get(wrapper), dict | list):
+            return read_record(fields[wrapper], place=place)
+    return Delivery(posts=[_our_post(fields, place)])
+
+
+def _our_post(fields: Json, place: str) -> Post:
+    given = {name: value for name, value in fields.items() if value is not None and (value != "" or name == "text")}
+    if isinstance(given.get("links"), str):
+        given["links"] = given["links"].split()
+    if "id" not in given:
+        given["id"] = f"file:{fingerprint(f'{place} {sorted(given.items())}') % 2**64:016x}"
+    return Post.model_validate({"source": "file", **given})

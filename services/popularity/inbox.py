@@ -1,0 +1,140 @@
+"""Stores what is delivered. The table is the queue, so a slow Solr costs disk rather than memory, and loses nothing."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, func, insert, select, update
+
+from services.common import clock
+from services.common.changes import counter, take_numbers
+from services.common.database import Database
+from services.common.errors import NotFoundError, UnavailableError
+from services.popularity.keys import chunks, fingerprint, look_up
+from services.popularity.ledger import Ledger
+from services.popularity.models import Delivery, Post, Receipt, StoredPost
+from services.popularity.tables import mentions, posts
+
+_TICK = 0.02
+_PATIENCE = 60.0
+_WAITING = select(func.count()).select_from(posts).where(posts.c.ticket.is_not(None))
+_NEXT_TICKET = select(func.min(posts.c.ticket)).where(posts.c.ticket.is_not(None))
+
+
+def receive(connection: Connection, ledger: Ledger, delivery: Delivery, *, in_order: bool = False) -> Receipt:
+    """`in_order` says that a post always comes before its likes and its deletion, so those of unknown posts can go."""
+    delivered = _without_orphans(connection, delivery.posts) if in_order else delivery.posts
+    accepted = _store(connection, delivered)
+    doomed = _named_by(connection, delivery)
+    erase(connection, ledger, doomed)
+    if not in_order:
+        _bar(connection, delivery.deleted)
+    return Receipt(accepted=accepted, duplicates=len(delivered) - accepted, deleted=len(doomed))
+
+
+def erase(connection: Connection, ledger: Ledger, ids: Sequence[str]) -> None:
+    """Each post's row stays, empty, so that a replay cannot bring it back."""
+    for chunk in chunks(ids):
+        emptied = {"deleted": True, "text": None, "links": None, "ticket": None}
+        connection.execute(update(posts).where(posts.c.id.in_(chunk)).values(emptied))
+        ledger.erase(connection, chunk)
+
+
+def waiting(connection: Connection) -> int:
+    return connection.scalar(_WAITING) or 0
+
+
+async def matched(database: Database) -> None:
+    """Return once all that is stored now has been matched."""
+    last = await database.glance(lambda connection: counter(connection, posts.name))
+    before, moved_at = None, 0.0
+    while (ticket := await database.glance(lambda c: c.scalar(_NEXT_TICKET))) is not None and ticket <= last:
+        if ticket != before:
+            before, moved_at = ticket, time.monotonic()
+        elif time.monotonic() - moved_at > _PATIENCE:
+            raise UnavailableError("The posts are stored, and will count once matching resumes; is Solr running?")
+        await asyncio.sleep(_TICK)
+
+
+def stored_post(connection: Connection, post_id: str) -> StoredPost:
+    post = connection.execute(select(posts).where(posts.c.id == post_id)).first()
+    if post is None:
+        raise NotFoundError(f'There is no post "{post_id}"; one that counts for nothing is forgotten after an hour.')
+    credited = connection.execute(select(mentions.c.article, mentions.c.credit).where(mentions.c.post == post_id))
+    counts_for = (post.hits or {}) if post.plain else {row.article: row.credit for row in credited}
+    state = "deleted" if post.deleted else "matched" if post.ticket is None else "waiting"
+    return StoredPost.model_validate(post._asdict() | {"state": state, "counts_for": counts_for})
+
+
+def _store(connection: Connection, delivered: Sequence[Post]) -> int:
+    latest: dict[str, Post] = {}
+    for post in delivered:
+        if post.id not in latest or _is_edit(post, latest[post.id].edited_at):
+            latest[post.id] = post
+    stored = look_up(connection, select(posts.c.id, posts.c.edited_at, posts.c.deleted), posts.c.id, latest)
+    edits = [post for row in stored if _is_edit(post := latest.pop(row.id), row.edited_at) and not row.deleted]
+    if not latest and not edits:
+        return 0
+    now, tickets = clock.now(), take_numbers(connection, posts, len(latest) + len(edits))
+    if latest:
+        connection.execute(insert(posts), [_new_row(post, next(tickets), now) for post in latest.values()])
+    if edits:
+        rows = [{"post": post.id, **_content(post, next(tickets), now)} for post in edits]
+        connection.execute(update(posts).where(posts.c.id == bindparam("post")), rows)
+    return len(latest) + len(edits)
+
+
+def _is_edit(post: Post, last_edited: float | None) -> bool:
+    return post.edited_at is not None and (last_edited is None or post.edited_at > last_edited)
+
+
+def _content(post: Post, ticket: int | None, now: float) -> dict[str, Any]:
+    return {
+        "text": post.text,
+        "links": post.links or None,
+        "reposts": post.reposts,
+        "likes": post.likes,
+        "edited_at": post.edited_at,
+        "received_at": now,
+        "ticket": ticket,
+    }
+
+
+def _new_row(post: Post, ticket: int | None, now: float) -> dict[str, Any]:
+    return {
+        "id": post.id,
+        "alias": post.alias,
+        "source": post.source,
+        # A post with no author is its own account. No author has a NUL in it.
+        "account": fingerprint(post.author or f"\0{post.id}"),
+        "kind": post.kind,
+        "original": post.original,
+        "created_at": now if post.created_at is None else min(post.created_at, now),
+        **_content(post, ticket, now),
+    }
+
+
+def _without_orphans(connection: Connection, delivered: Sequence[Post]) -> list[Post]:
+    wanted = (post.original for post in delivered if post.kind != "post")
+    known = {row.id for row in look_up(connection, select(posts.c.id), posts.c.id, wanted)}
+    known.update(post.id for post in delivered)
+    return [post for post in delivered if post.kind == "post" or post.original in known]
+
+
+def _named_by(connection: Connection, delivery: Delivery) -> list[str]:
+    living = select(posts.c.id).where(~posts.c.deleted)
+    rows = [
+        *look_up(connection, living, posts.c.id, delivery.deleted),
+        *look_up(connection, living, posts.c.alias, delivery.deleted),
+        *look_up(connection, living, posts.c.account, map(fingerprint, delivery.deleted_authors)),
+    ]
+    return list({row.id for row in rows})
+
+
+def _bar(connection: Connection, ids: Sequence[str]) -> None:
+    """A deletion may overtake its post."""
+    unknown = set(ids) - {row.id for row in look_up(connection, select(posts.c.id), posts.c.id, ids)}
+    if unknown:
+        rows = [_new_row(Post(id=each, text=""), None, clock.now()) for each in unknown]
+        connection.execute(insert(posts), [row | {"text": None, "deleted": True} for row in rows])

@@ -1,0 +1,1 @@
+"""Live sources of posts: their settings, their clients, and what keeps them running."""

@@ -1,0 +1,110 @@
+"""A Mastodon server's timelines and trending links."""
+
+import asyncio
+from functools import partial
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+import httpx
+
+from services.common import clock
+from services.popularity.formats.mastodon import read_event, read_status, read_trend
+from services.popularity.formats.shared import dig
+from services.popularity.models import Delivery
+from services.popularity.sources.outlet import Outlet
+from services.popularity.sources.setbacks import SetbackError, refusal
+
+_PAGE = 40
+_DEADLINE = 30
+
+
+async def timeline(outlet: Outlet) -> None:
+    """Polls, since only polling can resume without a gap. With a token it also listens for deletions and edits."""
+    tag = (outlet.settings.tag or "").lstrip("#")
+    path = f"/api/v1/timelines/tag/{quote(tag)}" if tag else "/api/v1/timelines/public"
+    async with _client(outlet) as client:
+        listening = asyncio.create_task(_keep_listening(client, outlet, tag))
+        try:
+            while True:
+                # `min_id` gives the page right after it, where `since_id` would jump to the newest.
+                statuses, delivery = await _get(client, path, limit=_PAGE, **outlet.cursor), Delivery()
+                for status in statuses:
+                    delivery.extend(outlet.read(partial(read_status, status, server=_server(outlet))))
+                before = outlet.cursor.get("min_id", "")
+                newest = max(
+                    [before, *(str(dig(each, "id") or "") for each in statuses)], key=lambda id_: (len(id_), id_)
+                )
+                await outlet.put(delivery, cursor={"min_id": newest} if newest else {})
+                behind = len(statuses) >= _PAGE / 2 and newest != before
+                await asyncio.sleep(0 if behind else outlet.settings.interval or 0)
+        finally:
+            listening.cancel()
+
+
+async def trends(outlet: Outlet) -> None:
+    async with _client(outlet) as client:
+        while True:
+            delivery = Delivery()
+            for link in await _get(client, "/api/v1/trends/links", limit=20):
+                delivery.extend(outlet.read(partial(read_trend, link, server=_server(outlet), read_at=clock.now())))
+            await outlet.put(delivery)
+            await asyncio.sleep(outlet.settings.interval or 0)
+
+
+async def _keep_listening(client: httpx.AsyncClient, outlet: Outlet, tag: str) -> None:
+    failures = 0
+    while outlet.token:
+        started, setback = clock.now(), SetbackError("The server closed it.")
+        try:
+            await _listen(client, outlet, tag)
+        except Exception as error:  # the timeline is still being read, so nothing here may end the source
+            setback = error if isinstance(error, SetbackError) else SetbackError(str(error) or type(error).__name__)
+        failures = 1 if clock.now() - started > clock.MINUTE else failures + 1
+        outlet.note(f"The stream that tells of deletions has stopped, and will be tried again. {setback}")
+        await asyncio.sleep(setback.wait(failures))
+
+
+async def _listen(client: httpx.AsyncClient, outlet: Outlet, tag: str) -> None:
+    announced = urlsplit(dig(await _get(client, "/api/v2/instance"), "configuration", "urls", "streaming") or "")
+    # The token goes with it, so it keeps the scheme that the operator chose.
+    host = f"{client.base_url.scheme}://{announced.netloc}" if announced.netloc else ""
+    url, query = f"{host}/api/v1/streaming/{'hashtag' if tag else 'public'}", {"tag": tag} if tag else {}
+    async with client.stream("GET", url, params=query, timeout=2 * _DEADLINE) as reply:
+        await _check(reply)
+        name = ""
+        async for line in reply.aiter_lines():
+            field, _, value = line.partition(":")
+            if field == "event":
+                name = value.strip()
+            elif field == "data":
+                # New posts too: one that is deleted before the next poll is then known, and never counts.
+                event = {"event": name, "payload": value.strip()}
+                await outlet.put(outlet.read(partial(read_event, event, server=_server(outlet))))
+
+
+async def _get(client: httpx.AsyncClient, path: str, **query: Any) -> Any:
+    async with asyncio.timeout(_DEADLINE):
+        reply = await client.get(path, params=query)
+    await _check(reply)
+    try:
+        return reply.json()
+    except ValueError:
+        raise SetbackError(f"{client.base_url} did not answer with JSON; is it a Mastodon server?") from None
+
+
+async def _check(reply: httpx.Response) -> None:
+    if not reply.is_success:
+        await reply.aread()
+        said = f"it has moved to {reply.headers['location']}" if reply.has_redirect_location else reply.text
+        # Mastodon's way of saying that a timeline is only for its users.
+        needs_user = reply.status_code == 422 and "authenticated" in said
+        raise refusal("Mastodon", 401 if needs_user else reply.status_code, reply.headers, said)
+
+
+def _client(outlet: Outlet) -> httpx.AsyncClient:
+    headers = {"User-Agent": "Broadsheet"} | ({"Authorization": f"Bearer {outlet.token}"} if outlet.token else {})
+    return httpx.AsyncClient(base_url=str(outlet.settings.url), headers=headers, timeout=_DEADLINE)
+
+
+def _server(outlet: Outlet) -> str:
+    return urlsplit(str(outlet.settings.url)).netloc

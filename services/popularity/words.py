@@ -1,0 +1,113 @@
+"""A text's words, and how much it says that two texts share them.
+
+Rarity comes from wordfreq's tables of everyday language, not from our own posts or articles. So it is right from the
+first post, is the same on every replica, and does not fall when a story's words flood the stream.
+"""
+
+import html
+import math
+import re
+import sys
+import unicodedata
+from collections import Counter
+from functools import cache, lru_cache
+
+import Stemmer
+import wordfreq
+
+from services.popularity.keys import fingerprint
+
+# A word more frequent than one in a thousand says nothing, and the tables end at one in a million.
+_COMMON = 1e-3
+_RAREST = 1e-6
+# The chance that a word of a post about an article is a given word of its headline.
+_HEADLINE_WORD = 0.05
+# Keeps each word of a one-line teaser from looking like a tenth of the story.
+_UNSEEN_WORDS = 150
+_MOST_ARTICLE_WORDS = 170
+_MOST_POST_WORDS = 60
+_MOST_CHARACTERS = 20_000
+
+_URL = re.compile(r"https?://[^\s<>\"]+", re.IGNORECASE)
+_NOISE = re.compile(rf"</?[a-z][^<>]*>|{_URL.pattern}|(?<!\w)@[\w.@-]+|^RT\b", re.IGNORECASE)
+_HASHTAG = re.compile(r"#\w+")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_ACCENTS_AND_APOSTROPHES = re.compile("[\u0300-\u036f'’]")
+# Chinese, Japanese and Thai put no spaces between words, so pairs of characters stand in for them.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|((?:[^\W\d_{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff]){{2,}})")
+_ASCII_WORD = re.compile(r"[a-z]{2,}")
+
+
+def links_in(text: str) -> list[str]:
+    return [html.unescape(link).rstrip(".,;:!?)]'’”…") for link in _URL.findall(text)] if "://" in text else []
+
+
+def spoken(text: str) -> str:
+    """What a post says: no markup, links or handles, and #HashTags as words."""
+    text = html.unescape(_NOISE.sub(" ", text))
+    return _HASHTAG.sub(lambda tag: _HUMP.sub(" ", tag[0]), text).strip()
+
+
+def wording(text: str) -> int | None:
+    """The same for copies of a text that differ in case, punctuation, numbers, handles, links or tags."""
+    found = _words(spoken(_HASHTAG.sub(" ", text))) or _words(spoken(text))
+    return fingerprint(" ".join(sorted(set(found)))) if found else None
+
+
+def _words(text: str) -> list[str]:
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower().replace("'", ""))
+    bare = _ACCENTS_AND_APOSTROPHES.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    return [pair or word for pair, word in _WORD.findall(unicodedata.normalize("NFC", bare))]
+
+
+class Language:
+    def __init__(self, code: str) -> None:
+        try:
+            stem = Stemmer.Stemmer(code, 0).stemWord
+        except KeyError:
+            stem = str
+        self._frequency: Counter[str] = Counter()
+        self.commonest: list[str] = []
+        for centibels, bucket in enumerate(wordfreq.read_cBpack(_tables()[code])):
+            self.commonest += bucket[: 1000 - len(self.commonest)]
+            for word in _words(" ".join(bucket)):
+                self._frequency[stem(word)] += 10 ** (-centibels / 100)  # type: ignore[assignment]
+        self._telling = lru_cache(20_000)(lambda word: s if self._frequency[s := stem(word)] < _COMMON else None)
+
+    def stems(self, text: str) -> list[str]:
+        return list(filter(None, map(self._telling, _words(text))))
+
+    def post_stems(self, text: str) -> list[str]:
+        return list(dict.fromkeys(self.stems(text)))[:_MOST_POST_WORDS]
+
+    def evidence(self, title: str, text: str) -> dict[str, int]:
+        """For each of an article's telling stems, how much likelier it is in a post about it than in any other.
+
+        That is the logarithm of a likelihood ratio, in tenths so that it is small to store.
+        """
+        headline, counts = set(self.stems(title)), Counter(self.stems(text[:_MOST_CHARACTERS]))
+        length = counts.total() + _UNSEEN_WORDS
+        found = Counter[str]()
+        for stem in sorted(headline | counts.keys()):
+            chance = _HEADLINE_WORD * (stem in headline) + counts[stem] / length
+            found[sys.intern(stem)] = round(10 * math.log1p(chance / max(self._frequency[stem], _RAREST)))
+        return dict(found.most_common(_MOST_ARTICLE_WORDS))
+
+
+def language_code(tag: str | None) -> str:
+    """The table for a tag such as `pt-BR`; English when there is none."""
+    code = (tag or "").replace("_", "-").partition("-")[0].lower()
+    code = {"no": "nb", "nn": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "tl": "fil"}.get(code, code)
+    return code if code in _tables() else "en"
+
+
+@cache
+def language(code: str) -> Language:
+    return Language(code)
+
+
+@cache
+def _tables() -> dict[str, str]:
+    return wordfreq.available_languages("small")
