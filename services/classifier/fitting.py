@@ -12,6 +12,9 @@ from sklearn.svm import LinearSVC
 from services.classifier.lessons import Course, Lesson
 from services.classifier.predictors import KnnPredictor, LinearPredictor, Method, Predictor
 from services.classifier.vocabulary import Vocabulary
+from services.common.embedding import Vectors
+
+_MUCH_ALIKE = 0.6
 
 
 def fit(method: Method, course: Course) -> Predictor:
@@ -33,10 +36,17 @@ def _stand_ins(course: Course) -> list[Lesson]:
     guesses = _fit_linear(course.names, course.examples).predict(texts, np.array(embeddings))
     counts = Counter(lesson.category for lesson in course.labelled)
     enough = max(counts.values())
+    known = np.array([lesson.embedding for lesson in course.labelled])
+
+    def contradicted(embedding: Vectors, guess: str) -> bool:
+        # Otherwise the very guesses that an editor is correcting would be taught back to the model.
+        cosines = known @ embedding
+        return bool(cosines.max() > _MUCH_ALIKE) and course.labelled[int(cosines.argmax())].category != guess
+
     chosen = []
     for row in sorted(range(len(texts)), key=lambda row: -max(guesses[row].values())):
         category = next(iter(guesses[row]))
-        if counts[category] < enough:
+        if counts[category] < enough and not contradicted(embeddings[row], category):
             counts[category] += 1
             chosen.append(Lesson(texts[row], embeddings[row], category))
     return chosen

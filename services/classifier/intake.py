@@ -6,8 +6,9 @@ from sqlalchemy import Connection, func, select
 
 from services.classifier import corrections, store
 from services.classifier.classifier import Classifier
+from services.classifier.reports import Report
 from services.classifier.store import Article
-from services.classifier.stories import REMEMBERED, Report, Stories
+from services.classifier.stories import REMEMBERED, Stories
 from services.classifier.tables import classifications
 from services.common import clock
 from services.common.embedding import article_text

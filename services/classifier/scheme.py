@@ -4,7 +4,6 @@ import re
 import tomllib
 from functools import cache, cached_property
 from importlib.resources import files
-from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import ConfigDict, Field, StringConstraints, ValidationError, model_validator
@@ -120,12 +119,3 @@ def parse(text: str) -> Scheme:
             case _:
                 fault = describe({**first, "loc": ("categories",)})
         raise InvalidError(f"{fault.field}: {fault.message}") from None
-
-
-def read(path: Path) -> Scheme:
-    try:
-        return parse(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise InvalidError(f"{path}: save it as UTF-8.") from None
-    except InvalidError as error:
-        raise InvalidError(f"{path}: {error}.") from None

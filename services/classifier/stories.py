@@ -2,8 +2,6 @@
 
 import hashlib
 import math
-import re
-import sys
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,9 +11,8 @@ from statistics import fmean
 
 import numpy as np
 
+from services.classifier.reports import Report
 from services.common.clock import DAY
-from services.common.embedding import Vectors
-from services.ranking.words import normalised, telling_words
 
 REMEMBERED = 20_000
 MAX_SPAN = 3 * DAY
@@ -29,25 +26,16 @@ _LIKE_ALL = 0.66
 # To an English model any two texts in another language look alike, so there the words must agree too.
 _WORDS_IN_ENGLISH, _WORDS_OTHERWISE = 0.1, 0.35
 
+# These bound the work for one report, however many are like it.
 _LEAST_COSINE = 0.5
+_NEAREST = 200
 _CANDIDATES = 20
 _COMPARED = 12
 # Word frequencies start as if from this many unrelated articles, so that they mean something on the first day.
 _IMAGINED = 200
-_WITHIN_SENTENCE = re.compile(r"(?<=[\w,] )\w+")
 
 
-@dataclass(frozen=True)
-class Report:
-    id: str
-    publisher: str
-    published_at: float
-    text: str
-    language: str | None
-    embedding: Vectors
-
-
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Entry:
     id: str
     row: int
@@ -108,12 +96,12 @@ class Stories:
             self._rows.append(None)
         elif oldest := self._rows[row]:
             self.forget(oldest.id)
-        capitalised = " ".join(word for word in _WITHIN_SENTENCE.findall(report.text) if word[0].isupper())
-        words, names = _stems(report.text, report.language), _stems(capitalised, report.language)
-        entry = _Entry(report.id, row, report.publisher, report.published_at, words, names, _is_english(report))
+        entry = _Entry(
+            report.id, row, report.publisher, report.published_at, report.words, report.names, report.english
+        )
         self._rows[row] = self._entries[report.id] = entry
         self._embeddings[row] = report.embedding
-        self._frequency.update(words)
+        self._frequency.update(entry.words)
         return entry
 
     def _join(self, entry: _Entry, story: str) -> None:
@@ -124,7 +112,7 @@ class Stories:
         """The best first."""
         cosines = self._embeddings[: len(self._rows)] @ self._embeddings[entry.row]
         near = np.flatnonzero(cosines > _LEAST_COSINE)
-        others = (self._rows[row] for row in near[np.argsort(-cosines[near], kind="stable")].tolist())
+        others = (self._rows[row] for row in near[np.argsort(-cosines[near], kind="stable")[:_NEAREST]].tolist())
         rivals = islice((other for other in others if other and _could_share_a_story(entry, other)), _CANDIDATES)
         candidates = [other.story for other in rivals if self._same_event(entry, other)]
         # A corrected headline stays with its story while it fits, even if what drew it in has gone.
@@ -176,15 +164,6 @@ def _could_share_a_story(one: _Entry, other: _Entry) -> bool:
     # An earthquake in Chile reads just like one in Japan, but for the names.
     shared = any(name in other.words for name in one.names) or any(name in one.words for name in other.names)
     return shared or not (one.names and other.names)
-
-
-def _stems(text: str, language: str | None) -> tuple[str, ...]:
-    return tuple({sys.intern(word[:5]): None for word in telling_words(normalised(text), language)})
-
-
-def _is_english(report: Report) -> bool:
-    mostly_ascii = len(report.text.encode("ascii", "ignore")) > 0.8 * len(report.text)
-    return mostly_ascii and (report.language or "en").lower().startswith("en")
 
 
 def _new_story(report: Report, *, unlike: str | None) -> str:

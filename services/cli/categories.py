@@ -1,12 +1,17 @@
 """`broadsheet categories …` and `broadsheet stories`."""
 
+from collections.abc import Callable
 from itertools import takewhile
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
 
+from services.cli.import_articles import Encoding, text_of
 from services.cli.recommend import parse_weight, printable
+from services.common.errors import InvalidError
+
+T = TypeVar("T")
 
 Article = Annotated[str, typer.Argument(help="The article's id.")]
 
@@ -63,11 +68,11 @@ def export() -> None:
     print(instructions, tomli_w.dumps(tables), sep="\n", end="")
 
 
-def load(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
+def load(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)], encoding: Encoding = "utf-8") -> None:
     """Replace the categories with a file's, and classify every article again."""
-    from services.classifier.scheme import read
+    from services.classifier.scheme import parse
 
-    _retrain("PUT", "/v1/categories", read(file).model_dump())
+    _retrain("PUT", "/v1/categories", parsed(file, encoding, parse).model_dump())
 
 
 def reset() -> None:
@@ -89,6 +94,13 @@ def stories(limit: int = 20) -> None:
         print()
     if not items:
         print("No event has been reported by two publishers yet.")
+
+
+def parsed(file: Path, encoding: str, parse: Callable[[str], T]) -> T:
+    try:
+        return parse(text_of(file, encoding))
+    except InvalidError as error:
+        raise InvalidError(f"{file}: {error}") from None
 
 
 def _call(method: str, path: str, body: object = None, **query: Any) -> Any:

@@ -1,34 +1,45 @@
 """`broadsheet evaluate categories`."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from services.cli.categories import parsed
+from services.cli.import_articles import Encoding
 
 if TYPE_CHECKING:
     from services.evaluation.categories import Result
 
 
 def categories(
-    test: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="JSON Lines: title, summary, category.")],
+    test: Annotated[
+        Path, typer.Argument(exists=True, dir_okay=False, help="JSON Lines or CSV: title, summary, category.")
+    ],
     train: Annotated[
         Path | None, typer.Option(exists=True, dir_okay=False, help="Labelled articles to learn from first.")
     ] = None,
     own: Annotated[
         Path | None, typer.Option("--categories", exists=True, dir_okay=False, help="Your own categories file.")
     ] = None,
+    encoding: Encoding = "utf-8",
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
     """Measure the category model on labelled articles, beside the paper's kNN."""
     from rich.console import Console
 
-    from services.classifier.scheme import read, shipped
+    from services.classifier.scheme import parse, shipped
     from services.common.embedding import load_embedder
     from services.common.settings import Settings, load
     from services.evaluation.categories import evaluate, read_labelled
 
-    scheme = read(own) if own else shipped()
-    tested, taught = read_labelled(test, scheme), read_labelled(train, scheme) if train else []
+    scheme = parsed(own, encoding, parse) if own else shipped()
+    read = partial(read_labelled, scheme=scheme)
+    tested, taught = (
+        parsed(test, encoding, read),
+        parsed(train, encoding, partial(read, training=True)) if train else [],
+    )
     embedder = load_embedder(load(Settings).embedding_model)
     with Console(stderr=True).status(f"Reading {len(tested) + len(taught):,} articles"):
         result = evaluate(scheme, embedder, tested, taught)

@@ -3,27 +3,28 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
-import orjson
-from pydantic import AliasChoices, BaseModel, Field, ValidationError
+from pydantic import BaseModel, ValidationError
 from scipy.stats import binomtest
 
 from services.classifier.fitting import fit
-from services.classifier.learning import LABELLED_A_CATEGORY
+from services.classifier.learning import LABELLED_A_CATEGORY, UNLABELLED
 from services.classifier.lessons import Lesson, course_of
 from services.classifier.predictors import Weights
 from services.classifier.scheme import Scheme
 from services.common.embedding import Embedder, article_text
 from services.common.errors import InvalidError
 from services.common.problems import describe
+from services.common.wire import Model, Text
+from services.ingest.formats.article_files import Columns, Record, records
 
 
 @dataclass(frozen=True)
 class Labelled:
     text: str
     category: str
+    """Empty in a training row that stands for one of a site's unlabelled articles."""
 
 
 class Accuracy(BaseModel):
@@ -49,11 +50,23 @@ class Result(Accuracy):
     categories: dict[str, CategoryResult]
 
 
-class _Line(BaseModel):
-    title: str = Field(min_length=1, validation_alias=AliasChoices("title", "headline", "text"))
-    summary: str | None = Field(None, validation_alias=AliasChoices("summary", "description", "standfirst"))
-    body: str | None = None
-    category: str = Field(validation_alias=AliasChoices("category", "label", "section"))
+class _Row(Model):
+    title: Text
+    summary: Text | None = None
+    body: Text | None = None
+    category: str = ""
+
+
+_COLUMNS = Columns(
+    "labelled articles",
+    {
+        "title": "headline text",
+        "summary": "description abstract excerpt teaser standfirst",
+        "body": "content",
+        "category": "label section",
+    },
+    required=("title", "category"),
+)
 
 
 def evaluate(scheme: Scheme, embedder: Embedder, test: Sequence[Labelled], train: Sequence[Labelled] = ()) -> Result:
@@ -68,7 +81,9 @@ def evaluate(scheme: Scheme, embedder: Embedder, test: Sequence[Labelled], train
     ]
     vectors = embedder.embed([each.text for each in taught])
     lessons = [Lesson(each.text, vector, each.category) for each, vector in zip(taught, vectors, strict=True)]
-    course, embeddings = course_of(scheme, embedder.embed, lessons), embedder.embed(texts)
+    others = [each.text for each in unseen if not each.category][-UNLABELLED:]
+    course = course_of(scheme, embedder.embed, lessons, list(zip(others, embedder.embed(others), strict=True)))
+    embeddings = embedder.embed(texts)
 
     truth = [each.category for each in test]
     ours = fit("linear", course).predict(texts, embeddings)
@@ -82,37 +97,31 @@ def evaluate(scheme: Scheme, embedder: Embedder, test: Sequence[Labelled], train
     )
 
 
-def read_labelled(path: Path, scheme: Scheme) -> list[Labelled]:
-    try:
-        lines = path.read_text(encoding="utf-8-sig").split("\n")
-    except UnicodeDecodeError:
-        raise InvalidError(f"{path}: save it as UTF-8.") from None
+def read_labelled(text: str, scheme: Scheme, *, training: bool = False) -> list[Labelled]:
+    """A bad row stops it, since leaving rows out would change the figures."""
     articles = []
-    for number, line in enumerate(lines, 1):
+    for record in records(text, _COLUMNS):
         try:
-            if line.strip():
-                articles.append(_labelled(line.strip(), scheme))
+            articles.append(_labelled(record, scheme, training=training))
         except InvalidError as error:
-            raise InvalidError(f"{path}, line {number}: {error}.") from None
-    if not articles:
-        raise InvalidError(f"{path} has no articles.")
+            raise InvalidError(f"{record.place}: {error}") from None
+    if not any(article.category for article in articles):
+        raise InvalidError("it has no article with a category")
     return articles
 
 
-def _labelled(line: str, scheme: Scheme) -> Labelled:
+def _labelled(record: Record, scheme: Scheme, *, training: bool) -> Labelled:
+    if record.problem:
+        raise InvalidError(record.problem)
     try:
-        given = orjson.loads(line)
-    except orjson.JSONDecodeError:
-        given = None
-    if not isinstance(given, dict):
-        raise InvalidError('each line should be one JSON object, as in {"title": "…", "category": "Sports"}')
-    try:
-        article = _Line.model_validate({key.strip().lower(): value for key, value in given.items()})
+        row = _Row.model_validate(record.fields)
     except ValidationError as error:
         fault = describe(error.errors()[0])
         raise InvalidError(f"{fault.field}: {fault.message}") from None
-    category = scheme.of_section(article.category) or scheme.require(article.category)
-    return Labelled(article_text(article.title, article.summary, article.body), category)
+    if not (row.category or training):
+        raise InvalidError("category: Field required")
+    category = row.category and (scheme.of_section(row.category) or scheme.require(row.category))
+    return Labelled(article_text(row.title, row.summary, row.body), category)
 
 
 def _accuracy(truth: Sequence[str], predicted: Sequence[Weights]) -> Accuracy:

@@ -1,0 +1,49 @@
+import re
+
+import pytest
+
+from services.classifier.scheme import parse, shipped
+from services.common.errors import InvalidError
+
+
+@pytest.mark.parametrize(
+    ("section", "category"),
+    [
+        ("Sports", "Sports"),
+        ("SPORT", "Sports"),
+        ("life-and-style", "Life Style"),
+        ("Art & Design", "Arts"),
+        ("Technology news", "Technology"),
+        ("Football | The Daily Planet", "Sports"),
+        ("World > Environment", "Environment"),
+        ("Sport/Curling", "Sports"),
+        ("Opinion", None),
+        ("News", None),
+        ("/", None),
+    ],
+)
+def test_a_section_means_a_category_however_it_is_spelled(section, category):
+    assert shipped().of_section(section) == category
+
+
+def test_a_name_alone_makes_a_category_in_any_script():
+    scheme = parse('["Спорт"]\r\n["Ørsta og Volda"]\r\nDescription = " Lokalt "\r\n')
+    assert [each.texts for each in scheme.items] == [["Спорт. "], ["Ørsta og Volda. Lokalt"]]
+    assert scheme.named("СПОРТ") == "Спорт"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[Life Style]\n[Arts]", "not valid TOML: Expected ']' at the end of a table declaration (at line 1"),
+        ('description = "x"\n[A]\n[B]', '"description" should be under a category\'s heading'),
+        ("[A]\nexmaples = []\n[B]", "A.exmaples: Extra inputs are not permitted"),
+        ('[A]\n[B]\nexamples = "one"', "B.examples: Input should be a valid list"),
+        ('[A]\nsections = ["b"]\n[B]', '"B" would mean both A and B'),
+        ("[A]", "at least 2 items"),
+        ("", "at least 2 items"),
+    ],
+)
+def test_a_bad_file_says_where(text, cause):
+    with pytest.raises(InvalidError, match=re.escape(cause)):
+        parse(text)
