@@ -27,8 +27,8 @@ def show(settings: Settings) -> None:
 
 
 def _load(client: Client, readers: list[dict[str, Any]]) -> None:
-    client.call("POST", "/v1/articles", {"articles": _dated("articles.jsonl", "published_at")}, wait=True)
-    client.call("POST", "/v1/posts", {"posts": _dated("posts.jsonl", "created_at")}, wait=True)
+    client.call("POST", "/v1/articles", {"articles": dated("articles.jsonl", "published_at")}, wait=True)
+    client.call("POST", "/v1/posts", {"posts": dated("posts.jsonl", "created_at")}, wait=True)
     for reader in readers:
         name = reader["id"]
         client.call("PUT", f"/v1/readers/{name}/profile", {"categories": reader["categories"]})
@@ -36,6 +36,7 @@ def _load(client: Client, readers: list[dict[str, Any]]) -> None:
         client.call("POST", "/v1/events", {"events": reads}, wait=True)
 
 
-def _dated(name: str, field: str) -> list[dict[str, Any]]:
+def dated(name: str, field: str) -> list[dict[str, Any]]:
+    """One of the sample's files, as if it were today's."""
     rows = map(json.loads, (SAMPLE / name).read_text(encoding="utf-8").splitlines())
     return [row | {field: clock.iso(clock.now() - row["hours_ago"] * clock.HOUR)} for row in rows]

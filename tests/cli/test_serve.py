@@ -1,0 +1,141 @@
+"""`broadsheet serve` on one machine, with its own Solr and its own key."""
+
+import socket
+import stat
+from contextlib import contextmanager
+
+import httpx
+import psutil
+import pytest
+
+from services.cli.launcher.solr import free_port
+from tests.support.server import Server, broadsheet, eventually
+
+pytestmark = pytest.mark.embedded
+
+
+@contextmanager
+def running(server):
+    try:
+        yield server.start()
+    finally:
+        server.stop()
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    with running(Server(tmp_path_factory.mktemp("demo"), "--demo", admin_key=None)) as server:
+        eventually(lambda: "Broadsheet is serving" in server.log.read_text(), seconds=180)
+        yield server
+
+
+def family(server):
+    return psutil.Process(server.process.pid).children(recursive=True)
+
+
+def child(server, word):
+    return next(each for each in psutil.Process(server.process.pid).children() if word in " ".join(each.cmdline()))
+
+
+def all_ended(processes):
+    return not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in processes)
+
+
+def one_sentence(result):
+    assert (result.returncode, result.stdout) == (1, "")
+    return result.stderr.splitlines()[-1] if "Traceback" not in result.stderr else result.stderr
+
+
+def test_the_demo_prints_two_different_lists_and_its_address(demo):
+    printed = demo.log.read_text()
+    opening, fan, lover = printed.split("For ")[:3]
+    assert "fictional" in opening
+    assert fan.startswith("sports-fan")
+    assert lover.startswith("arts-lover")
+    assert "Sports" in fan or "Because you read" in fan
+    assert len(set(fan.splitlines()) - set(lover.splitlines())) > 5
+    assert f"Broadsheet is serving at {demo.url}" in printed
+    assert [path.name for path in demo.data.iterdir()] == ["demo"]
+
+
+def test_the_key_is_generated_private_and_found_by_commands(demo):
+    stored = demo.data / "demo" / "admin.key"
+    key = broadsheet("key", url=demo.url).stdout
+    assert key == stored.read_text()
+    assert len(key) > 40
+    assert key.strip() not in demo.log.read_text()
+    assert stat.S_IMODE(stored.stat().st_mode) == 0o600
+    assert "For sports-fan" in broadsheet("recommend", "sports-fan", url=demo.url).stdout
+    assert httpx.get(f"{demo.url}/v1/recommendations?reader=sports-fan").status_code == 401
+
+
+def test_everything_listens_on_loopback_only(demo):
+    sockets = [
+        each for process in [psutil.Process(demo.process.pid), *family(demo)] for each in process.net_connections()
+    ]
+    listening = [each.laddr.ip.removeprefix("::ffff:") for each in sockets if each.status == psutil.CONN_LISTEN]
+    assert listening == ["127.0.0.1", "127.0.0.1"]
+
+
+def test_a_second_server_on_the_same_folder_is_told_so(demo):
+    folder = demo.data / "demo"
+    assert (
+        one_sentence(broadsheet("serve", "--data", folder, "--port", free_port()))
+        == f"Another Broadsheet is using {folder}: stop it, or choose a folder with --data."
+    )
+
+
+def test_a_taken_port_is_told_so(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert (
+            one_sentence(broadsheet("serve", "--data", tmp_path, "--port", port))
+            == f"Port {port} is already in use: stop what has it, or choose one with --port."
+        )
+
+
+def test_a_failed_download_is_told_so(tmp_path, monkeypatch):
+    for name in ("https_proxy", "HTTPS_PROXY"):
+        monkeypatch.setenv(name, f"http://127.0.0.1:{free_port()}")
+    result = broadsheet("serve", "--data", tmp_path, "--port", free_port(), cache=tmp_path / "cache")
+    assert one_sentence(result).startswith(f"Could not install Solr from conda-forge into {tmp_path / 'cache'}")
+
+
+def test_a_wrong_setting_is_named(tmp_path):
+    assert (
+        one_sentence(broadsheet("serve", "--data", tmp_path, "--port", free_port(), alpha=2))
+        == "The setting BROADSHEET_ALPHA is wrong: Input should be less than or equal to 1."
+    )
+
+
+def test_a_command_with_no_server_is_told_so():
+    url = f"http://127.0.0.1:{free_port()}"
+    assert one_sentence(broadsheet("recommend", "anyone", url=url)).startswith(f"No Broadsheet answers at {url}")
+
+
+def test_a_server_beside_another_survives_kills_and_takes_its_children_with_it(demo, tmp_path):
+    with running(Server(tmp_path / "a folder with spaces")) as server:
+        server.add_articles({"id": "before", "title": "Ferry timetable changes"})
+        child(server, "start.jar").kill()
+        child(server, "launcher.worker").kill()
+        server.add_articles({"id": "between", "title": "Orchard has a record harvest"})
+
+        unindexed = {"id": "acknowledged", "title": "Choir wins a prize", "url": "https://news.example/choir"}
+        assert server.post("/v1/articles", json={"articles": [unindexed]}).is_success
+        orphans = family(server)
+        server.process.kill()
+        server.process.wait()
+        server.start()
+        assert all_ended(orphans)
+        server.add_articles({"id": "after", "title": "Bridge reopens to cyclists"})
+        assert {item["id"] for item in server.recommend(strategy="latest")} == {
+            "before",
+            "between",
+            "acknowledged",
+            "after",
+        }
+
+        children = family(server)
+        assert server.stop() == 0
+        assert eventually(lambda: all_ended(children), seconds=2)
+    assert demo.is_ready()

@@ -1,0 +1,33 @@
+import numpy as np
+
+from services.common.clock import DAY
+from services.hybrid import liveness
+
+
+def live(days, *, at_least, hidden=()):
+    visible = np.array([day not in hidden for day in days], bool)
+    mask = liveness.fresh(np.array(days, float) * DAY, visible, max_age=3 * DAY, at_least=at_least)
+    return [day for day, is_live in zip(days, mask, strict=True) if is_live]
+
+
+def test_age_counts_back_from_the_newest_article():
+    assert live([1, 6, 7, 10], at_least=1) == [7, 10]
+
+
+def test_the_window_widens_when_it_leaves_too_few():
+    assert live([1, 2, 6, 100], at_least=3) == [2, 6, 100]
+
+
+def test_an_embargoed_article_does_not_age_the_others():
+    assert live([1, 6, 7, 100], at_least=0, hidden=[100]) == [6, 7]
+
+
+def test_no_articles():
+    assert live([], at_least=0) == []
+
+
+def test_only_what_is_a_month_past_live_and_beyond_the_reserve_is_forgotten(monkeypatch):
+    published, known = np.array([1, 2, 66, 68, 100]) * DAY, np.ones(5, bool)
+    assert not liveness.forgettable(published, known, max_age=3 * DAY).any()
+    monkeypatch.setattr(liveness, "ALWAYS_KEPT", 1)
+    assert liveness.forgettable(published, known, max_age=3 * DAY).tolist() == [True, True, True, False, False]
