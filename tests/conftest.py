@@ -1,3 +1,4 @@
+import os
 from contextlib import ExitStack
 
 import pytest
@@ -9,6 +10,9 @@ from services.common.settings import Settings
 from tests.support.backends import Backend
 
 pytest_plugins = ["tests.support.browser"]
+
+# A Solr that lives for seconds spends most of its time in Java's optimising compiler, so leave that out.
+os.environ.setdefault("SOLR_OPTS", "-XX:TieredStopAtLevel=1")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")

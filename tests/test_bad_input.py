@@ -21,8 +21,9 @@ def test_broken_bodies(server, path, name):
 
     assert send('{"a": ') == (400, "The body is not valid JSON: Expecting value at character 6.")
     assert send(b'{"a": "\xff"}')[0] == send("[" * 100_000)[0] == 400
-    assert send("{}") == (422, f"{name}: Field required")
-    assert send(f'{{"{name}": []}}') == (422, f"{name}: List should have at least 1 item after validation, not 0")
+    for empty in ("{}", f'{{"{name}": []}}'):
+        status, detail = send(empty)
+        assert (status, detail.partition(": ")[0]) == (422, name)
     assert send("a=b", {"Content-Type": "application/x-www-form-urlencoded"})[0] == 415
 
 

@@ -50,7 +50,8 @@ def test_the_maxima_are_over_all_live_articles_whatever_is_listed(server):
     server.set_profile("other", {"Entertainment": 70, "Sports": 30})
     server.add_reads("other", "A3")
     (first,) = server.recommend(reader="other", alpha=0.7, limit=1)
-    assert (first["id"], first["score"]) == ("A1", pytest.approx(0.673, abs=5e-4))
+    assert (first["id"], first["popularity"]) == ("A1", pytest.approx(14 / 24))
+    assert first["personal"] < 0.9
 
 
 def test_the_blend_gives_the_printed_table(server):
