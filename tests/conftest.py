@@ -8,6 +8,7 @@ from services.common.context import Context
 from services.common.migrations import migrate
 from services.common.settings import Settings
 from tests.support.backends import Backend
+from tests.support.containers import Containers
 
 pytest_plugins = ["tests.support.browser"]
 
@@ -18,9 +19,31 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--backend",
+        choices=["embedded", "containers", "compose"],
+        default="embedded",
+        help="containers: the tests that need Solr or SQL, on Solr and PostgreSQL in Docker. compose: the stack's own.",
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    def suits(item):
+        if "compose" in item.fixturenames:
+            return config.option.backend == "compose"
+        if config.option.backend == "containers":
+            return "backend" in item.fixturenames and not item.get_closest_marker("embedded")
+        return config.option.backend == "embedded"
+
+    config.hook.pytest_deselected(items=[item for item in items if not suits(item)])
+    items[:] = filter(suits, items)
+
+
 @pytest.fixture(scope="session")
-def backend(tmp_path_factory):
-    backend = Backend(lambda: tmp_path_factory.mktemp("broadsheet"))
+def backend(tmp_path_factory, pytestconfig):
+    kind = Containers if pytestconfig.option.backend == "containers" else Backend
+    backend = kind(lambda: tmp_path_factory.mktemp("broadsheet"))
     with backend.running:
         yield backend
 

@@ -1,5 +1,6 @@
 """Calls between services. Threads use httpx; the event loop uses aiohttp, which is five times faster there."""
 
+from contextvars import ContextVar
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +14,9 @@ from services.common.settings import Settings
 _TIMEOUT = 20.0
 _CONNECT_TIMEOUT = 2.0
 
+# Of the request being served. It goes into each log line, and along with each call that the request makes.
+request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
+
 
 class Peers:
     def __init__(self, settings: Settings) -> None:
@@ -24,14 +28,14 @@ class Peers:
         timeout = aiohttp.ClientTimeout(total=seconds, sock_connect=_CONNECT_TIMEOUT)
         try:
             url = self._settings.url_of(service) + path
-            async with self._session.request(method, url, timeout=timeout, **options) as reply:
+            async with self._session.request(method, url, timeout=timeout, headers=_traced(), **options) as reply:
                 return _body(service, reply.status, await reply.read())
         except (aiohttp.ClientError, TimeoutError) as error:
             raise _unreachable(service) from error
 
     def call_blocking(self, service: str, method: str, path: str, **options: Any) -> bytes:
         try:
-            reply = self._client.request(method, self._settings.url_of(service) + path, **options)
+            reply = self._client.request(method, self._settings.url_of(service) + path, headers=_traced(), **options)
         except httpx.HTTPError as error:
             raise _unreachable(service) from error
         return _body(service, reply.status_code, reply.content)
@@ -42,7 +46,8 @@ class Peers:
     @cached_property
     def _session(self) -> aiohttp.ClientSession:
         # No limit on connections, so that writes that are waiting cannot starve the lists.
-        connector = aiohttp.TCPConnector(limit=0)
+        # Names are looked up often, since replicas come and go.
+        connector = aiohttp.TCPConnector(limit=0, ttl_dns_cache=2)
         return aiohttp.ClientSession(
             headers=self._settings.authorization, connector=connector, cookie_jar=aiohttp.DummyCookieJar()
         )
@@ -52,6 +57,11 @@ class Peers:
         # An HTTP_PROXY meant for feeds must not be handed our key.
         timeout = httpx.Timeout(_TIMEOUT, connect=_CONNECT_TIMEOUT)
         return httpx.Client(headers=self._settings.authorization, timeout=timeout, trust_env=False)
+
+
+def _traced() -> dict[str, str]:
+    current = request_id.get()
+    return {"X-Request-Id": current} if current else {}
 
 
 def _unreachable(service: str) -> UnavailableError:

@@ -1,5 +1,6 @@
 """Settings that every service reads. A service's own are in its `settings.py`, on the same base."""
 
+import os
 from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
@@ -21,7 +22,13 @@ _LISTED = BeforeValidator(lambda value: value.replace(",", " ").split() if isins
 
 class FromEnvironment(BaseSettings):
     model_config = SettingsConfigDict(
-        env_prefix="BROADSHEET_", env_ignore_empty=True, frozen=True, allow_inf_nan=False, hide_input_in_errors=True
+        env_prefix="BROADSHEET_",
+        env_ignore_empty=True,
+        # A folder with a file for each setting, as Docker, Kubernetes and systemd hand out secrets.
+        secrets_dir=os.environ.get("BROADSHEET_SECRETS") or None,
+        frozen=True,
+        allow_inf_nan=False,
+        hide_input_in_errors=True,
     )
 
 
@@ -40,6 +47,7 @@ class Settings(FromEnvironment):
     half_life_hours: float = Field(12.0, gt=0)
     """How long a post's worth takes to halve."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_format: Literal["text", "json"] = "text"
 
     signing_key: SecretStr | None = None
     """Signs keys and tokens; by default the admin key does. Changing it ends them all."""

@@ -30,15 +30,27 @@ def data_folder(path: Path) -> Iterator[None]:
         lock.release()
 
 
-def listen(host: str, port: int) -> socket.socket:
+def port(host: str, number: int) -> socket.socket:
+    """Holds the port, and refuses connections until `listen`."""
+    held = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    # Reuse gets past the last server's closing connections, but left on it would let a second server bind too.
+    held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, True)
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        held.bind((host, number))
     except OSError as error:
+        held.close()
         if error.errno == errno.EADDRINUSE:
             raise ConflictError(
-                f"Port {port} is already in use: stop what has it, or choose one with --port."
+                f"Port {number} is already in use: stop what has it, or choose one with --port."
             ) from None
-        raise InvalidError(f"Cannot listen on {host}:{port} ({error.strerror}): check --host and --port.") from None
+        raise InvalidError(f"Cannot listen on {host}:{number} ({error.strerror}): check --host and --port.") from None
+    held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, False)
+    return held
+
+
+def listen(held: socket.socket) -> None:
+    held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, True)
+    held.listen()
 
 
 def stored_admin_key(data: Path) -> str:

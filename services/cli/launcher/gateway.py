@@ -40,11 +40,15 @@ class Gateway:
             app = problem(413, TOO_LARGE)
         await app(scope, receive, send)
 
-    async def ready(self) -> dict[str, str]:
-        """200 when requests can be served; otherwise 503, with the reason."""
+    async def ready(self, everywhere: bool = False) -> dict[str, str]:
+        """200 when requests can be served; otherwise 503, with the reason. `everywhere` asks every service."""
         for app in self._apps:
             for check in app.state.checks:
                 await check()
+        if everywhere:
+            peers = self._apps[0].state.context.peers
+            for service in SERVICES:
+                await peers.call(service, "GET", "/health/ready", seconds=5)
         return {"status": "ready"}
 
     @asynccontextmanager

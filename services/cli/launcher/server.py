@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import logging
 import os
 import signal
 import socket
@@ -29,6 +30,8 @@ from services.common.topics import SERVICES
 if TYPE_CHECKING:
     from services.cli.launcher.gateway import Gateway
 
+log = logging.getLogger(__name__)
+
 _EXPLAIN_DELAY_SECONDS = 30
 
 
@@ -39,6 +42,8 @@ def run(services: Sequence[str], *, host: str, port: int, data: Path | None, dem
         folder /= "demo"
         # The sample must never land in the operator's own database or Solr.
         _set(DATABASE_URL="", SOLR_URL="")
+        if load(Settings).database_url or load(Settings).solr_url:
+            raise InvalidError("The demo keeps its own data: unset BROADSHEET_SECRETS to run it.")
     address = _address(host, port)
     _set(DATA=str(folder), **{f"{service.upper()}_URL": address for service in services})
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -47,18 +52,23 @@ def run(services: Sequence[str], *, host: str, port: int, data: Path | None, dem
 
     with suppress(KeyboardInterrupt), ExitStack() as running:
         running.enter_context(claims.data_folder(folder))
-        listener = running.enter_context(claims.listen(host, port))
-        key = os.environ.get("BROADSHEET_ADMIN_KEY") or claims.stored_admin_key(folder)
+        listener = running.enter_context(claims.port(host, port))
+        # Callers of a lone server may as well queue while it starts. A replica's should go to another.
+        if len(services) == len(SERVICES):
+            claims.listen(listener)
+        given = load(Settings).admin_key
+        key = given.get_secret_value() if given else claims.stored_admin_key(folder)
         _set(ADMIN_KEY=key, URL=address if demo else load(Settings).url)
         running.enter_context(registry.registered(address, key))
         solr = None if load(Settings).solr_url else running.enter_context(embedded_solr(load(Settings)))
         if solr:
             _set(SOLR_URL=solr.url)
         settings = load(Settings)
-        configure_logging(settings)
+        configure_logging(settings, services)
         gateway = _gateway(services, settings)
         worker = [sys.executable, "-P", "-m", "services.cli.launcher.worker", *services]
         running.enter_context(Child("worker", worker, folder=folder))
+        claims.listen(listener)
         uvloop.run(_serve(gateway, listener, _announce(gateway, settings, address, solr, demo=demo)))
 
 
@@ -101,8 +111,10 @@ def _gateway(services: Sequence[str], settings: Settings) -> "Gateway":
 
 
 async def _serve(gateway: "Gateway", listener: socket.socket, announcement: Coroutine[Any, Any, None]) -> None:
+    from services.cli.launcher.observed import Observed
+
     config = uvicorn.Config(
-        gateway,
+        Observed(gateway),
         log_config=None,
         access_log=False,
         server_header=False,
@@ -133,13 +145,16 @@ async def _announce(
             solr.check_started()
         if time.monotonic() > explain_at:
             explain_at += _EXPLAIN_DELAY_SECONDS
-            print(f"Still starting: {reason}", file=sys.stderr)
+            log.warning("Still starting: %s", reason)
         await asyncio.sleep(0.2)
     if demo:
         from services.cli.demo import show
 
         await asyncio.to_thread(show, settings)
-    print(f"Broadsheet is serving at {address} (API pages: {address}/docs; data: {settings.data})", flush=True)
+    if settings.log_format == "json":
+        log.info("Ready.")
+    else:
+        print(f"Broadsheet is serving at {address} (API pages: {address}/docs; data: {settings.data})", flush=True)
 
 
 async def _not_ready(gateway: "Gateway") -> Exception | None:

@@ -16,7 +16,7 @@ def main(services: list[str]) -> None:
     # Blocked before any thread starts, so that only `sigwait` sees it.
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
     settings = Settings()
-    configure_logging(settings)
+    configure_logging(settings, services)
     contexts = [Context(service, settings) for service in services]
     for context in contexts:
         jobs.start(context, import_module(f"services.{context.service}.jobs").jobs(context))

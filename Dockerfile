@@ -1,0 +1,34 @@
+# One image for every service: `broadsheet serve SERVICE` chooses which one a container runs.
+FROM python:3.13-slim AS libraries
+ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore
+COPY requirements/runtime.txt .
+# Rattler only installs the embedded Solr, and the libraries' own tests are never run.
+RUN python -m venv --without-pip /opt/venv \
+ && grep -v '^py-rattler=' runtime.txt | pip --python /opt/venv install --quiet --no-deps -r /dev/stdin \
+ && find /opt/venv -type d -name tests -prune -exec rm -r {} +
+ARG EMBEDDING_MODEL=Xenova/all-MiniLM-L6-v2
+RUN HF_HUB_DISABLE_TELEMETRY=1 /opt/venv/bin/hf download --cache-dir /opt/models \
+      "$EMBEDDING_MODEL" onnx/model_quantized.onnx tokenizer.json \
+ && chmod -R a+rX /opt/models
+
+FROM libraries AS product
+COPY pyproject.toml README.md LICENSE /source/
+COPY solr /source/solr
+COPY services /source/services
+RUN pip --python /opt/venv install --quiet --no-deps --prefix /product /source
+
+FROM python:3.13-slim
+RUN useradd --uid 10001 --home-dir /tmp broadsheet \
+ && install -d -o broadsheet /secrets/broadsheet /secrets/postgres /secrets/solr
+COPY --from=libraries /opt /opt
+ARG EMBEDDING_MODEL=Xenova/all-MiniLM-L6-v2
+ENV PATH=/opt/venv/bin:$PATH PYTHONUNBUFFERED=1 MALLOC_ARENA_MAX=2 \
+    HF_HUB_CACHE=/opt/models BROADSHEET_EMBEDDING_MODEL=$EMBEDDING_MODEL BROADSHEET_DATA=/tmp/broadsheet
+COPY --chown=broadsheet deploy/make_secrets.py /opt/
+COPY --from=product /product /opt/venv
+USER 10001
+EXPOSE 8000
+HEALTHCHECK --interval=10s --timeout=10s --start-period=5m CMD ["python", "-I", "-S", "-c", \
+    "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8000); c.request('GET', '/health/ready'); r = c.getresponse(); print(r.read().decode()); raise SystemExit(r.status != 200)"]
+ENTRYPOINT ["broadsheet"]
+CMD ["--help"]

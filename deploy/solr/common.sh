@@ -1,0 +1,15 @@
+# Sourced by the other scripts here.
+set -euo pipefail
+
+CONFIGURATION=/etc/broadsheet/solr
+CORES=(articles categories)
+
+export SOLR_LOG_LEVEL=WARN SOLR_LOGS_REQUESTLOG_ENABLED=false SOLR_ULIMIT_CHECKS=false GC_LOG_OPTS=-Xlog:disable
+# It looks up each caller's name on the one thread that accepts them, so slow DNS would stall all of Solr.
+export SOLR_SECURITY_MANAGER_ENABLED=false
+# Half the memory of the default collector, and no slower on a small heap.
+export GC_TUNE=${GC_TUNE:--XX:+UseSerialGC -Xmn64m}
+
+call() {
+    curl -sS --fail-with-body --config <(echo "user = broadsheet:$(cat /run/secrets/password)") "$@"
+}

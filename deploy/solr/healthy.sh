@@ -1,0 +1,7 @@
+#!/bin/bash
+# Asks each core, since a Solr whose core failed to load still looks healthy.
+source "$(dirname "$0")/common.sh"
+
+for core in "${CORES[@]}"; do
+    call "http://127.0.0.1:8983/solr/$core/get?id=none"
+done

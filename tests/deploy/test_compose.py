@@ -1,0 +1,81 @@
+"""The main job through nginx, on two replicas of each service."""
+
+import json
+import time
+
+import pytest
+
+from services.cli.demo import SAMPLE
+from services.common.topics import SERVICES
+from tests.support.compose import docker
+from tests.support.server import Api, eventually
+
+
+@pytest.fixture(scope="module")
+def api(compose):
+    for kind in ("articles", "posts"):
+        rows = map(json.loads, (SAMPLE / f"{kind}.jsonl").read_text(encoding="utf-8").splitlines())
+        compose.api.write(f"/v1/{kind}", {kind: list(rows)})
+    return compose.api
+
+
+def test_readers_get_their_own_lists_from_either_replica(api):
+    lists = {}
+    for reader, interest in {"fan": "Sports", "critic": "Entertainment"}.items():
+        api.set_profile(reader, {interest: 100})
+        lists[reader] = api.recommend(reader=reader, strategy="personal", limit=5)
+        assert all(interest in item["categories"] for item in lists[reader])
+    assert api.recommend(strategy="popular")[0]["popularity"] > 0
+
+    first = lists["fan"][0]["id"]
+    api.add_reads("fan", first)
+    again = {tuple(item["id"] for item in api.recommend(reader="fan", alpha=0.3)) for _ in range(20)}
+    assert len(again) == 1
+    assert first not in again.pop()
+
+
+def test_an_id_reaches_its_service_as_it_was_sent(api):
+    api.add_articles({"id": "world/../2026//é?x"})
+    assert api.read("/v1/articles/world%2F..%2F2026%2F%2F%C3%A9%3Fx")["id"] == "world/../2026//é?x"
+
+
+def test_only_nginx_is_published_and_nothing_runs_as_root(compose):
+    containers = json.loads(docker("inspect", *compose.containers()))
+    published = [each for each in containers if each["HostConfig"]["PortBindings"]]
+    assert [each["Config"]["Labels"]["com.docker.compose.service"] for each in published] == ["nginx"]
+    assert all(each["Config"]["User"] not in ("", "0", "root") for each in containers)
+
+
+def test_internal_routes_are_hidden_and_need_a_key_inside_too(api, compose):
+    for path in ("/internal/ingest/changes/articles", "/internal/hybrid/status", "/metrics"):
+        assert api.get(path).json()["detail"] == "That route is not public; /docs lists those that are."
+    for url in ("http://ingest:8000/internal/ingest/changes/articles", "http://solr:8983/solr/articles/select?q=*:*"):
+        curl = compose.run("exec", "-T", "nginx", "curl", "-so", "/dev/null", "-w", "%{http_code}", url)
+        assert curl.stdout == "401"
+    with Api(compose.url, "guess") as stranger:
+        assert stranger.post("/v1/articles", json={}).status_code == 401
+
+
+def test_a_request_id_is_carried_across_services_and_no_secret_is_logged(api, compose):
+    reply = api.get("/v1/recommendations", params={"reader": "private-name"}, headers={"X-Request-Id": "trace-me"})
+    assert reply.headers["x-request-id"] == "trace-me"
+    for service in ("nginx", "hybrid", "profile"):
+        eventually(lambda: "trace-me" in [line.get("request_id") for line in compose.logs(service)])  # noqa: B023
+    everything = compose.run("logs").stdout
+    passwords = [
+        compose.run("exec", "-T", each, "cat", "/run/secrets/password").stdout for each in ("solr", "postgres")
+    ]
+    assert not [secret for secret in (api.key, "private-name", *passwords) if secret in everything]
+
+
+def test_no_request_fails_while_a_replica_of_each_service_stops(api, compose):
+    doomed = [compose.containers(service)[0] for service in SERVICES]
+    docker("kill", "--signal=TERM", *doomed)
+    for _ in range(20):
+        assert api.recommend(reader="fan")
+        assert api.read("/v1/articles")["items"]
+        time.sleep(0.1)
+    assert docker("wait", *doomed).split() == ["0"] * len(doomed)
+    api.add_articles({"id": "after", "title": "Zeppelin lands on the harbour lighthouse"})
+    assert api.read("/v1/search", q="zeppelin")["items"][0]["id"] == "after"
+    compose.up(**dict.fromkeys(SERVICES, 2))

@@ -1,0 +1,64 @@
+"""The Compose stack, as a project of its own on a free loopback port."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from services.cli.launcher.solr import free_port
+from tests.support.server import Api, environment, eventually
+
+ROOT = Path(__file__).parents[2]
+
+
+class Stack:
+    """COMPOSE_FILE is honoured, and `overlays` go on top. Leaving the `with` removes it, volumes and all."""
+
+    def __init__(self, *overlays, **settings):
+        self.project = f"broadsheet-test-{os.urandom(3).hex()}"
+        self.url = f"http://127.0.0.1:{free_port()}"
+        files = [os.environ.get("COMPOSE_FILE", "docker-compose.yml"), *map(str, overlays)]
+        self.env = environment(listen=self.url.removeprefix("http://"), image="broadsheet:test", **settings) | {
+            "COMPOSE_PROJECT_NAME": self.project,
+            "COMPOSE_FILE": os.pathsep.join(files),
+        }
+        self.api = None
+
+    def __enter__(self):
+        self.run("build")
+        return self
+
+    def __exit__(self, *_):
+        self.down()
+
+    def run(self, *arguments, check=True, **streams):
+        """`docker compose …`."""
+        command = ["docker", "compose", *map(str, arguments)]
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
+        done = subprocess.run(command, cwd=ROOT, env=self.env, text=True, timeout=900, **streams)
+        assert not (check and done.returncode), f"{command}: {done.stdout or ''}{done.stderr}"
+        return done
+
+    def cli(self, *arguments, **options):
+        return self.run("run", "--rm", "-T", "cli", *arguments, **options)
+
+    def up(self, **replicas):
+        scales = [f"--scale={service}={count}" for service, count in replicas.items()]
+        started = self.run("up", "--detach", "--wait", "--wait-timeout=600", *scales, check=False)
+        assert started.returncode == 0, started.stderr + self.run("logs", "--tail=40").stdout
+        self.api = Api(self.url, self.cli("key").stdout.strip())
+        eventually(self.api.is_ready)
+        return self
+
+    def down(self):
+        self.run("down", "--volumes", "--remove-orphans", "--timeout=1")
+
+    def containers(self, *services):
+        return self.run("ps", "--quiet", *services).stdout.split()
+
+    def logs(self, service):
+        return [json.loads(line) for line in self.run("logs", "--no-log-prefix", service).stdout.splitlines()]
+
+
+def docker(*arguments):
+    return subprocess.run(["docker", *arguments], capture_output=True, text=True, timeout=300, check=True).stdout
