@@ -48,6 +48,8 @@ def embedded_solr(settings: Settings) -> Iterator[EmbeddedSolr]:
         "SOLR_PID_DIR": str(home),
         "SOLR_LOG_LEVEL": "WARN",
         "SOLR_LOGS_REQUESTLOG_ENABLED": "false",
+        # They stream flight-recorder events through the heap, which a busy Solr then spends its time collecting.
+        "SOLR_METRICS_JVM_ENABLED": "false",
         "SOLR_ULIMIT_CHECKS": "false",
         "STOP_PORT": "-1",
         # Half the memory of the default collector, and no slower on a heap this small.
