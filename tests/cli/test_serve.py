@@ -116,8 +116,8 @@ def test_a_command_with_no_server_is_told_so():
 def test_a_server_beside_another_survives_kills_and_takes_its_children_with_it(demo, tmp_path):
     with running(Server(tmp_path / "a folder with spaces")) as server:
         server.add_articles({"id": "before", "title": "Ferry timetable changes"})
-        child(server, "start.jar").kill()
-        child(server, "launcher.worker").kill()
+        for process in (child(server, "start.jar"), child(server, "launcher.worker")):
+            process.kill()
         server.add_articles({"id": "between", "title": "Orchard has a record harvest"})
 
         unindexed = {"id": "acknowledged", "title": "Choir wins a prize", "url": "https://news.example/choir"}
