@@ -7,14 +7,14 @@ from services.common.settings import Settings
 from services.common.topics import PopularityChange
 from services.ranking.blend import Scores, scaled_to_max
 from services.ranking.catalog import NONE, Catalog, Rows, grown
+from services.ranking.popularity import reads_part
 
 PARTS = ("posts", "reads", "coverage")
 
-# What the most-read and the most-covered article get, where the most talked-about gets 1.
-_READS_WEIGHT, _COVERAGE_WEIGHT = 0.5, 0.3
-# On a quiet site the best may be a single read, or a second publisher, which is not yet a crowd.
-_MANY_READS, _MANY_OTHER_PUBLISHERS = 10, 3
-_SIX_HOURS = 2
+# What the most-covered article gets, where the most talked-about gets 1.
+_COVERAGE_WEIGHT = 0.3
+# On a quiet site the best may have only a second publisher, which is not yet a crowd.
+_MANY_OTHER_PUBLISHERS = 3
 
 
 class Popularity:
@@ -51,9 +51,8 @@ class Popularity:
             self.parts[:, 0] = self._totals[:, 0]
         else:
             # Everything fades from its own newest event rather than from now, so that an archive works too.
-            reads = np.maximum(catalog.tallies.reads(live, _SIX_HOURS, now=0), 0)
             self.parts[live, 0] = scaled_to_max(score * self._fading(at, newest=at.max(where=score > 0, initial=0)))
-            self.parts[live, 1] = _READS_WEIGHT * reads / reads.max(initial=_MANY_READS)
+            self.parts[live, 1] = reads_part(catalog.tallies, live)
             self.parts[live, 2] = _COVERAGE_WEIGHT * self._coverage
         catalog.talk[:] = self.parts[:, 0]
         catalog.popularity[:] = self.parts @ np.ones(len(PARTS))

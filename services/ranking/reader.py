@@ -52,6 +52,7 @@ class Taste:
         self.catalog = catalog
         self.revision = catalog.revision
         self.interests: list[Interest] | None = None
+        self.neighbours: list[Rows] | None = None
         articles, numbers = reader.history
         rows = np.fromiter(map(catalog.rows.get, articles, repeat(-1)), np.intp, len(articles))
         known = np.flatnonzero(rows >= 0)

@@ -6,16 +6,17 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from services.ranking.behaviour import Action, evidence, numbers, trace, with_behaviour
+from services.ranking.blend import scaled_to_max
 from services.ranking.catalog import Catalog, Rows, grown
 from services.ranking.log import Impression, Log
+from services.ranking.popularity import reads_part
 from services.ranking.ranker import Ranker
 from services.ranking.reader import History, Reader, Taste
 from services.ranking.strategies.base import Ask
-from services.ranking.tally import DAY, HALF_LIVES, HOUR, one_read, one_view
+from services.ranking.tally import DAY, one_read, one_view
 
 LIVE_SPAN = 3 * DAY
 UNDATED_HISTORY_SPAN = 14 * DAY
-POPULAR_READS = list(HALF_LIVES).index(6 * HOUR)
 
 
 class Diary:
@@ -85,7 +86,7 @@ class Replay:
         catalog.set_live(self._last_shown[: len(catalog.live)] > max(self._now - LIVE_SPAN, 0))
         ask = self.ranker.ask(self.taste(reader), self._now)
         live = ask.shelf.rows
-        catalog.popularity[live] = catalog.talk[live] + catalog.tallies.reads(live, POPULAR_READS, self._now)
+        catalog.popularity[live] = scaled_to_max(catalog.talk[live]) + reads_part(catalog.tallies, live)
         return ask
 
     def _advance(self, now: float) -> None:

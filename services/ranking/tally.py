@@ -56,8 +56,9 @@ class Tallies:
     def of(self, rows: NDArray[np.intp], now: float) -> Counts:
         return faded(self.counts[rows], max(now, self._latest) - self._moment)
 
-    def reads(self, rows: NDArray[np.intp], span: int, now: float) -> NDArray[np.float64]:
-        fading = 2 ** ((self._moment - max(now, self._latest)) / HALF_LIVES[span])
+    def reads(self, rows: NDArray[np.intp], span: int) -> NDArray[np.float64]:
+        """At one half-life, faded to the latest event."""
+        fading = 2 ** ((self._moment - self._latest) / HALF_LIVES[span])
         return np.asarray(self.counts[:, READS, span].take(rows) * fading)
 
     def of_site(self, now: float) -> Counts:

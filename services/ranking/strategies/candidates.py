@@ -11,6 +11,9 @@ from services.ranking.strategies.formulas import Hybrid
 from services.ranking.strategies.trecom import by_columns
 from services.ranking.tally import HOUR
 
+# Enough to outlast the reader's own reads, which are the nearest of all, and the next page or two.
+SPARE_NEIGHBOURS = 120
+
 
 def candidates(ask: Ask, eligible: Mask, limit: int) -> Rows:
     """In the shelf's order."""
@@ -37,9 +40,27 @@ def candidates(ask: Ask, eligible: Mask, limit: int) -> Rows:
     if ask.boosts is not None:
         found.append(among(np.flatnonzero(ask.boosts > 1)))
     if len(taste.liked) and len(shelf.sketches):
+        found += _neighbours(ask, eligible, counts=(2 * each, each // 2))
+    return shelf.rows[sorted(set(np.concatenate(found).tolist()))]
+
+
+def _neighbours(ask: Ask, eligible: Mask, *, counts: tuple[int, int]) -> list[Rows]:
+    """Shelf places of the articles nearest to all that the reader liked, and to the last of it."""
+    taste, rows = ask.taste, ask.shelf.rows
+
+    def search(among: Rows | slice) -> list[Rows]:
         liked = taste.vectors(taste.liked)
-        found += [top(_nearness(ask, taste.liking @ liked), 2 * each), top(_nearness(ask, liked[0]), each // 2)]
-    return shelf.rows[np.unique(np.concatenate(found))]
+        return [
+            best(_nearness(ask, vector)[among], SPARE_NEIGHBOURS + counts[0])
+            for vector in (taste.liking @ liked, liked[0])
+        ]
+
+    taste.neighbours = taste.neighbours or search(slice(None))
+    found = [places[eligible[rows[places]]] for places in taste.neighbours]
+    if any(len(places) < count for places, count in zip(found, counts, strict=True)):
+        allowed = np.flatnonzero(eligible.take(rows))
+        found = [allowed[places] for places in search(allowed)]
+    return [places[:count] for places, count in zip(found, counts, strict=True)]
 
 
 def wild_cards(ask: Ask, eligible: Mask, count: int) -> Rows:

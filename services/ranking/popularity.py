@@ -1,0 +1,20 @@
+"""The part of an article's popularity that comes from the site's own reads."""
+
+import numpy as np
+
+from services.ranking.blend import Scores
+from services.ranking.catalog import Rows
+from services.ranking.tally import HALF_LIVES, HOUR, Tallies
+
+# What the most-read article gets, where the most talked-about gets 1.
+READS_WEIGHT = 0.5
+# On a quiet site the best may be a single read, which is not yet a crowd.
+MANY_READS = 10
+
+_SIX_HOURS = list(HALF_LIVES).index(6 * HOUR)
+
+
+def reads_part(tallies: Tallies, live: Rows) -> Scores:
+    """Reads fade from the site's newest event rather than from now, so that an archive works too."""
+    reads = np.maximum(tallies.reads(live, _SIX_HOURS), 0)
+    return np.asarray(READS_WEIGHT * reads / reads.max(initial=MANY_READS))
