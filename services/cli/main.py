@@ -6,6 +6,7 @@ import sys
 import typer
 
 from services.cli import (
+    accounts,
     categories,
     evaluate_categories,
     feeds,
@@ -14,6 +15,7 @@ from services.cli import (
     keys,
     posts,
     ranking,
+    readers,
     recommend,
     serve,
     sources,
@@ -48,6 +50,19 @@ for name, command in feeds.COMMANDS.items():
 sorting = _group("See, correct and replace the categories.")
 app.add_typer(sorting, name="categories")
 categories.add_commands(sorting)
+
+credentials = _group("Make and revoke the keys that your servers and pages use.")
+app.add_typer(credentials, name="keys")
+keys.add_commands(credentials)
+
+members = _group("Invite people to the site, and reset their passwords.")
+app.add_typer(members, name="accounts")
+accounts.add_commands(members)
+
+privacy = _group("Export or erase a reader's data.")
+app.add_typer(privacy, name="readers")
+privacy.command()(readers.export)
+privacy.command()(readers.erase)
 
 evaluations = _group("Measure quality offline, on the code that serves.")
 evaluations.command()(ranking.ranking)

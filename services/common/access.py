@@ -1,17 +1,20 @@
 """Who may call a route. Mark it `@allow(scopes…)` or `@public`; unmarked, it is the admin's alone."""
 
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any, TypeVar
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.routing import APIRoute
+from starlette.types import Message
 
-from services.common.callers import ADMIN, Caller, Scope
+from services.common.callers import ADMIN, NOBODY, Caller, Scope
 from services.common.errors import ForbiddenError, UnauthorizedError, UnavailableError
 from services.common.gate import Gate
 from services.common.problems import PROBLEM_RESPONSES
+from services.common.wire import MAX_BROWSER_BODY_BYTES
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
@@ -67,11 +70,12 @@ class _GuardedRoute(APIRoute):
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
-        if not self.allowed:
-            return handle
 
         async def guarded(request: Request) -> Response:
-            return await handle(_admit(request, self.allowed))
+            request = _admit(request, self.allowed) if self.allowed else _let_in(request)
+            if request.method != "GET" and _is_anyone(caller_of(request)):
+                request = _with_small_body(request)
+            return await handle(request)
 
         return guarded
 
@@ -103,6 +107,34 @@ def _admit(request: Request, allowed: frozenset[Scope]) -> Request:
         request.scope["caller"] = Caller("publishable", caller.id, ("read",))
         return _with_reader(request, None)
     return _held_to_reader(request, caller, allowed)
+
+
+def _let_in(request: Request) -> Request:
+    """A public route needs no key, but a server that sends one vouches for the address that it forwards."""
+    request.scope["caller"] = NOBODY
+    if request.scope["path"].startswith("/v1/"):
+        gate: Gate = request.app.state.parts[Gate]
+        with suppress(UnauthorizedError):
+            request.scope["caller"] = _identify(request, gate, frozenset())
+        gate.pace(caller_of(request), request)
+    return request
+
+
+def _is_anyone(caller: Caller) -> bool:
+    return caller.kind != "server" and caller.powers <= _READERS_ROUTES
+
+
+def _with_small_body(request: Request) -> Request:
+    size = 0
+
+    async def receive() -> Message:
+        nonlocal size
+        message = await request.receive()
+        if (size := size + len(message.get("body", b""))) > MAX_BROWSER_BODY_BYTES:
+            raise HTTPException(413)
+        return message
+
+    return Request(request.scope, receive)
 
 
 def _identify(request: Request, gate: Gate, allowed: frozenset[Scope]) -> Caller:

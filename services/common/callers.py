@@ -68,6 +68,7 @@ class Caller:
 
 
 ADMIN = Caller("server", "admin", ("admin",))
+NOBODY = Caller("publishable", "nobody", ())
 
 
 def new_id() -> str:
@@ -89,6 +90,11 @@ def reader_caller(
 def handle(reader: str, kind: Kind | None = None) -> str:
     """Names all of a reader's tokens, or those of one kind. It is a hash because it outlives their erasure."""
     return hashlib.sha256(f"{kind or ''}:{reader}".encode()).hexdigest()[:32]
+
+
+def copies_handle(reader: str) -> str:
+    """Revoking this ends no token, but has the services drop their copies of the reader."""
+    return f"copies of {handle(reader)}"
 
 
 class Signer:

@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any, TypeVar
 
 import orjson
@@ -54,6 +54,21 @@ class Database:
 
         return run() if self.embedded else await asyncio.to_thread(run)
 
+    async def transact(self, change: Callable[[Connection], T]) -> T:
+        """A write from the event loop."""
+
+        def run() -> T:
+            with self.write() as connection:
+                return change(connection)
+
+        return await asyncio.to_thread(run)
+
+    def scrub(self) -> None:
+        """Empty SQLite's log, which still holds what was just erased. A backup in progress is not waited for."""
+        if self.embedded:
+            with self._writing, closing(sqlite3.connect(str(self.engine.url.database), timeout=1)) as connection:
+                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
 
 def insert_into(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that has `on_conflict_do_…`."""
@@ -78,6 +93,8 @@ def _sqlite(service: str, settings: Settings) -> Engine:
     def configure(connection: sqlite3.Connection, _: object) -> None:
         # FULL: what was acknowledged survives a power cut too.
         connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON")
+        # What is erased is overwritten, not left in the file's free pages.
+        connection.execute("PRAGMA secure_delete=ON")
 
     return engine
 

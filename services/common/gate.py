@@ -1,13 +1,13 @@
 """One service's check of keys and tokens: their signature, their expiry, profile's revocations, and their rate."""
 
 import hmac
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from fastapi import Request
 
 from services.common import clock
-from services.common.callers import ADMIN, Caller, Signer
+from services.common.callers import ADMIN, Caller, Signer, copies_handle, handle
 from services.common.context import Context
 from services.common.errors import UnauthorizedError
 from services.common.following import Mirror
@@ -16,14 +16,16 @@ from services.common.topics import REVOCATIONS, RevocationChange
 
 _REMEMBERED = 20_000
 
+# Drops from a cache the readers for whom the function that it is handed is true.
+Forget = Callable[[Callable[[str], bool]], None]
+
 
 class Gate:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, caches: Sequence[Forget] = ()) -> None:
         self._settings = settings = context.settings
         self.signer = Signer(settings)
         self.revocations = Mirror(context, REVOCATIONS, self._apply)
-        self.on_revoked: list[Callable[[Collection[str]], None]] = []
-        """Each is told the handles that were just revoked, so that it can drop what it holds of those readers."""
+        self._caches = caches
         self._admin_key = settings.admin_key.get_secret_value().encode() if settings.admin_key else None
         self._verify = lru_cache(_REMEMBERED)(self.signer.verify)
         self._revoked: dict[str, RevocationChange] = {}
@@ -59,5 +61,7 @@ class Gate:
         if (now := clock.now()) > self._prune_at:
             self._prune_at = now + clock.HOUR
             self._revoked = {name: each for name, each in self._revoked.items() if (each.until or now) >= now}
-        for listener in self.on_revoked:
-            listener({change.id for change in changes})
+        self._verify.cache_clear()
+        names = {change.id for change in changes}
+        for forget in self._caches:
+            forget(lambda reader: handle(reader) in names or copies_handle(reader) in names)

@@ -13,12 +13,15 @@ from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from starlette.exceptions import HTTPException
 
 from services.common.errors import BroadsheetError, InvalidError, TooManyError
-from services.common.wire import MAX_BODY_BYTES, PRINTABLE
+from services.common.wire import MAX_BODY_BYTES, MAX_BROWSER_BODY_BYTES, PRINTABLE
 
 log = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
-TOO_LARGE = f"The body is too large: send smaller batches, {MAX_BODY_BYTES >> 20} MiB at the very most."
+TOO_LARGE = (
+    f"The body is too large: send smaller batches, {MAX_BODY_BYTES >> 20} MiB at the very most, "
+    f"or {MAX_BROWSER_BODY_BYTES >> 20} MiB from a reader's browser."
+)
 _FAULTS_LISTED = 20
 _USUAL_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
 

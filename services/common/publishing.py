@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
 from typing import Annotated, Any
 
@@ -13,7 +13,7 @@ from services.common.access import api_router
 from services.common.changes import SILENCE, ChangeLog
 from services.common.context import Context
 from services.common.errors import UnavailableError
-from services.common.topics import SERVICES, TOPICS
+from services.common.topics import SERVICES, TOPICS, Topic
 
 LONG_POLL = 2.0
 _TICK = 0.03
@@ -86,10 +86,13 @@ def topic_routes(log: ChangeLog[Any]) -> APIRouter:
 async def settle(context: Context) -> None:
     """Return once what this service has stored shows in every read: follow it through each topic downstream."""
     downstream = SERVICES[SERVICES.index(context.service) :]
+    await settle_topics(context, [topic for topic in TOPICS if topic.owner in downstream])
+
+
+async def settle_topics(context: Context, topics: Iterable[Topic[Any]]) -> None:
     try:
-        for topic in TOPICS:
-            if topic.owner in downstream:
-                await context.peers.call(topic.owner, "POST", f"{topic.path}/settle", seconds=None)
+        for topic in topics:
+            await context.peers.call(topic.owner, "POST", f"{topic.path}/settle", seconds=None)
     except UnavailableError as error:
         raise UnavailableError(f"The write is stored, and will show everywhere once this passes: {error}") from error
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from pydantic import BaseModel, ConfigDict
 
 STATE_PATH = "/internal/profile/state"
+FIRST_ADMIN_PATH = "/internal/profile/first-admin"
 EVENTS_PATH = "/internal/profile/events"
 
 

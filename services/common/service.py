@@ -10,7 +10,7 @@ from sqlalchemy import select
 
 from services.common.changes import ChangeLog
 from services.common.context import Context
-from services.common.gate import Gate
+from services.common.gate import Forget, Gate
 from services.common.problems import reply_with_problems
 from services.common.publishing import topic_routes
 from services.common.wire import MAX_BODY_BYTES
@@ -27,9 +27,10 @@ def service_app(
     publishes: Sequence[ChangeLog[Any]] = (),
     tasks: Sequence[Callable[[], Coroutine[Any, Any, None]]] = (),
     checks: Sequence[Check] = (),
+    reader_caches: Sequence[Forget] = (),
 ) -> FastAPI:
     """`parts` are what routes ask for with `provided`; `tasks` run on the event loop for as long as the app does."""
-    gate = Gate(context)
+    gate = Gate(context, reader_caches)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

@@ -21,6 +21,7 @@ T = TypeVar("T")
 
 MAX_BATCH = 10_000
 MAX_BODY_BYTES = 64 * 2**20
+MAX_BROWSER_BODY_BYTES = 2**20
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _DATETIME = TypeAdapter(datetime)

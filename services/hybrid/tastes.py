@@ -1,6 +1,7 @@
 """Readers, as profile has them at this very moment."""
 
 from collections import OrderedDict
+from collections.abc import Callable
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -47,6 +48,11 @@ class Tastes:
         if taste is None or taste.reader is not copy.reader:
             taste = self._tastes[reader] = Taste(copy.reader, self._catalog)
         return taste
+
+    def forget(self, is_gone: Callable[[str], bool]) -> None:
+        for reader in list(filter(is_gone, self._copies)):
+            del self._copies[reader]
+            self._tastes.pop(reader, None)
 
     async def _current(self, reader: str) -> _Copy:
         now, copy = clock.now(), self._copies.get(reader)

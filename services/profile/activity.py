@@ -1,12 +1,13 @@
 """Events, and the two summaries that change with them: each reader's traces and each article's tally."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection, bindparam, delete, select, update
 
+from services.common import clock
 from services.common.changes import take_numbers
 from services.common.database import insert_into, upsert
 from services.common.wire import MAX_BATCH
@@ -24,22 +25,28 @@ _ACTIONS = select(*_ACTION).where(
 )
 
 
-def record(connection: Connection, batch: Sequence[Mapping[str, Any]]) -> int:
-    """Store rows of `events`, and return how many were new."""
+def record(
+    connection: Connection,
+    batch: Sequence[Mapping[str, Any]],
+    *,
+    counts: Callable[[str, str, str], bool] = lambda reader, article, kind: True,
+) -> set[tuple[str, str]]:
+    """Store rows of `events`, and return the reader and id of the new ones. `counts` can keep one off the tallies."""
     store.touch(connection, {event["reader"] for event in batch})
-    insert = insert_into(connection, events).on_conflict_do_nothing()
-    new = connection.execute(insert.returning(events.c.reader, *_ACTION), batch).all()
+    insert = insert_into(connection, events).values(arrived_at=clock.now()).on_conflict_do_nothing()
+    new = connection.execute(insert.returning(events.c.reader, events.c.id, *_ACTION), batch).all()
     actions = _retrace(connection, {(event.reader, event.article) for event in new})
 
     views = [event for event in new if event.type == "shown"]
     lengths = Counter(list_key(view.reader, view.list_id, view.at) for view in views)
+    views = [view for view in views if counts(view.reader, view.article, "shown")]
     gains = [(view.article, view.at, 1, 1 / lengths[list_key(view.reader, view.list_id, view.at)], 0) for view in views]
     for pair, count in Counter((event.reader, event.article) for event in new if event.type == "read").items():
         reads = [action.at for action in actions[pair] if action.kind == "read"]
-        if len(reads) == count:  # a reader counts once, however often they come back
+        if len(reads) == count and counts(*pair, "read"):  # a reader counts once, however often they come back
             gains.append((pair[1], min(reads), 0, 0, 1))
     _tally(connection, gains)
-    return len(new)
+    return {(event.reader, event.id) for event in new}
 
 
 def actions_on(connection: Connection, pairs: Collection[Pair]) -> dict[Pair, list[Action]]:
@@ -58,7 +65,7 @@ def recategorise(connection: Connection, categories: Mapping[str, Mapping[str, f
     acted = traces.c.article.in_(categories) & (traces.c.at != 0)
     rows = connection.execute(select(traces.c.reader, traces.c.article, traces.c.categories).where(acted))
     if stale := [row for row in rows if row.categories != categories[row.article]]:
-        store.touch(connection, {row.reader for row in stale})
+        store.mark_changed(connection, {row.reader for row in stale})
         connection.execute(
             update(traces).where(traces.c.article == bindparam("id"), traces.c.at != 0),
             [{"id": article, "categories": categories[article]} for article in {row.article for row in stale}],
@@ -69,12 +76,21 @@ def move(connection: Connection, article: str, successor: str) -> None:
     """An article has a new id, and keeps its clicks."""
     moved = update(events).where(events.c.article == article).values(article=successor).returning(events.c.reader)
     if its_readers := connection.scalars(moved).all():
-        store.touch(connection, set(its_readers))
+        store.mark_changed(connection, set(its_readers))
         connection.execute(delete(traces).where(traces.c.article == article))
-        for start in range(0, len(its_readers), MAX_BATCH):
-            _retrace(connection, {(reader, successor) for reader in its_readers[start : start + MAX_BATCH]})
+        retrace(connection, {(reader, successor) for reader in its_readers})
     if old := connection.execute(select(tallies).where(tallies.c.id == article)).first():
         _add_counts(connection, {article: -np.array(old.counts), successor: np.array(old.counts)}, old.at)
+
+
+def retrace(connection: Connection, pairs: Collection[Pair]) -> None:
+    """Sum these up again, after their events were moved or deleted."""
+    listed = list(pairs)
+    for start in range(0, len(listed), MAX_BATCH):
+        some = listed[start : start + MAX_BATCH]
+        if emptied := set(some).difference(_retrace(connection, some)):
+            pair = (traces.c.reader == bindparam("who"), traces.c.article == bindparam("what"))
+            connection.execute(delete(traces).where(*pair), [{"who": who, "what": what} for who, what in emptied])
 
 
 def _retrace(connection: Connection, pairs: Collection[Pair]) -> dict[Pair, list[Action]]:

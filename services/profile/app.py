@@ -6,10 +6,24 @@ from services.common.changes import ChangeLog
 from services.common.context import Context
 from services.common.service import service_app
 from services.common.topics import REVOCATIONS, TALLIES
-from services.profile import internal, routes
+from services.profile import internal, reporting, routes
+from services.profile.accounts import administration, sessions
+from services.profile.accounts.passwords import Throttle
+from services.profile.credentials import keys, tokens
+from services.profile.privacy import routes as privacy
+from services.profile.settings import ProfileSettings
 from services.profile.tables import revocations, tallies
 
-ROUTERS = [internal.router, routes.router]
+ROUTERS = [
+    internal.router,
+    routes.router,
+    reporting.router,
+    privacy.router,
+    tokens.router,
+    keys.router,
+    sessions.router,
+    administration.router,
+]
 
 
 def create_app(context: Context) -> FastAPI:
@@ -17,4 +31,7 @@ def create_app(context: Context) -> FastAPI:
         ChangeLog(TALLIES, context.database, tallies),
         ChangeLog(REVOCATIONS, context.database, revocations),
     ]
-    return service_app(context, ROUTERS, publishes=logs)
+    settings = ProfileSettings()
+    desk = reporting.Desk(context.database, settings)
+    parts = [settings, desk, tokens.GuestRate(settings), Throttle()]
+    return service_app(context, ROUTERS, parts=parts, publishes=logs, tasks=[desk.run])

@@ -12,7 +12,7 @@ from services.common import clock
 from services.common.readers import ReaderState
 from services.profile import activity, store
 from services.profile.models import ExplainedProfile, Influence, Profile, Subject
-from services.profile.tables import articles, readers, traces
+from services.profile.tables import articles, on_show, readers, traces
 from services.ranking.behaviour import WEIGHTLESS, Trace, evidence, numbers, standing, with_behaviour
 from services.ranking.profile import shares
 
@@ -87,7 +87,8 @@ def _influences(connection: Connection, reader: str, past: Past) -> list[Influen
     strongest = np.argsort(-np.abs(past.evidence))[:MAX_INFLUENCES]
     weighed = [(past.rows[place], past.evidence[place]) for place in strongest if past.evidence[place]]
     ids = [row.article for row, _ in weighed]
-    titles = {row.id: row.title for row in connection.execute(select(articles).where(articles.c.id.in_(ids)))}
+    shown = select(articles).where(articles.c.id.in_(ids), on_show())
+    titles = {row.id: row.title for row in connection.execute(shown)}
     actions = activity.actions_on(connection, [(reader, article) for article in ids])
     return [
         Influence(

@@ -1,19 +1,30 @@
-"""Keeps our copy of the articles and their categories."""
+"""Keeps our copy of the articles and their categories, and lets old data go."""
 
 from typing import Any
 
 from sqlalchemy import Connection
 
+from services.common import clock
 from services.common.context import Context
 from services.common.following import copy_rows, follower
 from services.common.jobs import Job
 from services.common.topics import CARDS, CLASSIFICATIONS, CardChange, ClassificationChange
 from services.profile import activity
+from services.profile.privacy import retention
+from services.profile.settings import ProfileSettings
 from services.profile.tables import articles, classifications
 
 
 def jobs(context: Context) -> list[Job]:
-    return [follower(context, CARDS, _copy_cards), follower(context, CLASSIFICATIONS, _copy_classifications)]
+    settings = ProfileSettings()
+    # Often enough that nothing outstays its period by more than a small part of it.
+    periods = (settings.guest_idle_days, settings.event_retention_days or settings.guest_idle_days)
+    pause = min(max(min(periods) * clock.DAY / 10, 1), clock.HOUR)
+    return [
+        follower(context, CARDS, _copy_cards),
+        follower(context, CLASSIFICATIONS, _copy_classifications),
+        Job("retention", lambda: retention.sweep(context, settings), pause=pause),
+    ]
 
 
 def _copy_cards(connection: Connection, changes: list[CardChange]) -> None:

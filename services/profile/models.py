@@ -86,7 +86,8 @@ class RatingsIn(Model):
 class Event(Model):
     id: Id
     """Yours, and unique for the reader: an event that is sent again counts once."""
-    reader: Id
+    reader: Id | None = None
+    """A reader's token may leave it out."""
     article: Id
     type: Literal["shown", "read", "like", "dislike", "bookmark", "share", "rating", "unlike", "unbookmark"]
     """`unlike` takes back a like or a dislike."""

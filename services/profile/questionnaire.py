@@ -4,14 +4,14 @@ import hashlib
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Row, select
 
 from services.common import clock
 from services.common.database import upsert
 from services.common.errors import InvalidError
 from services.profile import activity, store
 from services.profile.models import Question, Rating
-from services.profile.tables import articles, classifications, ratings
+from services.profile.tables import articles, classifications, on_show, ratings
 from services.ranking.profile import from_ratings
 
 PER_CATEGORY = 5
@@ -58,12 +58,11 @@ def rate(connection: Connection, reader: str, given: Sequence[Rating]) -> None:
 
 def _examples(connection: Connection, category: str, rated: list[str], count: int) -> list[Row[Any]]:
     """Those already rated, then those that a person labelled, then those that the classifier is surest of."""
-    now = clock.now()
     showable = (
         select(articles, classifications.c.story)
         .join(classifications, classifications.c.id == articles.c.id)
         .where(classifications.c.top_category == category)
-        .where(func.coalesce(articles.c.embargo_until, now) <= now, func.coalesce(articles.c.expires_at, now) >= now)
+        .where(on_show())
     )
     surest = showable.order_by(classifications.c.labelled.desc(), classifications.c.confidence.desc(), articles.c.id)
     by_story: dict[str, Row[Any]] = {}

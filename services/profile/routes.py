@@ -2,17 +2,14 @@ from typing import Annotated
 
 from fastapi import Query
 
-from services.common import clock
-from services.common.access import CallerDep, allow, api_router
+from services.common.access import allow, api_router
 from services.common.context import Context
 from services.common.publishing import WAITABLE
 from services.common.service import ContextDep
 from services.common.wire import Id
-from services.profile import activity, interests, questionnaire, store
+from services.profile import interests, questionnaire, store
 from services.profile.categories import with_known_names
 from services.profile.models import (
-    Accepted,
-    EventsIn,
     ExplainedProfile,
     Profile,
     ProfileIn,
@@ -95,17 +92,3 @@ def rate_articles(reader: Id, body: RatingsIn, context: ContextDep) -> Profile:
     with context.database.write() as connection:
         questionnaire.rate(connection, reader, body.ratings)
         return interests.profile_of(connection, reader)
-
-
-@router.post("/v1/events", dependencies=[WAITABLE])
-@allow("own")
-def record_events(body: EventsIn, context: ContextDep, caller: CallerDep) -> Accepted:
-    """Report what readers did. An event may arrive before its reader or its article."""
-    now = clock.now()
-    rows = [
-        vars(event) | {"at": min(event.at or now, now), "reader": caller.reader_for(event.reader)}
-        for event in body.events
-    ]
-    with context.database.write() as connection:
-        accepted = activity.record(connection, rows)
-    return Accepted(accepted=accepted, duplicates=len(rows) - accepted)

@@ -15,15 +15,27 @@ from services.profile.tables import ratings, readers, traces
 Stance = Literal["follows", "mutes"]
 
 MAX_SUBJECTS = 200
+GUEST_PREFIX = "bs_guest_"
 
 _VERSION = select(readers.c.version).where(readers.c.id == bindparam("id"))
 
 
 def touch(connection: Connection, ids: Collection[str]) -> None:
-    """Make the readers that are new, and mark them all as changed."""
-    version, now = next(take_numbers(connection, readers, 1)), clock.now()
-    upsert = insert_into(connection, readers).on_conflict_do_update(index_elements=["id"], set_={"version": version})
-    connection.execute(upsert, [{"id": reader, "version": version, "created_at": now} for reader in ids])
+    """These readers did something: make those that are new, and mark them all as changed."""
+    now = clock.now()
+    same = {"version": next(take_numbers(connection, readers, 1)), "created_at": now}
+    insert = insert_into(connection, readers)
+    latest = {name: insert.excluded[name] for name in ("version", "guest_active_at")}
+    rows = [same | {"id": each, "guest_active_at": now if each.startswith(GUEST_PREFIX) else None} for each in ids]
+    connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_=latest), rows)
+
+
+def mark_changed(connection: Connection, ids: Collection[str]) -> None:
+    """Something changed for these readers without their doing."""
+    if ids:
+        version = next(take_numbers(connection, readers, 1))
+        marking = update(readers).where(readers.c.id == bindparam("reader")).values(version=version)
+        connection.execute(marking, [{"reader": reader} for reader in ids])
 
 
 def version_of(connection: Connection, reader: str) -> int:

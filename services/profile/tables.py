@@ -1,5 +1,20 @@
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, Index, Integer, MetaData, Table, Text
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    ColumnElement,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    func,
+)
 
+from services.common import clock
 from services.common.tables import published_columns
 
 metadata = MetaData()
@@ -25,6 +40,8 @@ readers = Table(
     Column("reset_at", Double),
     Column("stated_at", Double),
     Column("created_at", Double, nullable=False),
+    # Null for all but guests.
+    Column("guest_active_at", Double, index=True),
 )
 
 events = Table(
@@ -35,6 +52,7 @@ events = Table(
     Column("article", Text, nullable=False),
     Column("type", Text, nullable=False),
     Column("at", Double, nullable=False, index=True),
+    Column("arrived_at", Double, nullable=False),
     Column("seconds", Double),
     Column("rating", Integer),
     Column("list_id", Text),
@@ -86,7 +104,7 @@ accounts = Table(
     Column("username", Text, nullable=False),
     # The username as it is compared.
     Column("folded", Text, nullable=False, unique=True),
-    Column("password_hash", Text, nullable=False),
+    Column("password_hash", Text, nullable=False, info={"secret": True}),
     Column("role", Text, nullable=False),
     Column("created_at", Double, nullable=False),
 )
@@ -97,6 +115,8 @@ invitations = Table(
     # A hash of the code.
     Column("id", Text, primary_key=True),
     Column("role", Text, nullable=False),
+    # Printed by a start, and good only until there is an admin.
+    Column("first", Boolean, nullable=False),
     Column("expires_at", Double, nullable=False),
 )
 
@@ -145,3 +165,9 @@ classifications = Table(
     Column("story", Text, nullable=False),
     Index("ix_classifications_surest", "top_category", "labelled", "confidence"),
 )
+
+
+def on_show() -> ColumnElement[bool]:
+    """Of `articles`. Readers can name any id, so a title must not be shown for one that is embargoed or expired."""
+    now = clock.now()
+    return (func.coalesce(articles.c.embargo_until, now) <= now) & (func.coalesce(articles.c.expires_at, now) >= now)

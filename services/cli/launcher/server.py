@@ -18,9 +18,10 @@ from typing import TYPE_CHECKING, Any
 import uvicorn
 import uvloop
 
-from services.cli import registry
+from services.cli import accounts, registry
 from services.cli.launcher import claims
 from services.cli.launcher.children import Child
+from services.cli.launcher.cors import with_cors
 from services.cli.launcher.logs import configure_logging
 from services.cli.launcher.solr import EmbeddedSolr, embedded_solr
 from services.common.errors import InvalidError, UnavailableError
@@ -114,7 +115,7 @@ async def _serve(gateway: "Gateway", listener: socket.socket, announcement: Coro
     from services.cli.launcher.observed import Observed
 
     config = uvicorn.Config(
-        Observed(gateway),
+        Observed(with_cors(gateway, load(Settings))),
         log_config=None,
         access_log=False,
         server_header=False,
@@ -151,6 +152,8 @@ async def _announce(
         from services.cli.demo import show
 
         await asyncio.to_thread(show, settings)
+    if settings.url_of("profile") == address:
+        await asyncio.to_thread(accounts.offer_first_admin, settings, address)
     if settings.log_format == "json":
         log.info("Ready.")
     else:

@@ -35,6 +35,7 @@ def upgrade() -> None:
         "invitations",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("first", sa.Boolean(), nullable=False),
         sa.Column("expires_at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
@@ -60,8 +61,10 @@ def upgrade() -> None:
         sa.Column("reset_at", sa.Double(), nullable=True),
         sa.Column("stated_at", sa.Double(), nullable=True),
         sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("guest_active_at", sa.Double(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_index(op.f("ix_readers_guest_active_at"), "readers", ["guest_active_at"], unique=False)
     op.create_table(
         "revocations",
         sa.Column("id", sa.Text(), nullable=False),
@@ -101,6 +104,7 @@ def upgrade() -> None:
         sa.Column("article", sa.Text(), nullable=False),
         sa.Column("type", sa.Text(), nullable=False),
         sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("arrived_at", sa.Double(), nullable=False),
         sa.Column("seconds", sa.Double(), nullable=True),
         sa.Column("rating", sa.Integer(), nullable=True),
         sa.Column("list_id", sa.Text(), nullable=True),

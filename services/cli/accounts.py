@@ -1,0 +1,65 @@
+"""`broadsheet accounts …`."""
+
+import json
+import logging
+import sys
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+if TYPE_CHECKING:
+    from services.common.settings import Settings
+
+Role = Literal["reader", "editor", "admin"]
+
+
+def list_accounts() -> None:
+    """Show each account's role and reader id."""
+    lines = [f"{each['role']:6}  {each['username']}  ({each['reader']})" for each in _call("GET")["items"]]
+    print("\n".join(lines) or "There are no accounts yet: try `broadsheet accounts invite --role admin`.")
+
+
+def invite(
+    role: Role = "reader", days: Annotated[int, typer.Option(help="How long the link is good for.")] = 7
+) -> None:
+    """Print a link that makes one account."""
+    print(_call("POST", "invitations", {"role": role, "days": days})["url"])
+
+
+def reset_password(username: str) -> None:
+    """Set a new password, typed at the prompt or piped in, and end the account's sessions."""
+    if sys.stdin.isatty():
+        password = typer.prompt("New password", hide_input=True, confirmation_prompt=True)
+    else:
+        password = sys.stdin.readline().rstrip("\r\n")
+    account = _call("PATCH", username, {"password": password})
+    print(f"{account['username']} has a new password, and is signed out everywhere.")
+
+
+def set_role(username: str, role: Role) -> None:
+    """Make an account a reader, an editor or an admin. It must then sign in again."""
+    account = _call("PATCH", username, {"role": role})
+    print(f"{account['username']} now has the role {account['role']}.")
+
+
+def offer_first_admin(settings: "Settings", address: str) -> None:
+    """For the server to call as it starts."""
+    from services.common.peers import Peers
+    from services.common.readers import FIRST_ADMIN_PATH
+
+    if code := json.loads(Peers(settings).call_blocking("profile", "POST", FIRST_ADMIN_PATH)):
+        say = logging.getLogger(__name__).info if settings.log_format == "json" else partial(print, flush=True)
+        say(f"Make the admin's account (the link works once): {address}/join?invitation={code}")
+
+
+def add_commands(group: typer.Typer) -> None:
+    group.command("list")(list_accounts)
+    for command in (invite, reset_password, set_role):
+        group.command()(command)
+
+
+def _call(method: str, name: str | None = None, body: object = None) -> Any:
+    from services.cli.client import Client, segment
+
+    return Client().call(method, "/v1/accounts" if name is None else f"/v1/accounts/{segment(name)}", body)

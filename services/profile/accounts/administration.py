@@ -1,0 +1,94 @@
+"""What an admin does with accounts and invitations."""
+
+from fastapi import Request
+from sqlalchemy import delete, select
+
+from services.common import clock
+from services.common.access import api_router
+from services.common.errors import NotFoundError
+from services.common.readers import FIRST_ADMIN_PATH
+from services.common.service import ContextDep
+from services.common.wire import Id, Page
+from services.profile.accounts import passwords, store
+from services.profile.accounts.models import (
+    Account,
+    AccountIn,
+    AccountPatch,
+    Invitation,
+    InvitationIn,
+    NewInvitation,
+    Username,
+)
+from services.profile.credentials import revocations
+from services.profile.privacy.routes import erase
+from services.profile.tables import accounts, invitations, keys
+
+router = api_router("accounts")
+
+
+@router.get("/v1/accounts")
+def list_accounts(context: ContextDep) -> Page[Account]:
+    """Every account, by username."""
+    with context.database.read() as connection:
+        rows = connection.execute(select(accounts).order_by(accounts.c.folded))
+        return Page(items=[store.described(row) for row in rows])
+
+
+@router.post("/v1/accounts/invitations")
+def create_invitation(body: InvitationIn, request: Request, context: ContextDep) -> NewInvitation:
+    """A link that makes one account with the given role, even while sign-up is closed."""
+    with context.database.write() as connection:
+        made = store.invite(connection, body.role, lasts=body.days * clock.DAY)
+    return NewInvitation.model_validate(made | {"url": f"{request.base_url}join?invitation={made['code']}"})
+
+
+@router.get("/v1/accounts/invitations")
+def list_invitations(context: ContextDep) -> Page[Invitation]:
+    """Those that can still be used."""
+    waiting = select(invitations).where(invitations.c.expires_at > clock.now()).order_by(invitations.c.expires_at)
+    with context.database.read() as connection:
+        return Page(items=[Invitation.model_validate(row._asdict()) for row in connection.execute(waiting)])
+
+
+@router.delete("/v1/accounts/invitations/{invitation}", status_code=204)
+def withdraw_invitation(invitation: Id, context: ContextDep) -> None:
+    """Withdraw an invitation by its id."""
+    with context.database.write() as connection:
+        if not connection.execute(delete(invitations).where(invitations.c.id == invitation)).rowcount:
+            raise NotFoundError("There is no such invitation; it may have been used.")
+
+
+@router.put("/v1/accounts/{username}")
+async def create_account(username: Username, body: AccountIn, context: ContextDep) -> Account:
+    """Make an account for someone. A name that is taken gets 409."""
+    password_hash = await passwords.hashed(body.password)
+    return await context.database.transact(
+        lambda connection: store.create(connection, username, password_hash, body.role, body.reader)
+    )
+
+
+@router.patch("/v1/accounts/{username}")
+async def change_account(username: Username, body: AccountPatch, context: ContextDep) -> Account:
+    """Give an account another role or a new password. Either ends its sessions."""
+    password_hash = await passwords.hashed(body.password) if body.password else None
+    account = await context.database.transact(
+        lambda connection: store.change(connection, username, role=body.role, password_hash=password_hash)
+    )
+    await revocations.in_force(context)
+    return account
+
+
+@router.delete("/v1/accounts/{username}", status_code=204)
+async def delete_account(username: Username, context: ContextDep) -> None:
+    """Erase an account, with all of its reader's data."""
+    row = await context.database.glance(lambda connection: store.require(connection, username))
+    await erase(context, row.reader)
+
+
+@router.post(FIRST_ADMIN_PATH, include_in_schema=False)
+def invite_first_admin(context: ContextDep) -> str | None:
+    """The code for a start to print. A newsroom that works by keys may never want one, so it gets none in its logs."""
+    with context.database.write() as connection:
+        if store.has_admin(connection) or connection.scalar(select(keys.c.id).limit(1)):
+            return None
+        return str(store.invite(connection, "admin", lasts=clock.DAY, first=True)["code"])

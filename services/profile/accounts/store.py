@@ -1,0 +1,105 @@
+"""Accounts and invitations in SQL."""
+
+import hashlib
+import secrets
+import unicodedata
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, delete, insert, select, update
+
+from services.common import clock
+from services.common.callers import handle
+from services.common.errors import ConflictError, ForbiddenError, NotFoundError
+from services.profile import store
+from services.profile.accounts.models import Account, Role
+from services.profile.credentials import revocations
+from services.profile.tables import accounts, invitations
+
+SESSION_LASTS = 30 * clock.DAY
+
+_OF_READER = select(accounts).where(accounts.c.reader == bindparam("reader"))
+
+
+def folded(username: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", username).casefold().split())
+
+
+def described(row: Row[Any]) -> Account:
+    return Account.model_validate(row._asdict())
+
+
+def of_reader(connection: Connection, reader: str | None) -> Row[Any] | None:
+    return connection.execute(_OF_READER, {"reader": reader}).first()
+
+
+def named(connection: Connection, username: str) -> Row[Any] | None:
+    return connection.execute(select(accounts).where(accounts.c.folded == folded(username))).first()
+
+
+def require(connection: Connection, username: str) -> Row[Any]:
+    if row := named(connection, username):
+        return row
+    raise NotFoundError(f'There is no account "{username}"; `broadsheet accounts list` shows them.')
+
+
+def has_admin(connection: Connection) -> bool:
+    return bool(connection.scalar(select(select(accounts).where(accounts.c.role == "admin").exists())))
+
+
+def create(connection: Connection, username: str, password_hash: str, role: Role, reader: str | None) -> Account:
+    # Never the username: whoever picked a name could then take over the reader who has it as an id.
+    reader = reader or f"bs_account_{secrets.token_hex(12)}"
+    if named(connection, username):
+        raise ConflictError(f'The username "{username}" is taken.')
+    if of_reader(connection, reader) or reader.startswith(store.GUEST_PREFIX):
+        raise ConflictError(f'The reader "{reader}" is a guest, or has an account already.')
+    account = Account(username=username, reader=reader, role=role, created_at=clock.now())
+    store.touch(connection, [reader])
+    secret = {"folded": folded(username), "password_hash": password_hash}
+    connection.execute(insert(accounts), account.model_dump() | secret)
+    _end_first_links(connection)
+    return account
+
+
+def change(connection: Connection, username: str, *, role: Role | None, password_hash: str | None) -> Account:
+    """A session carries its role and was opened with the old password, so either change ends them all."""
+    row = require(connection, username)
+    values = {"role": role or row.role, "password_hash": password_hash or row.password_hash}
+    if values != {"role": row.role, "password_hash": row.password_hash}:
+        connection.execute(update(accounts).where(accounts.c.reader == row.reader).values(values))
+        if row.role == "admin" and not has_admin(connection):
+            raise ConflictError(f'"{row.username}" is the only admin; make another first.')
+        revocations.revoke(connection, [handle(row.reader, "session")], until=clock.now() + SESSION_LASTS)
+        _end_first_links(connection)
+    return described(require(connection, username))
+
+
+def invite(connection: Connection, role: Role, *, lasts: float, first: bool = False) -> dict[str, Any]:
+    code = secrets.token_urlsafe(24)
+    row = {"id": _digest(code), "role": role, "first": first, "expires_at": clock.now() + lasts}
+    connection.execute(insert(invitations), row)
+    return row | {"code": code}
+
+
+def invited_role(connection: Connection, code: str) -> Role:
+    valid = (invitations.c.id == _digest(code), invitations.c.expires_at > clock.now())
+    role: Role | None = connection.scalar(select(invitations.c.role).where(*valid))
+    if role is None:
+        raise ForbiddenError("That invitation was used, has expired or was withdrawn; ask for a new one.")
+    return role
+
+
+def redeem(connection: Connection, code: str) -> Role:
+    role = invited_role(connection, code)
+    connection.execute(delete(invitations).where(invitations.c.id == _digest(code)))
+    return role
+
+
+def _end_first_links(connection: Connection) -> None:
+    """Those that earlier starts printed are still in the logs."""
+    if has_admin(connection):
+        connection.execute(delete(invitations).where(invitations.c.first))
+
+
+def _digest(code: str) -> str:
+    return hashlib.sha256(code.strip().encode()).hexdigest()[:32]

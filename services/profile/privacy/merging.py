@@ -1,0 +1,59 @@
+"""A guest who logs in brings along what they did."""
+
+from sqlalchemy import Connection, delete, select, update
+
+from services.common.context import Context
+from services.common.errors import UnauthorizedError, UnavailableError
+from services.common.gate import Gate
+from services.common.personal_data import MERGE_PATH, hand_over
+from services.profile import activity, store
+from services.profile.credentials import revocations
+from services.profile.tables import events, metadata, readers, traces
+
+
+async def adopt_guest(context: Context, gate: Gate, token: str | None, reader: str) -> bool:
+    """Only the guest's token proves that the guest is this browser's."""
+    try:
+        caller = gate.identify(token) if token else None
+    except UnauthorizedError:
+        return False
+    if not (caller and caller.kind == "guest" and (guest := caller.reader)) or guest == reader:
+        return False
+    try:
+        await context.peers.call("hybrid", "POST", MERGE_PATH, json={"guest": guest, "into": reader}, seconds=2)
+        whole = True
+    except UnavailableError:
+        whole = False
+    # A login must not wait for hybrid. If its part was missed, the emptied guest stays, for expiry to erase that part.
+    await context.database.transact(lambda connection: merge(connection, guest, reader, keep_guest=not whole))
+    return True
+
+
+def merge(connection: Connection, guest: str, reader: str, *, keep_guest: bool = False) -> None:
+    """Actions add up. Where both stated an interest, the reader's word stands."""
+    visitor = connection.execute(select(readers).where(readers.c.id == guest)).first()
+    if visitor is None:
+        return
+    store.touch(connection, [reader])
+    owner = store.reader_row(connection, reader)
+    stating = owner if owner.typed or owner.rated else visitor
+    store.change(connection, reader, typed=stating.typed, rated=stating.rated, stated_at=stating.stated_at)
+    settled = {(kind, name.casefold()) for kind, name in owner.follows + owner.mutes}
+    for stance in ("follows", "mutes"):
+        new = [[kind, name] for kind, name in getattr(visitor, stance) if (kind, name.casefold()) not in settled]
+        store.change(connection, reader, **{stance: (getattr(owner, stance) + new)[: store.MAX_SUBJECTS]})
+
+    # An event's id is unique only for its reader. One that both have is a retry if it says the same, and else renamed.
+    theirs = events.alias()
+    differs = (theirs.c.article != events.c.article) | (theirs.c.type != events.c.type)
+    clash = select(theirs.c.id).where(theirs.c.reader == reader, theirs.c.id == events.c.id, differs).exists()
+    connection.execute(update(events).where(events.c.reader == guest, clash).values(id=guest + " " + events.c.id))
+    of_guest, of_reader = (select(traces.c.article).where(traces.c.reader == each) for each in (guest, reader))
+    both_met = connection.scalars(of_guest.intersect(of_reader)).all()
+    hand_over(connection, metadata, guest, reader)
+    activity.retrace(connection, [(reader, article) for article in both_met])
+
+    connection.execute(delete(readers).where(readers.c.id == guest))
+    if keep_guest:
+        store.touch(connection, [guest])
+    revocations.drop_copies(connection, [guest])

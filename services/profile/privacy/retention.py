@@ -1,0 +1,56 @@
+"""Nothing about a reader is kept for ever by default: old events go, and so do idle guests."""
+
+from sqlalchemy import delete, select, tuple_
+
+from services.common import clock
+from services.common.context import Context
+from services.common.personal_data import ERASE_PATH
+from services.profile import activity, store
+from services.profile.credentials import revocations
+from services.profile.settings import ProfileSettings
+from services.profile.tables import events, invitations, readers, traces
+
+# Small enough that live writes hardly wait behind it.
+_BATCH = 1_000
+
+
+def sweep(context: Context, settings: ProfileSettings) -> bool:
+    """One batch of each. True when there is more."""
+    with context.database.write() as connection:
+        revocations.purge(connection)
+        connection.execute(delete(invitations).where(invitations.c.expires_at < clock.now()))
+    purged = purge_events(context, settings.event_retention_days) if settings.event_retention_days else 0
+    return _BATCH in (purged, expire_guests(context, settings.guest_idle_days))
+
+
+def purge_events(context: Context, days: float) -> int:
+    cutoff = clock.now() - days * clock.DAY
+    saved = select(traces).where(
+        traces.c.reader == events.c.reader, traces.c.article == events.c.article, traces.c.saved
+    )
+    # An event is never dated after its arrival, so the index on `at` finds these.
+    old = select(events.c.reader, events.c.id).where(events.c.at < cutoff, events.c.arrived_at < cutoff)
+    with context.database.read() as connection:
+        doomed = connection.execute(old.where((events.c.type != "bookmark") | ~saved.exists()).limit(_BATCH)).all()
+    if doomed:
+        with context.database.write() as connection:
+            # SQLite would scan the table for the pairs alone.
+            chosen = events.c.reader.in_({row.reader for row in doomed}), tuple_(*old.selected_columns).in_(doomed)
+            gone = connection.execute(delete(events).where(*chosen).returning(events.c.reader, events.c.article))
+            pairs = {(row.reader, row.article) for row in gone}
+            store.mark_changed(connection, {reader for reader, _ in pairs})
+            activity.retrace(connection, pairs)
+    return len(doomed)
+
+
+def expire_guests(context: Context, days: float) -> int:
+    """Their tokens still work, and start again from nothing."""
+    idle = readers.c.guest_active_at < clock.now() - days * clock.DAY
+    with context.database.read() as connection:
+        guests = connection.scalars(select(readers.c.id).where(idle).limit(_BATCH)).all()
+    if guests:
+        context.peers.call_blocking("hybrid", "POST", ERASE_PATH, json=guests)
+        with context.database.write() as connection:
+            connection.execute(delete(readers).where(readers.c.id.in_(guests), idle))
+            revocations.drop_copies(connection, guests)
+    return len(guests)

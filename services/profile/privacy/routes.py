@@ -1,0 +1,68 @@
+import asyncio
+from typing import Any
+
+import orjson
+from sqlalchemy import Connection, delete, select
+
+from services.common import clock
+from services.common.access import allow, api_router
+from services.common.callers import handle
+from services.common.context import Context
+from services.common.personal_data import ERASE_PATH, EXPORT_PATH, Records, records_of, written_out
+from services.common.service import ContextDep
+from services.common.wire import Id, Model, Time
+from services.profile.credentials import revocations
+from services.profile.tables import articles, metadata, on_show, readers, traces
+
+router = api_router("privacy")
+
+
+class Export(Model):
+    reader: str
+    exported_at: Time
+    profile: dict[str, Any] | None
+    """Typed weights, follows and mutes. Null for a reader that we do not know."""
+    records: Records
+    """Every row about the reader in any service, by table: `events`, `ratings`, `accounts` and so on."""
+    articles: dict[str, dict[str, str]]
+    """The title and address of the articles in those, where they are still published."""
+
+
+@router.get("/v1/readers/{reader:path}/data")
+@allow("own")
+def export_reader(reader: Id, context: ContextDep) -> Export:
+    """All that any service stores about a reader."""
+    elsewhere = orjson.loads(context.peers.call_blocking("hybrid", "POST", EXPORT_PATH, json=reader))
+    met = select(articles).where(articles.c.id.in_(select(traces.c.article).where(traces.c.reader == reader)))
+    with context.database.read() as connection:
+        row = connection.execute(select(readers).where(readers.c.id == reader)).first()
+        return Export(
+            reader=reader,
+            exported_at=clock.now(),
+            profile=written_out(readers, row) if row else None,
+            records=records_of(connection, metadata, reader) | elsewhere,
+            articles={
+                each.id: {"title": each.title, "url": each.url} for each in connection.execute(met.where(on_show()))
+            },
+        )
+
+
+@router.delete("/v1/readers/{reader:path}/data", status_code=204)
+@allow("own")
+async def erase_reader(reader: Id, context: ContextDep) -> None:
+    """Erase a reader from every service, with their account, and end their tokens. It is safe to repeat."""
+    await erase(context, reader)
+
+
+async def erase(context: Context, reader: str) -> None:
+    def remove(connection: Connection) -> None:
+        connection.execute(delete(readers).where(readers.c.id == reader))
+        revocations.revoke(connection, [handle(reader)])
+
+    # Hybrid goes first: if it is down, the reader still has a token to try again with. The second round is for what
+    # the reader's other tabs wrote before the revocation reached them.
+    for _ in range(2):
+        await context.peers.call("hybrid", "POST", ERASE_PATH, json=[reader])
+        await context.database.transact(remove)
+        await revocations.in_force(context)
+    await asyncio.to_thread(context.database.scrub)
