@@ -42,6 +42,7 @@ class Settings(FromEnvironment):
     database_url: SecretStr | None = None
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     language: Language = "en"
+    """Picks Solr's stop words and stemming; `any` has neither."""
     matching: Literal["checked", "plain"] = "checked"
     """`plain` is the published rule: every post's ten best scores, with no check, cap or decay."""
     half_life_hours: float = Field(12.0, gt=0)

@@ -126,3 +126,10 @@ def test_json_feed_values_of_the_wrong_type_are_passed_over():
     odd = {"id": None, "url": LINK, "title": ["x"], "content_text": "1 < 2\nSo there.", "authors": 7, "tags": {"a": 1}}
     feed = parse_feed(json.dumps({"title": {}, "items": [odd, "junk"]}).encode())
     assert ([one.title for one in feed.items], feed.skipped) == (["1 < 2 So there."], 1)
+
+
+@pytest.mark.parametrize(
+    "odd", ['<language code="en"/>', "<authors>Desk</authors>", "<links>2</links>", "<tags>a</tags>", '<ttl unit="h"/>']
+)
+def test_a_publishers_own_element_with_a_name_that_we_read(odd):
+    assert only(rss(item("Ferry", LINK).replace("</item>", f"{odd}</item>"), extra=odd)).url == LINK

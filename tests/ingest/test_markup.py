@@ -46,3 +46,8 @@ def test_headlines_are_plain_text(given, meant):
 def test_shortening_cuts_between_words_if_there_are_any():
     assert markup.shortened("alpha beta gamma", 14) == "alpha beta…"
     assert markup.shortened("東京の地下鉄", 4) == "東京の…"
+
+
+def test_absurd_nesting_loses_its_markup_but_not_its_words():
+    assert markup.sanitised("<div>" * 5000 + "Deep &lt;script&gt;") == "<p>Deep &lt;script&gt;</p>"
+    assert markup.sanitised("<div>Wide</div>" * 5000) == "<div>Wide</div>" * 5000

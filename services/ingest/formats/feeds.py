@@ -56,7 +56,8 @@ def _xml_feed(document: bytes, url: str, content_type: str) -> ParsedFeed:
         )
     except Exception as error:  # Its lenient parser raises whatever the broken markup leads it to.
         raise FormatError(f"The feed is too damaged to read ({error}).") from error
-    feed = parsed.feed
+    # Plain dicts, since feedparser's own answer for a missing `updated` with `published`.
+    feed = dict(parsed.feed)
     if not parsed.get("version") and not (parsed.entries and re.search(rb"(?i)<(channel|feed)\b", document)):
         raise FormatError(f"This is not a feed: {_what_it_is(document)}.")
     entries = parsed.entries
@@ -66,12 +67,12 @@ def _xml_feed(document: bytes, url: str, content_type: str) -> ParsedFeed:
         if not entries:
             raise FormatError(f"The feed is cut short or damaged: {damage.getMessage()}.")
     return _assemble(
-        [_xml_item(entry, feed) for entry in entries],
+        [_xml_item(dict(entry), feed) for entry in entries],
         url=url,
-        title=feed.get("title", ""),
-        site_link=feed.get("link", ""),
+        title=_text(feed, "title"),
+        site_link=_text(feed, "link"),
         self_link=next(iter(_links(feed, "self")), ""),
-        ttl=feed.get("ttl", ""),
+        ttl=_text(feed, "ttl"),
     )
 
 
@@ -91,49 +92,47 @@ def _what_it_is(document: bytes) -> str:
 
 
 def _xml_item(entry: Node, feed: Node) -> RawItem:
-    contents = [_as_html(content) for content in entry.get("content", [])]
-    fields = dict(entry)  # feedparser's own look-up answers for a missing `updated` with `published`.
     # feedparser offers a guid as the link when there is none, even a guid that is no address.
-    link = "" if entry.get("guidislink") and entry.get("link") == entry.get("id") else entry.get("link", "")
-    authors = [author.get("name", "") for author in entry.get("authors") or feed.get("authors", [])]
-    if "@" in entry.get("author", ""):
+    link = "" if entry.get("guidislink") and entry.get("link") == entry.get("id") else _text(entry, "link")
+    # An Atom feed's author stands for its entries'; an RSS channel's is only its webmaster.
+    authors = [
+        _text(one, "name") for one in _nodes(entry, "authors") or _nodes(feed if "id" in feed else {}, "authors")
+    ]
+    if "@" in _text(entry, "author"):
         authors = [entry["author"]]  # feedparser cuts an address with a long domain ending in the wrong place.
+    languages = (_text(node, "language") for node in (entry, *_nodes(entry, "title_detail"), feed))
     return RawItem(
-        guid=entry.get("id", ""),
-        links=[entry.get("feedburner_origlink", ""), link, *_links(entry, "alternate"), *_links(entry, "enclosure")],
-        title=entry.get("title", ""),
-        summary=_as_html(entry["summary_detail"]) if entry.get("summary_detail") else "",
-        content=max(contents, key=len, default=""),
-        published=fields.get("published") or fields.get("created") or "",
-        updated=fields.get("updated") or "",
-        authors=authors if entry.get("authors") or "id" in feed else [],
+        guid=_text(entry, "id"),
+        links=[_text(entry, "feedburner_origlink"), link, *_links(entry, "alternate"), *_links(entry, "enclosure")],
+        title=_text(entry, "title"),
+        summary="".join(map(_as_html, _nodes(entry, "summary_detail"))),
+        content=max(map(_as_html, _nodes(entry, "content")), key=len, default=""),
+        published=_text(entry, "published") or _text(entry, "created"),
+        updated=_text(entry, "updated"),
+        authors=authors,
         images=_images(entry),
-        language=entry.get("language") or entry.get("title_detail", {}).get("language") or feed.get("language", ""),
-        tags=[tag.get("label") or tag.get("term") or "" for tag in entry.get("tags", [])],
+        language=next(filter(None, languages), ""),
+        tags=[_text(tag, "label") or _text(tag, "term") for tag in _nodes(entry, "tags")],
     )
 
 
 def _as_html(text: Node) -> str:
-    value: str = text.get("value", "")
+    value = _text(text, "value")
     return markup.as_html(value) if text.get("type") == "text/plain" and not markup.has_markup(value) else value
 
 
 def _links(node: Node, relation: str) -> list[str]:
-    return [link.get("href", "") for link in node.get("links", []) if link.get("rel") == relation]
+    return [_text(link, "href") for link in _nodes(node, "links") if link.get("rel") == relation]
 
 
 def _images(entry: Node) -> list[str]:
     """The item's pictures, widest first."""
-    media = [*entry.get("media_content", []), *entry.get("media_thumbnail", [])]
-    pictures = [
-        one
-        for one in media
-        if (one.get("medium") or one.get("type") or "image").startswith("image")
-        and "gravatar" not in one.get("url", "")
-    ]
-    pictures.sort(key=lambda one: -int(width[0]) if (width := re.match(r"[0-9]{1,5}", one.get("width", ""))) else 0)
-    enclosed = [link.get("href", "") for link in entry.get("links", []) if link.get("type", "").startswith("image")]
-    return [one.get("url", "") for one in pictures] + enclosed
+    media = [*_nodes(entry, "media_content"), *_nodes(entry, "media_thumbnail")]
+    pictures = [one for one in media if (_text(one, "medium") or _text(one, "type") or "image").startswith("image")]
+    pictures.sort(key=lambda one: -int(width[0]) if (width := re.match(r"[0-9]{1,5}", _text(one, "width"))) else 0)
+    urls = [_text(one, "url") for one in pictures]
+    urls += [_text(link, "href") for link in _nodes(entry, "links") if _text(link, "type").startswith("image")]
+    return [url for url in urls if "gravatar.com" not in url]
 
 
 def _json_feed(document: bytes, url: str) -> ParsedFeed:
@@ -170,9 +169,14 @@ def _json_item(item: Node, feed: Node) -> RawItem:
 
 
 def _text(node: Node, key: str) -> str:
+    """A publisher can put anything under any name, so these three take only values of the right kind."""
     return str(value) if isinstance(value := node.get(key), str | int | float) else ""
 
 
 def _list(node: Node, key: str) -> list[Any]:
     value = node.get(key) or []
     return value if isinstance(value, list) else [value]
+
+
+def _nodes(node: Node, key: str) -> list[Node]:
+    return [value for value in _list(node, key) if isinstance(value, dict)]

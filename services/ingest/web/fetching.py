@@ -167,7 +167,7 @@ def _in_plain_words(error: BaseException) -> str:
     cause: BaseException | None = error
     while cause:
         if isinstance(cause, ssl.SSLCertVerificationError):
-            return f"The site's TLS certificate cannot be trusted: {cause.verify_message}."
+            return f"The site's TLS certificate cannot be trusted: {cause.verify_message.rstrip('.')}."
         if isinstance(cause, ssl.SSLError):
             return "No secure connection could be made. The site may speak only http://."
         cause = cause.__cause__ or cause.__context__
