@@ -1,4 +1,4 @@
-"""The similarity tree's depth, purity and insert time: python benchmarks/tree.py ARTICLES.jsonl
+"""The similarity tree's depth and insert time: python benchmarks/tree.py ARTICLES.jsonl
 
 Each line needs a `title`, a `summary` and a `category`. The articles arrive sorted by category. Past the file's
 own, more are made by joining one article's title to half of another's summary from the same category.
@@ -35,6 +35,8 @@ def measure(path: Path, size: int) -> None:
     catalog = Catalog()
     tree = SimilarityTree(catalog)
     rows = [catalog.put(card) for card in islice(news(path), size)]
+    for card in catalog.cards.values():
+        catalog.classify(card.id, categories={card.section or "": 1})
     live = catalog.live.copy()
 
     def seconds_to_insert(new: list[int]) -> tuple[float, float]:
@@ -48,11 +50,9 @@ def measure(path: Path, size: int) -> None:
 
     building, _ = seconds_to_insert(rows[:-TIMED])
     insert, layout = np.array([seconds_to_insert([row]) for row in rows[-TIMED:]]).mean(axis=0) * 1000
-    depths, sections = tree.layout.depths(), catalog.section[tree.layout.leaves]
-    pairs = np.flatnonzero(tree.layout.stop - tree.layout.start == 2)
+    depths = tree.layout.depths()
     print(
         f"{size:>7,} articles: depth {depths.mean():.1f} mean, {depths.max()} most (log2 is {np.log2(size):.1f}); "
-        f"{(sections[pairs] == sections[pairs - 1]).mean():.0%} of sibling leaves share a category; "
         f"insert {insert:.2f} ms, then {layout:.1f} ms to lay out a batch; built in {building:.1f} s"
     )
 

@@ -1,5 +1,6 @@
 """The articles that ranking knows, as arrays with one row an article."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from hashlib import blake2b
@@ -17,6 +18,7 @@ Mask = NDArray[np.bool_]
 Vectors = NDArray[np.float32]
 Column = TypeVar("Column", bound=NDArray[Any])
 
+MAX_TAGS = 10
 WORD_BUCKETS = 1 << 17
 NONE = 0
 """The code of a missing section, source, story, category or word."""
@@ -141,6 +143,13 @@ class Catalog:
         if not np.array_equal(live, self.live):
             self.live = live.copy()
             self.revision += 1
+
+    def terms(self, row: int) -> tuple[str, ...]:
+        """An article's words, first tags and top category: headlines alone often share just one word, by chance."""
+        if row not in self.cards:
+            return ()
+        labels = (*self.cards[row].tags[:MAX_TAGS], self.category_codes.names[self.category[row]])
+        return tuple(dict.fromkeys((*self.words[row], *(sys.intern(label.casefold()) for label in labels if label))))
 
     def centred(self, rows: Rows) -> Vectors:
         """Unit embeddings without what all of the site's articles share, such as their language."""

@@ -15,6 +15,8 @@ from services.ranking.tree import SimilarityTree
 ANCHOR_SPAN = 30 * DAY
 NEWS_HALF_LIFE = 1 * DAY
 MAX_INTERESTS = 20
+# Of the best interest's. Unrelated reads merge too, near the root, and such a node is merely all the news.
+LEAST_RELEVANCE = 0.15
 NEIGHBOURHOOD = 8
 KEYWORD_SAMPLE = 200
 
@@ -33,9 +35,9 @@ class Interest:
 
     def keywords(self, count: int = 5) -> list[str]:
         """Words of the node that recur in it, above all in what the reader read."""
-        words = self.catalog.words
-        in_node = Counter(word for row in self.newest_first[:KEYWORD_SAMPLE].tolist() for word in words[row])
-        in_reads = Counter(word for row in self.reads.tolist() for word in words[row])
+        terms = self.catalog.terms
+        in_node = Counter(word for row in self.newest_first[:KEYWORD_SAMPLE].tolist() for word in terms(row))
+        in_reads = Counter(word for row in self.reads.tolist() for word in terms(row))
         return sorted(in_node, key=lambda word: -in_node[word] * (0.2 + in_reads[word]))[:count]
 
 
@@ -70,7 +72,8 @@ def interests(tree: SimilarityTree, taste: Taste, now: float) -> list[Interest]:
     shared = np.maximum(np.minimum(last[:, None], last) - np.maximum(first[:, None], first), 0)
     unlike = 1 - shared / np.maximum((last - first)[:, None], last - first)
     found: list[Interest] = []
-    while len(found) < MAX_INTERESTS and relevance[node := relevance.argmax()] > 0:
+    floor = relevance.max() * LEAST_RELEVANCE
+    while len(found) < MAX_INTERESTS and relevance[node := relevance.argmax()] > floor:
         its_reads = taste.rows[recent[np.sort(order[first[node] : last[node]])]]
         found.append(Interest(catalog, layout.leaves[start[node] : stop[node]], its_reads, float(relevance[node])))
         relevance *= unlike[node]

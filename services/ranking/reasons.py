@@ -4,6 +4,9 @@ from services.ranking.catalog import NONE, Catalog
 from services.ranking.reader import Taste
 from services.ranking.topics import Topic
 
+# The cosine of centred embeddings from which people take two articles to be on the same subject.
+RESEMBLANCE = 0.35
+
 
 def interest(taste: Taste, row: int) -> str | None:
     matches = taste.catalog.categories[row] * taste.categories

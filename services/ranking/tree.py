@@ -42,7 +42,7 @@ class SimilarityTree:
             for name in ("_role", "_seniority", "_written", "_length", "_parent", "_similarity"):
                 setattr(self, name, grown(getattr(self, name), len(catalog.live)))
         for row in np.flatnonzero((self._role != OUTSIDE) & (self._written != catalog.written)).tolist():
-            if self._words[row] == catalog.words.get(row) and self._seniority[row] == catalog.key[row]:
+            if self._words[row] == catalog.terms(row) and self._seniority[row] == catalog.key[row]:
                 self._written[row], self._layout = catalog.written[row], None
         stale = (self._written != catalog.written) | ((self._role == LEAF) != catalog.live)
         # Rows that went away must all go now, since the catalog may have given them to other articles.
@@ -72,7 +72,7 @@ class SimilarityTree:
         return self._layout
 
     def _insert(self, row: int, role: int) -> None:
-        words = self._words[row] = self._catalog.words[row]
+        words = self._words[row] = self._catalog.terms(row)
         self._seniority[row] = self._catalog.key[row]
         self._written[row] = self._catalog.written[row]
         self._length[row] = len(words)

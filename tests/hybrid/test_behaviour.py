@@ -94,7 +94,7 @@ def test_the_trees_interests_have_keywords_from_what_was_read(server):
     interests = server.read("/v1/interests", reader="fan")["items"]
     assert [each["relevance"] for each in interests] == sorted((each["relevance"] for each in interests), reverse=True)
     text = " ".join(f"{ARTICLES[each]['title']} {ARTICLES[each]['summary']}" for each in read).lower()
-    assert interests[0]["keywords"][0] in text
+    assert any(keyword in text for keyword in interests[0]["keywords"])
     assert {each["id"] for each in interests[0]["read"]} <= set(read)
     assert ids(server, "fan", strategy="tree")[0] == interests[0]["unread"][0]["id"]
     assert server.read("/v1/interests", reader="stranger") == {"items": []}

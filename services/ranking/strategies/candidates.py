@@ -35,7 +35,7 @@ def candidates(ask: Ask, eligible: Mask, limit: int) -> Rows:
         top(ask.popularity, each),
         top(Hybrid().of_shelf(ask), each),
         among(ask.topics.rows(taste.reader.follows)),
-        shelf.place[[row for row, _ in islice(by_columns(ask.interests, eligible), limit)]],
+        shelf.place[list(islice(by_columns(ask.interests, eligible), limit))],
     ]
     if ask.boosts is not None:
         found.append(among(np.flatnonzero(ask.boosts > 1)))

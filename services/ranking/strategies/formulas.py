@@ -21,12 +21,12 @@ class Formula(ABC):
 
     def choose(self, ask: Ask, eligible: Mask, limit: int) -> list[Choice]:
         ranked = descending(ask, self.of_shelf(ask), eligible, 2 * limit)
-        return one_a_story(ask.catalog, ranked, limit, partial(self._explained, ask))
+        return one_a_story(ask.catalog, ranked, limit, partial(self.explained, ask))
 
     def score(self, ask: Ask, rows: Rows) -> Scores:
         return self.of_shelf(ask)[ask.shelf.place[rows]]
 
-    def _explained(self, ask: Ask, row: int) -> str:
+    def explained(self, ask: Ask, row: int) -> str:
         return self.reason(ask, row) or reasons.recent(ask.catalog, row)
 
 

@@ -17,8 +17,6 @@ NOVELTY_BONUS = 0.5  # halves each hour, by when there are clicks to go on
 STALE_PENALTY = 0.3  # for each day behind the newest article
 IGNORED_PENALTY = 0.4  # for each showing after the second
 
-RESEMBLANCE = 0.35
-
 
 class Learned:
     def score(self, ask: Ask, rows: Rows) -> Scores:
@@ -77,7 +75,7 @@ def _reason(ask: Ask, row: int, known: Features, place: int, exploring: bool) ->
             return reasons.followed(topic)
     if exploring:
         return reasons.EXPLORING
-    if known["like_closest"][place] >= RESEMBLANCE:
+    if known["like_closest"][place] >= reasons.RESEMBLANCE:
         return reasons.resembles(ask.taste, known.closest.item(place))
     interest, popular = reasons.interest(ask.taste, row), reasons.popular(ask.catalog, row)
     if known["talk"][place] > known["category"][place]:

@@ -15,23 +15,12 @@ from services.ranking.strategies.formulas import Hybrid
 
 class Trecom:
     def choose(self, ask: Ask, eligible: Mask, limit: int) -> list[Choice]:
-        owners: dict[int, Interest] = {}
-
-        def from_interests() -> Iterator[tuple[int, float]]:
-            for row, interest in by_columns(ask.interests, eligible):
-                owners[row] = interest
-                yield row, 1 / len(owners)
-
         def from_blend() -> Iterator[tuple[int, float]]:
             for row, _ in descending(ask, Hybrid().of_shelf(ask), eligible, 2 * limit):
                 yield row, 0.0
 
-        def reason(row: int) -> str:
-            if row not in owners:
-                return Hybrid().reason(ask, row) or reasons.recent(ask.catalog, row)
-            return _shared_with_a_read(ask, row, owners[row]) or reasons.recent(ask.catalog, row)
-
-        return one_a_story(ask.catalog, chain(from_interests(), from_blend()), limit, reason)
+        from_interests = ((row, 1 / place) for place, row in enumerate(by_columns(ask.interests, eligible), 1))
+        return _explained(ask, one_a_story(ask.catalog, chain(from_interests, from_blend()), limit, lambda _: ""))
 
     def score(self, ask: Ask, rows: Rows) -> Scores:
         """Articles order as the relevance of the best interest that holds them, and then by time."""
@@ -44,27 +33,34 @@ class Trecom:
         return relevance - 1e-12 * ask.shelf.place[rows]
 
 
-def by_columns(found: list[Interest], eligible: Mask) -> Iterator[tuple[int, Interest]]:
+def by_columns(found: list[Interest], eligible: Mask) -> Iterator[int]:
     """Each interest's newest article, then each one's second newest, and so on, with no article twice."""
     taken: set[int] = set()
 
-    def row_of(interest: Interest) -> Iterator[tuple[int, Interest]]:
+    def row_of(interest: Interest) -> Iterator[int]:
         for row in interest.newest_first[eligible[interest.newest_first]].tolist():
             if row not in taken:
                 taken.add(row)
-                yield row, interest
+                yield row
 
     rows = [row_of(interest) for interest in found]
     while rows:
         for row in list(rows):
-            if cell := next(row, None):
+            if (cell := next(row, None)) is not None:
                 yield cell
             else:
                 rows.remove(row)
 
 
-def _shared_with_a_read(ask: Ask, row: int, interest: Interest) -> str | None:
-    words = set(ask.catalog.words[row])
-    shared = {read: len(words.intersection(ask.catalog.words[read])) for read in interest.reads[:20].tolist()}
-    closest = max(shared, key=shared.__getitem__)
-    return reasons.resembles(ask.taste, closest) if shared[closest] else None
+def _explained(ask: Ask, choices: list[Choice]) -> list[Choice]:
+    """Sharing a node with a read may come down to one word, so the read is named only if they are alike in meaning."""
+    taste = ask.taste
+    cosines = ask.catalog.centred(np.array([choice.row for choice in choices], np.intp)) @ taste.vectors(taste.liked).T
+    return [
+        choice._replace(
+            reason=reasons.resembles(taste, taste.rows.item(taste.liked[alike.argmax()]))
+            if closest >= reasons.RESEMBLANCE
+            else Hybrid().explained(ask, choice.row)
+        )
+        for choice, alike, closest in zip(choices, cosines, cosines.max(axis=1, initial=0).tolist(), strict=True)
+    ]
