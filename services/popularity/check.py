@@ -17,15 +17,15 @@ from services.popularity.words import language
 
 # All in tenths of a natural logarithm, as `Language.evidence` is.
 STRAY_WORD = -3
-_BAR = 318
-_BAR_PER_E_FOLD = 10
+_BAR = 291
+_BAR_PER_E_FOLD = 11
 _MEANING = 500
 # Words alone reject what would need more likeness than the first, and accept what would need less than the second.
-_LIKENESS_WORTH_ASKING = (0.48, 0.15)
+_LIKENESS_WORTH_ASKING = (0.47, 0.2)
 
 
 def bar(articles: int) -> float:
-    """Twice the articles are twice the chances of a coincidence, so a match must be twice as telling."""
+    """Twice the articles are twice the chances of a coincidence, so a match must be about twice as telling."""
     return _BAR + _BAR_PER_E_FOLD * math.log(max(articles, 100))
 
 
@@ -51,26 +51,27 @@ class Check:
     def _keep(self, text: str, hits: dict[str, float], gists: Mapping[str, Gist], needed: float) -> dict[str, float]:
         hopeless, certain = _LIKENESS_WORTH_ASKING
         stems: dict[str, list[str]] = {}
-        shortfall = {}
+        wanted = {}
         for article in hits:
             if gist := gists.get(article):
                 if gist.language not in stems:
                     stems[gist.language] = language(gist.language).post_stems(text)
                 likeness = (needed - shared_evidence(stems[gist.language], gist.evidence)) / _MEANING
                 if likeness <= hopeless:
-                    shortfall[article] = likeness
-        if doubtful := [article for article, likeness in shortfall.items() if likeness > certain]:
-            post = load_embedder(self._model).embed([text])[0]
-            meanings = self._library.meanings(doubtful)
-            for article in doubtful:
-                if article not in meanings:
-                    del shortfall[article]
-                    continue
-                vector = self._vector(*meanings[article])
-                unrelated = max(0.0, float(vector @ _small_talk(self._model, gists[article].language)))
-                if (vector @ post - unrelated) / (1 - unrelated) < shortfall[article]:
-                    del shortfall[article]
-        return {article: hits[article] for article in shortfall}
+                    wanted[article] = likeness
+        doubtful = {article: gists[article].language for article, likeness in wanted.items() if likeness > certain}
+        found = self._likeness(text, doubtful) if doubtful else {}
+        return {
+            article: hits[article] for article, likeness in wanted.items() if found.get(article, certain) >= likeness
+        }
+
+    def _likeness(self, text: str, languages: Mapping[str, str]) -> dict[str, float]:
+        """Cosines with some articles, on a scale where small talk in the article's language is 0."""
+        post, found = load_embedder(self._model).embed([text])[0], {}
+        for article, meaning in self._library.meanings(languages).items():
+            zero = max(0.0, float(post @ _small_talk(self._model, languages[article])))
+            found[article] = (float(post @ self._vector(*meaning)) - zero) / (1 - zero)
+        return found
 
     def _vector(self, opening: str, stored: bytes | None) -> Vectors:
         embedder = load_embedder(self._model)

@@ -27,9 +27,7 @@ def receive(connection: Connection, ledger: Ledger, delivery: Delivery, *, in_or
     delivered = _without_orphans(connection, delivery.posts) if in_order else delivery.posts
     accepted = _store(connection, delivered)
     doomed = _named_by(connection, delivery)
-    erase(connection, ledger, doomed)
-    if not in_order:
-        _bar(connection, delivery.deleted)
+    erase(connection, ledger, doomed if in_order else doomed + _reserve(connection, delivery.deleted))
     return Receipt(accepted=accepted, duplicates=len(delivered) - accepted, deleted=len(doomed))
 
 
@@ -132,9 +130,9 @@ def _named_by(connection: Connection, delivery: Delivery) -> list[str]:
     return list({row.id for row in rows})
 
 
-def _bar(connection: Connection, ids: Sequence[str]) -> None:
-    """A deletion may overtake its post."""
+def _reserve(connection: Connection, ids: Sequence[str]) -> list[str]:
+    """A deletion may overtake its post. Makes a row for each id that has none, and returns those ids."""
     unknown = set(ids) - {row.id for row in look_up(connection, select(posts.c.id), posts.c.id, ids)}
     if unknown:
-        rows = [_new_row(Post(id=each, text=""), None, clock.now()) for each in unknown]
-        connection.execute(insert(posts), [row | {"text": None, "deleted": True} for row in rows])
+        connection.execute(insert(posts), [_new_row(Post(id=each, text=""), None, clock.now()) for each in unknown])
+    return list(unknown)

@@ -1,0 +1,116 @@
+"""The matcher on a real Solr, without a server round it."""
+
+import json
+from collections import Counter
+
+import pytest
+from sqlalchemy import select, update
+
+from services.cli.launcher.solr import free_port
+from services.common import clock
+from services.common.context import Context
+from services.common.errors import UnavailableError
+from services.common.settings import Settings
+from services.evaluation.popularity import evaluate, ndcg, read_talk
+from services.popularity import inbox
+from services.popularity.ledger import Ledger
+from services.popularity.matching import Matcher
+from services.popularity.models import Delivery, Post
+from services.popularity.search import Index
+from services.popularity.tables import articles, posts
+from services.popularity.words import language, language_code
+from tests.popularity.news import ABOUT, ARTICLES, SMALL_TALK, url_of
+
+ABROAD = {
+    "pt": (
+        "Ponte sobre o rio Douro desaba após cheias e isola três aldeias",
+        "A ponte do Douro desabou com as cheias, há aldeias isoladas",
+        "Hoje o dia está tão bonito que vou passear com a minha mãe até ao rio",
+    ),
+    "ja": (
+        "東京で大規模な停電、地下鉄が全線で運転を見合わせ",
+        "東京の停電で地下鉄が運転見合わせ",
+        "東京でラーメンを食べた",
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def evaluated(backend, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("talk")
+    foreign = [{"id": code, "title": texts[0], "language": code} for code, texts in ABROAD.items()]
+    about = ABOUT | {code: texts[1] for code, texts in ABROAD.items()}
+    labelled = [*((text, article) for article, text in about.items()), *((text, None) for text in SMALL_TALK)]
+    labelled += [(texts[2], None) for texts in ABROAD.values()]
+    files = {
+        "articles": [article | {"url": url_of(article["id"])} for article in [*ARTICLES, *foreign]],
+        "posts": [{"id": n, "text": text, "about": article} for n, (text, article) in enumerate(labelled)],
+    }
+    for name, rows in files.items():
+        (folder / f"{name}.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    with backend.solr() as solr_url:
+        settings = Settings(data=backend.new_folder(), solr_url=solr_url)
+        yield evaluate(read_talk(folder, []), settings), settings.model_copy(update={"data": settings.data / "checked"})
+
+
+def deliver(context, **texts):
+    with context.database.write() as connection:
+        delivery = Delivery(posts=[Post(id=name, text=text) for name, text in texts.items()])
+        inbox.receive(connection, Ledger(context.settings), delivery)
+
+
+def hits(context, name):
+    with context.database.read() as connection:
+        return connection.scalar(select(posts.c.hits).where(posts.c.id == name))
+
+
+def test_the_check_tells_news_from_small_talk_in_each_articles_language(evaluated):
+    results, _ = evaluated
+    assert results["checked"] == {"ndcg@10": 1, "everyday_counted": 0, "true_counted": 1}
+    assert results["plain"]["everyday_counted"] == 1
+
+
+def test_ndcg_weighs_an_article_by_its_true_posts():
+    assert ndcg(["b", "x", "a"], Counter(a=3, b=1)) == pytest.approx((1 + 3 / 2) / (3 + 1 / 1.585), rel=1e-4)
+
+
+def test_equal_texts_go_to_solr_once(evaluated, monkeypatch):
+    context, asked, top_hits = Context("popularity", evaluated[1]), [], Index.top_hits
+    monkeypatch.setattr(Index, "top_hits", lambda *call, **options: asked.extend(call[1]) or top_hits(*call, **options))
+    matcher = Matcher(context)
+    for batch in ({"copy 1": ABOUT["cup"], "copy 2": ABOUT["cup"]}, {"copy 3": f"@kim {ABOUT['cup']}"}):
+        deliver(context, **batch)
+        matcher.step()
+    assert asked == [ABOUT["cup"]]
+    assert list(hits(context, "copy 3")) == ["cup"]
+
+
+def test_posts_wait_while_solr_is_down(evaluated):
+    context = Context("popularity", evaluated[1])
+    deliver(context, patient=ABOUT["comet"])
+    cut_off = Context("popularity", context.settings.model_copy(update={"solr_url": f"http://127.0.0.1:{free_port()}"}))
+    with pytest.raises(UnavailableError):
+        Matcher(cut_off).step()
+    assert hits(context, "patient") is None
+    Matcher(context).step()
+    assert list(hits(context, "patient")) == ["comet"]
+
+
+@pytest.mark.parametrize(("days", "counted"), [(3, ["ferry"]), (9, [])])
+def test_words_count_only_for_articles_that_arrived_near_the_newest(evaluated, days, counted):
+    context = Context("popularity", evaluated[1])
+    with context.database.write() as connection:
+        connection.execute(
+            update(articles).where(articles.c.id == "cup").values(arrived_at=clock.now() + days * clock.DAY)
+        )
+        connection.execute(update(articles).where(articles.c.id == "rates").values(arrived_at=0))
+    deliver(context, **{f"text {days}": ABOUT["ferry"], f"link {days}": url_of("ferry")})
+    Matcher(context).step()
+    assert list(hits(context, f"text {days}") or {}) == counted
+    assert list(hits(context, f"link {days}")) == ["ferry"]
+
+
+def test_rare_and_headline_words_say_most_and_common_ones_nothing():
+    evidence = language(language_code("en-GB")).evidence("Skerrow ferry", "The people saw a ferry and a lifeboat.")
+    assert evidence["skerrow"] > evidence["lifeboat"] > evidence["saw"]
+    assert not {"the", "peopl"} & evidence.keys()
