@@ -13,7 +13,7 @@ import numpy as np
 
 from services.common.embedding import Vectors, load_embedder
 from services.popularity.library import Gist, Library
-from services.popularity.words import language
+from services.popularity.words import commonest, language
 
 # All in tenths of a natural logarithm, as `Language.evidence` is.
 STRAY_WORD = -3
@@ -90,6 +90,6 @@ def _small_talk(model: str, code: str) -> Vectors:
 
     Some models find all texts alike, and an English one finds all Portuguese alike.
     """
-    words = language(code).commonest
-    mean: Vectors = load_embedder(model).embed([" ".join(words[start:600:40]) for start in range(20)]).mean(axis=0)
+    words = commonest(code)
+    mean: Vectors = load_embedder(model).embed([" ".join(words[start::40]) for start in range(20)]).mean(axis=0)
     return mean

@@ -115,10 +115,11 @@ def _link_key(url: str) -> int:
 
 
 def _derived(change: ArticleChange, usual_language: str) -> dict[str, Any]:
-    code = language_code(change.language or usual_language)
+    opening = article_text(change.title, change.summary, change.body)
+    code = language_code(change.language or usual_language, opening)
     return {
         "link": _link_key(change.url),
         "language": code,
         "evidence": language(code).evidence(change.title, change.body or change.summary),
-        "opening": article_text(change.title, change.summary, change.body),
+        "opening": opening,
     }

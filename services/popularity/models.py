@@ -5,7 +5,7 @@ from pydantic import Field, model_validator
 from services.common.wire import MAX_BATCH, STORABLE, Id, Model, Time
 
 MAX_TEXT = 30_000
-MAX_LINKS = 50
+MAX_LINKS = 200
 MAX_LINK = 4096
 
 Author = Annotated[str, Field(max_length=512, coerce_numbers_to_str=True), STORABLE]

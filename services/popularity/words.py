@@ -11,6 +11,7 @@ import sys
 import unicodedata
 from collections import Counter
 from functools import cache, lru_cache
+from itertools import chain, islice
 
 import Stemmer
 import wordfreq
@@ -36,6 +37,7 @@ _ACCENTS_AND_APOSTROPHES = re.compile("[\u0300-\u036f'’]")
 # Chinese, Japanese and Thai put no spaces between words, so pairs of characters stand in for them.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|((?:[^\W\d_{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff]){{2,}})")
+_PAIR = re.compile(f"[{_UNSPACED}]")
 _ASCII_WORD = re.compile(r"[a-z]{2,}")
 
 
@@ -69,12 +71,17 @@ class Language:
         except KeyError:
             stem = str
         self._frequency: Counter[str] = Counter()
-        self.commonest: list[str] = []
         for centibels, bucket in enumerate(wordfreq.read_cBpack(_tables()[code])):
-            self.commonest += bucket[: 1000 - len(self.commonest)]
             for word in _words(" ".join(bucket)):
                 self._frequency[stem(word)] += 10 ** (-centibels / 100)  # type: ignore[assignment]
-        self._telling = lru_cache(20_000)(lambda word: s if self._frequency[s := stem(word)] < _COMMON else None)
+        self._stem = stem
+        self._telling = lru_cache(20_000)(self._telling_stem)
+
+    def _telling_stem(self, word: str) -> str | None:
+        stem: str = self._stem(word)
+        # A pair of characters that is in no word has fallen across two, and is not rare at all.
+        straddles = stem not in self._frequency and _PAIR.match(stem)
+        return None if straddles or self._frequency[stem] >= _COMMON else stem
 
     def stems(self, text: str) -> list[str]:
         return list(filter(None, map(self._telling, _words(text))))
@@ -96,11 +103,32 @@ class Language:
         return dict(found.most_common(_MOST_ARTICLE_WORDS))
 
 
-def language_code(tag: str | None) -> str:
-    """The table for a tag such as `pt-BR`; English when there is none."""
-    code = (tag or "").replace("_", "-").partition("-")[0].lower()
+def language_code(tag: str, text: str) -> str:
+    """The table for a text that is said to be in a language such as `pt-BR`.
+
+    Feeds often say English whatever they are in, and by the wrong table a language's commonest words look rare.
+    """
+    code = tag.replace("_", "-").partition("-")[0].lower()
     code = {"no": "nb", "nn": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "tl": "fil"}.get(code, code)
-    return code if code in _tables() else "en"
+    code, found = code if code in _tables() else "en", _words(text)
+
+    def familiar(table: str) -> int:
+        return sum(map(_everyday(table).__contains__, found))
+
+    if 4 * familiar(code) >= len(found):
+        return code
+    best = max(sorted(_tables()), key=familiar)
+    return best if familiar(best) > 2 * familiar(code) + 1 else code
+
+
+@cache
+def commonest(code: str) -> list[str]:
+    return list(islice(chain.from_iterable(wordfreq.read_cBpack(_tables()[code])), 600))
+
+
+@cache
+def _everyday(code: str) -> frozenset[str]:
+    return frozenset(_words(" ".join(commonest(code))))
 
 
 @cache

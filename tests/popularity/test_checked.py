@@ -184,7 +184,7 @@ def test_reads_and_coverage_are_popularity_without_any_post(site):
         site.add_reads(reader, "rates")
     first, second = site.recommend(strategy="popular")[:2]
     assert first["id"].startswith("bridge")
-    assert first["popularity_parts"] == {"posts": 0, "reads": 0, "coverage": 1}
+    assert first["popularity_parts"] == pytest.approx({"posts": 0, "reads": 0, "coverage": 1})
     assert second["id"] == "rates"
     assert second["popularity_parts"] == {"posts": 0, "reads": pytest.approx(0.5, rel=0.01), "coverage": 0}
     story = site.read("/v1/trending")["items"][0]

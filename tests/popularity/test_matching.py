@@ -111,6 +111,19 @@ def test_words_count_only_for_articles_that_arrived_near_the_newest(evaluated, d
 
 
 def test_rare_and_headline_words_say_most_and_common_ones_nothing():
-    evidence = language(language_code("en-GB")).evidence("Skerrow ferry", "The people saw a ferry and a lifeboat.")
+    evidence = language("en").evidence("Skerrow ferry", "The people saw a ferry and a lifeboat.")
     assert evidence["skerrow"] > evidence["lifeboat"] > evidence["saw"]
     assert not {"the", "peopl"} & evidence.keys()
+
+
+@pytest.mark.parametrize(
+    ("tag", "text", "code"),
+    [
+        ("pt-BR", "Douro", "pt"),
+        ("en", "Okonjo hat-trick stuns Tarn Athletic", "en"),
+        ("en-US", "A ponte sobre o rio caiu ontem e três aldeias ficaram sem estrada para a cidade", "pt"),
+        ("any", "В городе закрыли мост, и теперь все жители едут на работу через реку", "ru"),
+    ],
+)
+def test_a_language_that_is_plainly_wrong_is_put_right(tag, text, code):
+    assert language_code(tag, text) == code

@@ -68,9 +68,13 @@ def _post(uri: str, record: Json, *, seen_at: float | None, **fields: Any) -> Po
 
 def _links(record: Json) -> Iterator[object]:
     for facet in record.get("facets") or []:
-        yield from (dig(feature, "uri") for feature in dig(facet, "features") or [])
+        for feature in dig(facet, "features") or []:
+            yield dig(feature, "uri") or dig(feature, "external", "uri")
     yield dig(record, "embed", "external", "uri")
     yield dig(record, "embed", "media", "external", "uri")
+    # Not in the lexicon, but some clients send it.
+    if isinstance(links := dig(record, "embed", "links"), list):
+        yield from links
 
 
 def _time(value: object) -> float | None:
