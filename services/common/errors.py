@@ -41,3 +41,7 @@ class UnavailableError(BroadsheetError):
     """Something that we depend on is down, and trying again later may work."""
 
     status = 503
+
+    def __init__(self, message: str, *, part: str | None = None) -> None:
+        super().__init__(message)
+        self.part = part

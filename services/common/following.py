@@ -1,11 +1,13 @@
 """The follower's side of a topic: a durable copy in SQL, or a mirror in memory."""
 
 import asyncio
+import time
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, Generic
 
 from sqlalchemy import Connection, Table, delete, select
 
+from services.common.changes import SILENCE
 from services.common.context import Context
 from services.common.database import upsert
 from services.common.errors import UnavailableError
@@ -70,6 +72,7 @@ class Mirror(Generic[C]):
         self._apply = apply
         self._after = after
         self._position = 0
+        self._current_until = 0.0
 
     async def run(self) -> None:
         trouble = Trouble(f"{self._context.service}: mirror {self.topic.name}")
@@ -79,11 +82,18 @@ class Mirror(Generic[C]):
             try:
                 caught_up = await self._pull()
             except Exception as error:
+                self._current_until = 0.0
                 await asyncio.sleep(trouble.note(error))
             else:
+                self._current_until = time.monotonic() + SILENCE
                 trouble.clear()
                 # Pausing gathers a busy topic's changes into batches.
                 await asyncio.sleep(0.05 if caught_up else 0)
+
+    @property
+    def current(self) -> bool:
+        """Whether it has loaded, and its owner is still answering."""
+        return self.loaded.is_set() and time.monotonic() < self._current_until
 
     async def check(self) -> None:
         if not self.loaded.is_set():

@@ -65,11 +65,11 @@ def _traced() -> dict[str, str]:
 
 
 def _unreachable(service: str) -> UnavailableError:
-    return UnavailableError(f"The {service} service cannot be reached.")
+    return UnavailableError(f"The {service} service cannot be reached.", part=service)
 
 
 def _body(service: str, status: int, body: bytes) -> bytes:
     if status < 400:
         return body
     detail = orjson.loads(body).get("detail") if body.startswith(b"{") else "no reason given."
-    raise UnavailableError(f"The {service} service answered {status}: {detail}")
+    raise UnavailableError(f"The {service} service answered {status}: {detail}", part=service)

@@ -6,6 +6,8 @@ from pydantic import BaseModel, ConfigDict
 
 STATE_PATH = "/internal/profile/state"
 FIRST_ADMIN_PATH = "/internal/profile/first-admin"
+STATES_PATH = "/internal/profile/states"
+CLICKS_PATH = "/internal/profile/clicks"
 EVENTS_PATH = "/internal/profile/events"
 
 
@@ -30,6 +32,15 @@ class LoggedEvent(NamedTuple):
     seconds: float | None
     rating: int | None
     list_id: str | None
+
+
+class ClicksQuery(BaseModel):
+    since: float
+    until: float
+    prefix: str
+    """Of the lists' ids."""
+    unique_length: int
+    """Lists whose ids differ only in so many last characters are counted together."""
 
 
 class EventsQuery(BaseModel):

@@ -81,6 +81,12 @@ class RevocationChange(Change):
     """By then all that it ends has expired anyway."""
 
 
+class DeskChange(Change):
+    """Its id is `placement/NAME` or `rule/ID`."""
+
+    settings: dict[str, Any]
+
+
 C = TypeVar("C", bound=Change)
 
 
@@ -117,6 +123,8 @@ POPULARITY = Topic("popularity", "popularity", PopularityChange)
 TALLIES = Topic("tallies", "profile", TallyChange)
 # Every service follows it. It is outside the flow, as what revokes always waits for it.
 REVOCATIONS = Topic("revocations", "profile", RevocationChange)
+# From one of hybrid's replicas to them all, and outside the flow for the same reason.
+DESK = Topic("desk", "hybrid", DeskChange)
 
 # In the order that changes flow.
 TOPICS: tuple[Topic[Any], ...] = (ARTICLES, CARDS, CLASSIFICATIONS, POPULARITY, TALLIES)

@@ -1,10 +1,22 @@
+from sqlalchemy import delete
+
 from services.common import clock
 from services.common.context import Context
 from services.common.jobs import Job
+from services.hybrid import cursors
+from services.hybrid.editorial.store import retire_expired
 from services.hybrid.learning.rounds import retraining
 from services.hybrid.settings import HybridSettings
+from services.hybrid.tables import cursor_blocks
 
 
 def jobs(context: Context) -> list[Job]:
     minutes = HybridSettings().retrain_minutes
-    return [retraining(every=minutes * clock.MINUTE)] if minutes else []
+    tidying = Job("forget what has expired", lambda: tidy(context), pause=clock.HOUR)
+    return [tidying, retraining(every=minutes * clock.MINUTE)] if minutes else [tidying]
+
+
+def tidy(context: Context) -> None:
+    with context.database.write() as connection:
+        retire_expired(connection)
+        connection.execute(delete(cursor_blocks).where(cursor_blocks.c.created_at < clock.now() - cursors.LIFETIME))

@@ -1,90 +1,120 @@
-"""Makes one reader's list."""
+"""Makes a reader's lists: asks the other services for what is not in memory, and does without what they cannot give."""
 
 import asyncio
-import os
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from services.common import clock
 from services.common.context import Context
-from services.common.service import Check
+from services.common.errors import InvalidError, NotFoundError, UnavailableError
 from services.common.solr import Core
 from services.hybrid import cursors
+from services.hybrid.boxes import Box
+from services.hybrid.breaker import Breaker
+from services.hybrid.briefs import Brief
 from services.hybrid.newsstand import Newsstand
 from services.hybrid.personal import personal_scores
-from services.hybrid.settings import HybridSettings
-from services.hybrid.stories import Stories
+from services.hybrid.rack import Item
+from services.hybrid.related import MOST_RELATED, Archive
+from services.hybrid.supply import Supply
 from services.hybrid.tastes import Tastes
-from services.ranking.catalog import Mask
-from services.ranking.ranker import Pick, StrategyName, recommend
 from services.ranking.reader import Taste
-from services.ranking.strategies.base import Ask
-
-DEFAULT_STRATEGY: StrategyName = "learned"
 
 
 class Lists:
-    def __init__(self, context: Context, settings: HybridSettings, newsstand: Newsstand, check_loaded: Check) -> None:
-        self._check_loaded = check_loaded
-        self._settings = settings
+    def __init__(self, context: Context, newsstand: Newsstand, supply: Supply, archive: Archive) -> None:
+        self.tastes = Tastes(context.peers, newsstand.catalog)
+        self._database = context.database
         self._newsstand = newsstand
-        self._catalog = newsstand.catalog
-        self._ranker = newsstand.ranker
-        self.tastes = Tastes(context.peers, self._catalog)
-        self._stories = Stories(newsstand)
+        self._supply = supply
+        self._archive = archive
         self._categories_core = Core("categories", context.settings, timeout=5)
+        self._profile, self._solr = Breaker("profile", seconds=2), Breaker("solr", seconds=2)
 
     async def page(
-        self, reader: str | None, *, strategy: StrategyName | None, alpha: float | None, limit: int, cursor: str | None
+        self, reader: str | None, briefs: Sequence[Brief], *, article: str | None = None, cursor: str | None = None
+    ) -> list[dict[str, Any]]:
+        """A `Recommendations` for each brief, with no story in two of them."""
+        unavailable = self._supply.silent()
+        earlier = await cursors.read(cursor, self._database)
+        wanted = sum(brief.limit for brief in briefs if brief.strategy == "related")
+        related = await self._related(article, wanted + earlier.place, unavailable) if wanted else []
+        taste = await self._taste(reader, unavailable)
+        boxes = [Box(self._newsstand, brief, taste, start=earlier.place) for brief in briefs]
+        served = earlier.served
+        if article:
+            served = _with(served, [{"id": article, "story": article}])
+        # Pins go first, or a box above could take the story that an editor put in one below.
+        for box in boxes:
+            box.pin(served)
+            served = _with(served, [item for _, item in box.pinned])
+        for box in boxes:
+            if box.brief.strategy == "related":
+                box.fill_with(related, served)
+            elif box.brief.strategy == "personal" and not box.brief.placement:
+                await self._through_solr(box, taste, served, unavailable)
+            else:
+                box.fill(box.brief.strategy, served)
+            served = _with(served, box.body)
+        on_page = served[len(earlier.stored) + len(earlier.carried) :]
+        return [await self._reply(box, earlier, on_page, unavailable) for box in boxes]
+
+    async def _reply(
+        self, box: Box, earlier: cursors.Cursor, on_page: cursors.Served, unavailable: set[str]
     ) -> dict[str, Any]:
-        """A `Recommendations`, as plain data because that is far quicker to send."""
-        await self._check_loaded()
-        strategy = strategy or (DEFAULT_STRATEGY if alpha is None else "hybrid")
-        served = cursors.decode(cursor)
-        taste = await self.tastes.of(reader)
-        # One more than was asked for shows whether there is another page.
-        if strategy == "personal":
-            ask, picks = await self._through_solr(taste, served, limit + 1)
-        else:
-            ask = self._ranker.ask(taste, clock.now(), alpha=self._settings.alpha if alpha is None else alpha)
-            picks = recommend(strategy, ask, self._unserved(served), limit + 1)
-        more, picks = len(picks) > limit, picks[:limit]
-        served = np.append(served, self._catalog.story[[pick.row for pick in picks]].astype(np.uint32))
+        brief, items, cursor = box.brief, box.items, None
+        if box.more:
+            cursor = await cursors.write(earlier, on_page, place=earlier.place + len(items), database=self._database)
         return {
-            "id": os.urandom(12).hex(),
-            "strategy": strategy,
-            "items": [self._item(ask, pick) for pick in picks],
-            "next_cursor": cursors.encode(served) if more else None,
+            "id": brief.new_id(),
+            "placement": brief.name,
+            "title": brief.placement.title if brief.placement else "",
+            "experiment": brief.experiment,
+            "variant": brief.variant,
+            "strategy": brief.strategy,
+            "fallback": bool(unavailable),
+            "unavailable": sorted(unavailable),
+            "items": items,
+            "next_cursor": cursor,
         }
 
-    def _unserved(self, served: cursors.Served) -> Mask | None:
-        return ~np.isin(self._catalog.story.astype(np.uint32), served) if len(served) else None
+    async def _taste(self, reader: str | None, unavailable: set[str]) -> Taste:
+        if reader:
+            try:
+                return await self._profile.call(partial(self.tastes.of, reader))
+            except UnavailableError:
+                unavailable.add("profile")
+        return self.tastes.last_known(reader)
 
-    async def _through_solr(self, taste: Taste, served: cursors.Served, limit: int) -> tuple[Ask, list[Pick]]:
+    async def _related(self, article: str | None, wanted: int, unavailable: set[str]) -> list[Item]:
+        if article is None:
+            raise InvalidError("a box of related articles needs the id of the page's own", field="article")
+        try:
+            # Some will be filtered out, read already or in another box.
+            return await self._archive.related(article, min(10 + 2 * wanted, MOST_RELATED), unavailable)
+        except NotFoundError:
+            return []  # the page may be up before its article is pushed, and its other boxes must not fail
+
+    async def _through_solr(self, box: Box, taste: Taste, served: cursors.Served, unavailable: set[str]) -> None:
         """Asks for ever more of Solr's best, until what was read or folded cannot have hidden a better article."""
-        catalog, rows = self._catalog, 100 + 2 * (limit + len(served))
-        since = catalog.published.min(where=catalog.live, initial=clock.now())
-        while True:
-            scores = await asyncio.to_thread(
-                personal_scores, self._categories_core, taste.reader.categories, since=since, rows=rows
-            )
-            ask = self._ranker.ask(taste, clock.now())
-            by_row = np.zeros(len(catalog.live))
-            known = {catalog.rows[article]: score for article, score in scores.items() if article in catalog.rows}
-            by_row[list(known)] = list(known.values())
-            ask.personal = by_row[ask.shelf.rows]
-            picks = recommend("personal", ask, self._unserved(served), limit)
-            if len(scores) < rows or (len(picks) == limit and picks[-1].score > min(scores.values())):
-                return ask, picks
-            rows *= 8
+        catalog, rows = self._newsstand.catalog, 100 + 2 * (box.brief.limit + len(served))
+        held = self._newsstand.visible() if box.reaches_back else catalog.live
+        since = catalog.published.min(where=held, initial=clock.now())
+        query = partial(personal_scores, self._categories_core, taste.reader.categories, since=since)
+        try:
+            while True:
+                scores = await self._solr.call(partial(asyncio.to_thread, query, rows=rows))
+                box.fill("personal", served, scores)
+                if len(scores) < rows or (box.more and box.body[-1]["score"] > min(scores.values())):
+                    return
+                rows *= 8
+        except UnavailableError:
+            unavailable.add("solr")
+            box.fill("personal", served)
 
-    def _item(self, ask: Ask, pick: Pick) -> dict[str, Any]:
-        return self._newsstand.listings[pick.row] | {
-            "score": pick.score,
-            "popularity": pick.popularity,
-            "popularity_parts": self._newsstand.popularity.shares(pick.row, pick.popularity),
-            "personal": pick.personal,
-            "reason": pick.reason,
-            "also": self._stories.other_reports(pick.row, ask.taste),
-        }
+
+def _with(served: cursors.Served, items: Sequence[Item]) -> cursors.Served:
+    return np.concatenate([served, cursors.served_of(items)]) if items else served

@@ -1,9 +1,43 @@
-"""What the hybrid service's routes give."""
+"""What the hybrid service's routes take and give."""
 
 from datetime import datetime
+from typing import Annotated
 
-from services.common.wire import Model, Page
-from services.ranking.ranker import StrategyName
+from pydantic import ConfigDict, Field
+
+from services.common.wire import Id, Model, Page
+from services.hybrid.cursors import MAX_LENGTH
+from services.hybrid.editorial.models import Alpha, Limit, ListStrategy, Slug
+from services.hybrid.filters import Filters
+
+MAX_BOXES = 20
+
+
+class PageQuery(Filters):
+    model_config = ConfigDict(extra="ignore")
+
+    reader: Id | None = None
+    """With a reader's token, leave it out."""
+    article: Id | None = None
+    """The article on whose page the list will stand. Its story is left out, and `related` starts from it."""
+
+
+class ListQuery(PageQuery):
+    placement: Slug | None = None
+    """A named box. The request's filters narrow its own, and `strategy`, `alpha` and `limit` replace its own."""
+    strategy: ListStrategy | None = None
+    """By default the best one, `learned`."""
+    alpha: Alpha | None = None
+    """Popularity's share of the blend. Implies `hybrid`."""
+    limit: Limit | None = None
+    """By default 10."""
+    cursor: Annotated[str, Field(max_length=MAX_LENGTH)] | None = None
+    """The `next_cursor` of the page before."""
+
+
+class BoxesQuery(PageQuery):
+    placement: list[Slug] = Field(min_length=1, max_length=MAX_BOXES)
+    """Once for each box."""
 
 
 class Report(Model):
@@ -24,6 +58,9 @@ class Listing(Report):
     image: str | None
     language: str | None
     restricted: bool
+    """Behind the paywall."""
+    feeds: list[str]
+    """The ids of the feeds that carry it."""
     categories: dict[str, float]
     story: str
     also: list[Report]
@@ -47,8 +84,29 @@ class Recommendation(Listing):
     personal: float
     """From 0 to 1, where 1 is the live article that best matches the reader's categories."""
     reason: str
+    """Why it is here, in words for the reader."""
+    pinned: bool
+    """An editor put it in this place, and its `score` is 0."""
 
 
-class Recommendations(Page[Recommendation]):
+class Degradable(Model):
+    fallback: bool
+    """True when part of the system is not answering, and this is the best list that can be made without it."""
+    unavailable: list[str]
+    """Those parts: `solr`, or the names of services."""
+
+
+class Recommendations(Degradable, Page[Recommendation]):
     id: str
-    strategy: StrategyName
+    """Send it as the `list_id` of the events that come of this list."""
+    placement: str | None
+    title: str
+    """The placement's heading."""
+    experiment: str | None
+    variant: str | None
+    strategy: ListStrategy
+
+
+class Boxes(Model):
+    boxes: list[Recommendations]
+    """In the order that they were asked for."""

@@ -8,16 +8,23 @@ import numpy as np
 
 from services.common import clock
 from services.common.settings import Settings
-from services.common.topics import CardChange, ClassificationChange, PopularityChange, TallyChange
+from services.common.topics import CardChange, ClassificationChange, DeskChange, PopularityChange, TallyChange
 from services.hybrid import liveness
+from services.hybrid.back_numbers import BackNumbers
+from services.hybrid.editorial.desk import Desk
+from services.hybrid.models import Listing
 from services.hybrid.popularity import Popularity
+from services.hybrid.rack import Rack
 from services.hybrid.settings import HybridSettings
+from services.hybrid.stories import Stories
 from services.ranking.catalog import Card, Catalog, Mask, Vectors, grown
 from services.ranking.ranker import Ranker
+from services.ranking.reader import Taste
+from services.ranking.strategies.base import Ask
 
 T = TypeVar("T")
 
-_SHOWN = {"id", "title", "url", "summary", "source", "section", "tags", "author", "image", "language", "restricted"}
+_SHOWN = set(Listing.model_fields) & set(CardChange.model_fields)
 _WINDOW = np.dtype([("known", np.bool_), ("opens", np.float64), ("closes", np.float64), ("live_until", np.float64)])
 _MAX_EARLY = 20_000
 _INSERTS_AT_ONCE = 50
@@ -28,8 +35,13 @@ class Newsstand:
         self.catalog = Catalog()
         self.ranker = Ranker(self.catalog)
         self.popularity = Popularity(self.catalog, common)
-        self.listings: dict[int, dict[str, Any]] = {}
+        self.desk = Desk()
+        self.rack = Rack()
+        self.listings = self.rack.listings
         """What a list shows of each catalog row."""
+        self.stories = Stories(self.catalog, self.listings)
+        self.max_age = settings.max_age_days * clock.DAY
+        self._back_numbers = BackNumbers()
         self._settings = settings
         self._windows = np.zeros(0, _WINDOW)
         # Topics are not in step, so these may come before their article's card, or be of one that is forgotten.
@@ -59,7 +71,7 @@ class Newsstand:
             else:
                 embedding = embedding_of(change)
                 self.catalog.classify(change.id, categories=change.categories, story=change.story, embedding=embedding)
-                self.listings[row] |= {"categories": change.categories, "story": change.story}
+                self.rack.put(row, self.listings[row] | {"categories": change.categories, "story": change.story})
         self.popularity.refresh()
 
     def apply_popularity(self, changes: list[PopularityChange]) -> None:
@@ -79,15 +91,24 @@ class Newsstand:
                 self.catalog.tallies.replace(row, np.array(change.counts), change.at)
         self.popularity.refresh()
 
+    def apply_desk(self, changes: list[DeskChange]) -> None:
+        self.desk.apply(changes)
+        self.refresh()
+
+    def ask(self, taste: Taste, *, alpha: float | None = None, back_numbers: bool = False) -> Ask:
+        ask = self.ranker.ask(taste, clock.now(), alpha=self._settings.alpha if alpha is None else alpha)
+        return self._back_numbers.opened_to(ask, self.visible()) if back_numbers else ask
+
     def visible(self) -> Mask:
-        """The rows that are neither under embargo nor expired."""
+        """The rows that are neither under embargo, nor expired, nor blocked everywhere."""
         now, windows = clock.now(), self._windows
-        return np.asarray(windows["known"] & (windows["opens"] <= now) & (now < windows["closes"]))
+        in_time = (windows["opens"] <= now) & (now < windows["closes"])
+        return np.asarray(windows["known"] & in_time & ~self.rack.mask(self.desk.blocked))
 
     def refresh(self) -> None:
         """Work out again what is live, and forget what is too old to matter."""
-        now, windows, published = clock.now(), self._windows, self.catalog.published
-        max_age = self._settings.max_age_days * clock.DAY
+        now, windows, published, max_age = clock.now(), self._windows, self.catalog.published, self.max_age
+        self.desk.refresh()
         visible = self.visible()
         live = liveness.fresh(published, visible, max_age=max_age, at_least=self._settings.min_live)
         live = live | (visible & (now < windows["live_until"]))
@@ -112,15 +133,16 @@ class Newsstand:
         row = self.catalog.put(card_of(change))
         if len(self._windows) < len(self.catalog.live):
             self._windows = grown(self._windows, len(self.catalog.live))
+            self.rack.grow(len(self.catalog.live))
         self._windows[row] = True, change.embargo_until or 0, change.expires_at or np.inf, change.live_until or 0
-        listing = self.listings.setdefault(row, {"id": change.id, "categories": {}, "story": change.id})
-        listing |= listing_of(change)
+        listing = self.listings.get(row) or {"id": change.id, "categories": {}, "story": change.id}
+        self.rack.put(row, listing | listing_of(change))
 
     def _remove(self, article: str) -> None:
         if (row := self.catalog.rows.get(article)) is not None:
             self.catalog.remove(article)
             self.popularity.set(row, None)
-            del self.listings[row]
+            self.rack.remove(row)
             self._windows["known"][row] = False
             # If the article is posted again it is classified again, but its score is not sent again.
             if score := self._popularity.pop(article, None):

@@ -2,8 +2,12 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from services.common import clock
 from services.common.solr import Core, payload_term
+from services.ranking.blend import Scores
+from services.ranking.catalog import Catalog
 
 
 def personal_scores(core: Core, profile: Mapping[str, float], *, since: float, rows: int) -> dict[str, float]:
@@ -19,3 +23,10 @@ def personal_scores(core: Core, profile: Mapping[str, float], *, since: float, r
         **{f"c{index}": payload_term(category) for index, category in enumerate(profile)},
     )
     return {found["id"]: found["score"] for found in reply["response"]["docs"] if found["score"] > 0}
+
+
+def by_row(scores: Mapping[str, float], catalog: Catalog) -> Scores:
+    known = {catalog.rows[article]: score for article, score in scores.items() if article in catalog.rows}
+    column = np.zeros(len(catalog.live))
+    column[list(known)] = list(known.values())
+    return column

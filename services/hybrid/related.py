@@ -1,21 +1,27 @@
 """Articles like a given one, from the whole archive: Solr proposes them, and their embeddings must agree."""
 
+import asyncio
+from functools import partial
 from typing import Annotated, Any
 
+import numpy as np
 import orjson
 from fastapi import Query
 
 from services.common import clock
 from services.common.access import allow, api_router
 from services.common.context import Context
-from services.common.errors import InvalidError, NotFoundError
+from services.common.errors import InvalidError, NotFoundError, UnavailableError
 from services.common.following import look_up
 from services.common.service import provided
 from services.common.solr import Core
 from services.common.topics import ARTICLES, CARDS, CLASSIFICATIONS, ArticleChange, ClassificationChange
-from services.common.wire import PRINTABLE, Id, Model
-from services.hybrid.models import Listing
-from services.hybrid.newsstand import embedding_of, listing_of
+from services.common.wire import PRINTABLE, Id
+from services.hybrid.breaker import Breaker
+from services.hybrid.models import Degradable, Listing, Report
+from services.hybrid.newsstand import Newsstand, embedding_of, listing_of
+from services.hybrid.rack import Item, labels_of
+from services.ranking.shelf import best
 
 router = api_router("recommendations")
 
@@ -23,6 +29,10 @@ LEAST_COSINE = 0.4
 # Of the score that the article gets for its own words. It guards languages that the embedding model cannot tell apart.
 LEAST_WORDS_SHARE = 0.1
 OPENING = 3_000
+# Without the words to agree, the embeddings must be surer.
+LEAST_COSINE_ALONE = 0.5
+MOST_RELATED = 50
+REASON = "On a related subject"
 
 
 class RelatedArticle(Listing):
@@ -31,12 +41,14 @@ class RelatedArticle(Listing):
     reason: str
 
 
-class Related(Model):
+class Related(Degradable):
     items: list[RelatedArticle]
 
 
 class Archive:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, newsstand: Newsstand) -> None:
+        self._newsstand = newsstand
+        self._breaker = Breaker("solr", seconds=3)
         self._peers = context.peers
         self._core = Core("articles", context.settings, timeout=5)
         self._field = f"text_{context.settings.language}"
@@ -49,7 +61,29 @@ class Archive:
             raise NotFoundError(f"There is no article at {url}.")
         return str(found)
 
-    def related(self, article: str, limit: int) -> list[dict[str, Any]]:
+    async def related(self, article: str, limit: int, unavailable: set[str]) -> list[Item]:
+        """Adds to `unavailable` any part that it had to do without."""
+        try:
+            return await self._breaker.call(partial(asyncio.to_thread, self._search, article, limit))
+        except UnavailableError as error:
+            unavailable.add(error.part or "solr")
+            return self._from_memory(article, limit)
+
+    def _from_memory(self, article: str, limit: int) -> list[Item]:
+        catalog = self._newsstand.catalog
+        if (seed := catalog.rows.get(article)) is None:
+            return []
+        others = self._newsstand.visible() & (catalog.story != catalog.story[seed])
+        cosines = np.where(others, catalog.embeddings @ catalog.embeddings[seed], 0)
+        stories: dict[str, Item] = {}
+        for row in best(cosines, 3 * limit).tolist():
+            if cosines[row] >= LEAST_COSINE_ALONE:
+                listing = self._newsstand.listings[row]
+                extras = {"also": [], "score": min(cosines.item(row), 1), "reason": REASON}
+                stories.setdefault(listing["story"], listing | extras)
+        return list(stories.values())[:limit]
+
+    def _search(self, article: str, limit: int) -> list[Item]:
         seed = look_up(self._peers, ARTICLES, [article]).get(article)
         if seed is None:
             raise NotFoundError(f'There is no article "{article}".')
@@ -63,11 +97,13 @@ class Archive:
             # A story spans a few days, and a copy of the article may have been published again long after.
             if card.title == seed.title or not (card.embargo_until or 0) <= now < (card.expires_at or now + 1):
                 continue
+            listing = listing_of(card) | {"categories": known[other].categories, "story": story}
+            if not self._newsstand.desk.blocked.isdisjoint(labels_of(listing)):
+                continue
             if story in stories:
-                stories[story]["also"].append(listing_of(card))
+                stories[story]["also"].append({field: listing[field] for field in Report.model_fields})
             else:
-                extras = {"categories": known[other].categories, "story": story, "also": [], "score": scores[other]}
-                stories[story] = listing_of(card) | extras | {"reason": "On a related subject"}
+                stories[story] = listing | {"also": [], "score": scores[other], "reason": REASON}
         return list(stories.values())[:limit]
 
     def _sharing_words(self, seed: ArticleChange, *, rows: int) -> dict[str, float]:
@@ -93,15 +129,15 @@ def _agreed(
 
 @router.get("/v1/related", response_model=Related)
 @allow("read")
-def get_related(
+async def get_related(
     archive: Annotated[Archive, provided(Archive)],
     article: Id | None = None,
     url: Annotated[str | None, Query(max_length=2_000, pattern=PRINTABLE, description="In place of `article`.")] = None,
-    limit: Annotated[int, Query(ge=1, le=50)] = 10,
+    limit: Annotated[int, Query(ge=1, le=MOST_RELATED)] = 10,
 ) -> dict[str, Any]:
     """Other stories on an article's subject, from the whole archive. Fewer than `limit`, or none, if that is all."""
-    if article and not url:
-        return {"items": archive.related(article, limit)}
-    if url and not article:
-        return {"items": archive.related(archive.id_at(url), limit)}
-    raise InvalidError("give either `article` or `url`", field="article")
+    if bool(article) == bool(url):
+        raise InvalidError("give either `article` or `url`", field="article")
+    unavailable: set[str] = set()
+    items = await archive.related(article or await asyncio.to_thread(archive.id_at, url or ""), limit, unavailable)
+    return {"items": items, "fallback": bool(unavailable), "unavailable": sorted(unavailable)}

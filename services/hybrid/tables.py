@@ -1,4 +1,6 @@
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Integer, MetaData, Table
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Integer, LargeBinary, MetaData, Table, Text
+
+from services.common.tables import published_columns
 
 metadata = MetaData()
 
@@ -16,4 +18,23 @@ ranking_models = Table(
     Column("won", Boolean, nullable=False),
     # Only of those that won.
     Column("weights", JSON(none_as_null=True)),
+)
+
+# Placements and rules.
+desk = Table(
+    "desk",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("settings", JSON, nullable=False),
+    Column("expires_at", Double),
+    *published_columns(),
+)
+
+cursor_blocks = Table(
+    "cursor_blocks",
+    metadata,
+    Column("id", LargeBinary, primary_key=True),
+    Column("previous", LargeBinary, nullable=False),
+    Column("served", LargeBinary, nullable=False),
+    Column("created_at", Double, nullable=False, index=True),
 )

@@ -7,7 +7,15 @@ from sqlalchemy import select, tuple_
 
 from services.common.access import api_router
 from services.common.context import Context
-from services.common.readers import EVENTS_PATH, STATE_PATH, EventPage, EventsQuery, LoggedEvent
+from services.common.readers import (
+    EVENTS_PATH,
+    STATE_PATH,
+    STATES_PATH,
+    EventPage,
+    EventsQuery,
+    LoggedEvent,
+    ReaderState,
+)
 from services.common.service import ContextDep
 from services.profile import interests, store
 from services.profile.models import ArticleIds
@@ -34,6 +42,12 @@ async def reader_state(request: Request) -> Response:
             return interests.state_of(connection, reader).model_dump_json()
 
     return Response(await asyncio.to_thread(whole_state), media_type="application/json")
+
+
+@router.post(STATES_PATH)
+def reader_states(ids: list[str], context: ContextDep) -> list[ReaderState]:
+    with context.database.read() as connection:
+        return [interests.state_of(connection, reader) for reader in ids]
 
 
 @router.post(EVENTS_PATH)

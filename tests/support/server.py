@@ -82,6 +82,15 @@ class Api(httpx.Client):
     def recommend(self, **query):
         return self.read("/v1/recommendations", **query)["items"]
 
+    def listed(self, **query):
+        return [item["id"] for item in self.recommend(**query)]
+
+    def place(self, name, /, **settings):
+        return self.write(f"/v1/placements/{name}", settings, method="PUT")
+
+    def rule(self, action, target, **fields):
+        return self.write("/v1/rules", {"action": action, "target": target, **fields})
+
 
 class Server(Api):
     def __init__(self, folder, *arguments, **settings):

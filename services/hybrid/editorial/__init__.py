@@ -1,0 +1,1 @@
+"""What editors decide: placements, their experiments, and rules that pin, boost, bury and block."""

@@ -1,0 +1,110 @@
+"""Click rates by placement and variant, from the list ids in readers' events."""
+
+from typing import Annotated
+
+from fastapi import Query
+from pydantic import TypeAdapter
+
+from services.common import clock
+from services.common.access import allow, api_router
+from services.common.readers import CLICKS_PATH, ClicksQuery
+from services.common.service import ContextDep
+from services.common.wire import Model, Time
+from services.hybrid.briefs import RANDOM_DIGITS
+from services.hybrid.editorial.models import Placement, Slug
+from services.hybrid.editorial.routes import DeskDep
+from services.ranking.experiments import Clicks, compare
+
+router = api_router("placements")
+
+DEFAULT_SPAN = 30 * clock.DAY
+_BY_PREFIX = TypeAdapter(dict[str, Clicks])
+
+
+class AttributionQuery(Model):
+    placement: Slug | None = None
+    since: Time | None = None
+    """By default 30 days before `until`."""
+    until: Time | None = None
+    """By default now."""
+
+
+class Comparison(Model):
+    difference: float
+    """This variant's rate less the control's."""
+    low: float
+    high: float
+    p: float
+    """Two-sided. It holds for one look at a test whose length was fixed beforehand."""
+
+
+class ClickRate(Model):
+    placement: str
+    experiment: str | None
+    """Null for the lists that were served outside any experiment."""
+    variant: str | None
+    readers: int
+    shown: int
+    """Articles seen in lists, each once a list. One that was opened was seen."""
+    reads: int
+    rate: float
+    low: float
+    """With `high`, the rate's 95 % interval."""
+    high: float
+    versus_control: Comparison | None
+
+
+class Attribution(Model):
+    items: list[ClickRate]
+
+
+@router.get("/v1/attribution")
+@allow("editorial")
+async def get_attribution(
+    query: Annotated[AttributionQuery, Query()], context: ContextDep, desk: DeskDep
+) -> Attribution:
+    """How often what each placement and variant showed was read, with confidence intervals."""
+    placements = [desk.placement(query.placement)] if query.placement else list(desk.placements.values())
+    until = clock.now() if query.until is None else query.until
+    asked = ClicksQuery(
+        since=until - DEFAULT_SPAN if query.since is None else query.since,
+        until=until,
+        prefix=f"{query.placement}." if query.placement else "",
+        unique_length=RANDOM_DIGITS,
+    )
+    found = _BY_PREFIX.validate_json(await context.peers.call("profile", "POST", CLICKS_PATH, json=asked.model_dump()))
+    arms = {tuple(prefix.split(".")[:-1]): clicks for prefix, clicks in found.items() if prefix.endswith(".")}
+    return Attribution(items=[rate for placement in placements for rate in _rates(placement, arms)])
+
+
+def _rates(placement: Placement, arms: dict[tuple[str, ...], Clicks]) -> list[ClickRate]:
+    rates = [_rate(placement.name, None, None, plain, None)] if (plain := arms.get((placement.name,))) else []
+    experiments: dict[str, dict[str, Clicks]] = {}
+    for arm in sorted(arm for arm in arms if len(arm) == 3 and arm[0] == placement.name):
+        experiments.setdefault(arm[1], {})[arm[2]] = arms[arm]
+    for name, variants in experiments.items():
+        running = placement.experiment if placement.experiment and placement.experiment.name == name else None
+        # The order of an ended experiment's variants is not kept.
+        control = running.variants[0].name if running else "control" if "control" in variants else min(variants)
+        for variant in sorted(variants, key=control.__ne__):
+            against = None if variant == control else variants.get(control)
+            rates.append(_rate(placement.name, name, variant, variants[variant], against))
+    return rates
+
+
+def _rate(
+    placement: str, experiment: str | None, variant: str | None, own: Clicks, control: Clicks | None
+) -> ClickRate:
+    low, high = own.interval()
+    return ClickRate(
+        placement=placement,
+        experiment=experiment,
+        variant=variant,
+        readers=own.readers,
+        shown=own.shown,
+        reads=own.reads,
+        rate=own.rate,
+        low=low,
+        high=high,
+        versus_control=control and Comparison(**compare(own, control)._asdict()),
+    )

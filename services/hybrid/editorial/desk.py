@@ -1,0 +1,83 @@
+"""This replica's copy of the placements and rules."""
+
+import numpy as np
+
+from services.common import clock
+from services.common.errors import NotFoundError
+from services.common.topics import DeskChange
+from services.hybrid.composing import Orders
+from services.hybrid.editorial.models import BUILT_IN, Placement, RuleIn
+from services.hybrid.rack import Label, Rack, label
+
+NO_ORDERS = Orders()
+
+
+def target_of(rule: RuleIn) -> Label:
+    return label(rule.kind, rule.target)
+
+
+class Desk:
+    def __init__(self) -> None:
+        self.placements = dict(BUILT_IN)
+        self.rules: dict[str, RuleIn] = {}
+        """In the order that they were made."""
+        self.blocked: frozenset[Label] = frozenset()
+        """Everywhere, and not just in one placement."""
+        self._in_force: list[RuleIn] = []
+        self._orders: dict[str | None, tuple[Rack, int, Orders]] = {}
+
+    def apply(self, changes: list[DeskChange]) -> None:
+        for change in changes:
+            kind, _, name = change.id.partition("/")
+            if kind == "rule":
+                self.rules.pop(name, None)
+                if not change.deleted:
+                    self.rules[name] = RuleIn.model_validate(change.settings)
+            elif not change.deleted:
+                self.placements[name] = Placement(name=name, built_in=name in BUILT_IN, **change.settings)
+            elif name in BUILT_IN:
+                self.placements[name] = BUILT_IN[name]
+            else:
+                self.placements.pop(name, None)
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Rules start and expire with no change to announce it."""
+        now = clock.now()
+        in_force = [rule for rule in self.rules.values() if rule.in_force(now)]
+        if in_force != self._in_force:
+            self._in_force, self._orders = in_force, {}
+            everywhere = (rule for rule in in_force if rule.action == "block" and rule.placement is None)
+            self.blocked = frozenset(map(target_of, everywhere))
+
+    def placement(self, name: str) -> Placement:
+        if name not in self.placements:
+            raise NotFoundError(f'There is no placement "{name}"; PUT /v1/placements/{name} makes it.')
+        return self.placements[name]
+
+    def orders(self, placement: str | None, rack: Rack) -> Orders:
+        if not self._in_force:
+            return NO_ORDERS
+        held = self._orders.get(placement)
+        if held is None or held[0] is not rack or held[1] != rack.revision:
+            rules = [rule for rule in self._in_force if rule.placement in (None, placement)]
+            held = self._orders[placement] = rack, rack.revision, _compiled(rules, rack)
+        return held[2]
+
+
+def _compiled(rules: list[RuleIn], rack: Rack) -> Orders:
+    blocked = rack.mask(target_of(rule) for rule in rules if rule.action == "block" and rule.placement)
+    buried = rack.mask(target_of(rule) for rule in rules if rule.action == "bury")
+    boosts = np.ones(len(rack))
+    # Of several boosts on one article, the most specific wins, and then the latest.
+    for rule in sorted(rules, key=lambda rule: (rule.kind == "article", rule.placement is not None)):
+        if rule.action == "boost":
+            boosts[rack.rows(target_of(rule))] = rule.factor
+    # Of two pins on one place, the later comes first.
+    pins = sorted((rule for rule in reversed(rules) if rule.action == "pin"), key=lambda rule: rule.position)
+    return Orders(
+        unblocked=~blocked if blocked.any() else None,
+        buried=buried if buried.any() else None,
+        boosts=boosts if (boosts != 1).any() else None,
+        pins=tuple((pin.position - 1, row) for pin in pins for row in rack.rows(target_of(pin)).tolist()),
+    )

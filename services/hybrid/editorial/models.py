@@ -1,0 +1,140 @@
+"""Placements and rules, as the API takes them and as they are stored."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from services.common.wire import STORABLE, Id, Model, Time
+from services.hybrid.filters import Filters
+from services.ranking.ranker import StrategyName
+
+MAX_LIMIT = 1_000
+DEFAULT_LIMIT = 10
+
+# These go into lists' ids, between dots.
+Slug = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=64)]
+Alpha = Annotated[float, Field(ge=0, le=1)]
+Limit = Annotated[int, Field(ge=1, le=MAX_LIMIT)]
+ListStrategy = Literal[StrategyName, "related"]
+
+
+class Strict(Model):
+    """A misspelt field is an error, since an editor would otherwise believe that it had taken effect."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Caps(Strict):
+    """The most items that one page may have of any one source, category or section."""
+
+    source: Limit | None = None
+    category: Limit | None = None
+    section: Limit | None = None
+
+
+class Variant(Strict):
+    """With neither `strategy` nor `alpha`, it is the placement as it stands."""
+
+    name: Slug
+    weight: float = Field(1, ge=0, le=1e6)
+    """Its share of the readers, on any scale."""
+    strategy: ListStrategy | None = None
+    alpha: Alpha | None = None
+
+
+class Experiment(Strict):
+    name: Slug
+    """A new name deals the readers out afresh and starts new results."""
+    variants: list[Variant] = Field(min_length=2, max_length=10)
+    """The first is the control."""
+
+    @model_validator(mode="after")
+    def _can_be_run(self) -> Self:
+        if len({variant.name for variant in self.variants}) < len(self.variants):
+            raise ValueError("give each variant a name of its own")
+        if not any(variant.weight for variant in self.variants):
+            raise ValueError("give at least one variant a weight above 0")
+        return self
+
+
+class PlacementIn(Strict):
+    title: Annotated[str, Field(max_length=200), STORABLE] = ""
+    """The heading to draw above the box."""
+    strategy: ListStrategy | None = None
+    """By default `hybrid` if there is an `alpha`, and otherwise the best one, `learned`."""
+    alpha: Alpha | None = None
+    """Popularity's share of the blend."""
+    limit: Limit = DEFAULT_LIMIT
+    filters: Filters = Filters()
+    caps: Caps = Caps()
+    experiment: Experiment | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _takes_back_what_was_read(cls, given: object) -> object:
+        if isinstance(given, dict) and cls is PlacementIn:
+            return {name: value for name, value in given.items() if name not in ("name", "built_in")}
+        return given
+
+
+class Placement(PlacementIn):
+    name: str
+    built_in: bool
+    """Deleting a built-in placement restores its defaults."""
+
+
+class Placements(Model):
+    items: list[Placement]
+
+
+BUILT_IN = {
+    name: Placement(name=name, built_in=True, **settings)
+    for name, settings in dict[str, dict[str, object]](
+        {
+            "for-you": {"title": "For you", "strategy": "learned"},
+            "most-talked-about": {"title": "Most talked about", "strategy": "popular"},
+            "latest": {"title": "Latest", "strategy": "latest"},
+            "related": {"title": "Related", "strategy": "related", "limit": 5},
+            "digest": {"title": "Your news", "strategy": "learned"},
+        }
+    ).items()
+}
+
+
+class RuleIn(Strict):
+    action: Literal["pin", "boost", "bury", "block"]
+    kind: Literal["article", "tag", "source", "section", "category", "feed"] = "article"
+    target: Id
+    """An article's or a feed's id, or else a name in any letter case."""
+    placement: Slug | None = None
+    """Null for everywhere. A pin needs one."""
+    position: Limit = 1
+    """A pin's place in the list."""
+    factor: float = Field(2, ge=0.01, le=100)
+    """What a boost multiplies the score by. Below 1 it lowers it."""
+    starts_at: Time | None = None
+    expires_at: Time | None = None
+    """By default a pin lasts 24 hours, and other rules until they are deleted."""
+    note: Annotated[str, Field(max_length=500), STORABLE] = ""
+    """Why, for the other editors."""
+
+    @model_validator(mode="after")
+    def _pin_has_a_place(self) -> Self:
+        if self.action == "pin" and (self.kind != "article" or self.placement is None):
+            raise ValueError("a pin needs an article as its `target`, and a `placement`")
+        return self
+
+    def in_force(self, now: float) -> bool:
+        return (self.starts_at is None or self.starts_at <= now) and (self.expires_at is None or now < self.expires_at)
+
+
+class Rule(RuleIn):
+    id: str
+    title: str | None
+    """The headline, for a rule on an article that we have."""
+    matches: int
+    """How many recent articles it covers. With 0, check the target's spelling."""
+
+
+class Rules(Model):
+    items: list[Rule]

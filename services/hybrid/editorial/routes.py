@@ -1,0 +1,95 @@
+from typing import Annotated
+
+from fastapi import Depends
+
+from services.common import clock
+from services.common.access import allow, api_router
+from services.common.errors import InvalidError, NotFoundError
+from services.common.service import ContextDep
+from services.common.wire import Id
+from services.hybrid.editorial import store
+from services.hybrid.editorial.desk import Desk, target_of
+from services.hybrid.editorial.models import Placement, PlacementIn, Placements, Rule, RuleIn, Rules, Slug
+from services.hybrid.newsstand import Newsstand
+from services.hybrid.supply import NewsstandDep
+
+placements = api_router("placements")
+rules = api_router("rules")
+
+PIN_LASTS = clock.DAY
+
+
+async def _desk(newsstand: NewsstandDep) -> Desk:
+    return newsstand.desk
+
+
+DeskDep = Annotated[Desk, Depends(_desk)]
+
+
+@placements.get("/v1/placements")
+@allow("editorial")
+async def list_placements(desk: DeskDep) -> Placements:
+    """Every placement, the built-in ones first."""
+    return Placements(items=sorted(desk.placements.values(), key=lambda each: "" if each.built_in else each.name))
+
+
+@placements.get("/v1/placements/{name}")
+@allow("editorial")
+async def get_placement(name: Slug, desk: DeskDep) -> Placement:
+    """One placement's settings."""
+    return desk.placement(name)
+
+
+@placements.put("/v1/placements/{name}")
+@allow("editorial")
+async def put_placement(name: Slug, body: PlacementIn, context: ContextDep, desk: DeskDep) -> Placement:
+    """Make a named box, or replace its settings. Every replica serves the change by the time of the reply."""
+    await store.put_placement(context, name, body)
+    return desk.placement(name)
+
+
+@placements.delete("/v1/placements/{name}", status_code=204)
+@allow("editorial")
+async def delete_placement(name: Slug, context: ContextDep, desk: DeskDep) -> None:
+    """Delete a placement and its rules, or restore a built-in one's defaults."""
+    if not desk.placement(name).built_in:
+        for rule in [rule for rule, its in desk.rules.items() if its.placement == name]:
+            await store.remove(context, "rule", rule)
+    await store.remove(context, "placement", name)
+
+
+@rules.get("/v1/rules")
+@allow("editorial")
+async def list_rules(newsstand: NewsstandDep) -> Rules:
+    """The rules that are in force or yet to start, newest first."""
+    now, held = clock.now(), reversed(newsstand.desk.rules.items())
+    return Rules(items=[_shown(name, rule, newsstand) for name, rule in held if (rule.expires_at or now) >= now])
+
+
+@rules.post("/v1/rules")
+@allow("editorial")
+async def add_rule(body: RuleIn, context: ContextDep, newsstand: NewsstandDep) -> Rule:
+    """Pin, boost, bury or block. It replaces any rule with the same action, target and placement."""
+    if body.placement and body.placement not in newsstand.desk.placements:
+        raise InvalidError(f'there is no placement "{body.placement}"', field="placement")
+    start = max(body.starts_at or 0, clock.now())
+    if body.expires_at is None and body.action == "pin":
+        body.expires_at = start + PIN_LASTS
+    if body.expires_at is not None and body.expires_at <= start:
+        raise InvalidError("should be in the future, and after `starts_at`", field="expires_at")
+    return _shown(await store.put_rule(context, body), body, newsstand)
+
+
+@rules.delete("/v1/rules/{rule}", status_code=204)
+@allow("editorial")
+async def delete_rule(rule: Id, context: ContextDep, desk: DeskDep) -> None:
+    """End a rule now."""
+    if rule not in desk.rules:
+        raise NotFoundError(f'There is no rule "{rule}".')
+    await store.remove(context, "rule", rule)
+
+
+def _shown(name: str, rule: RuleIn, newsstand: Newsstand) -> Rule:
+    rows = newsstand.rack.rows(target_of(rule))
+    title = newsstand.listings[rows.item(0)]["title"] if rule.kind == "article" and len(rows) else None
+    return Rule.model_construct(id=name, title=title, matches=len(rows), **vars(rule))

@@ -1,0 +1,63 @@
+"""Placements and rules in SQL, from where every replica mirrors them."""
+
+import asyncio
+from hashlib import blake2b
+from typing import Any
+
+from sqlalchemy import Connection, func, select
+
+from services.common import clock
+from services.common.changes import take_numbers
+from services.common.context import Context
+from services.common.database import upsert
+from services.common.errors import InvalidError
+from services.common.topics import DESK
+from services.hybrid.editorial.desk import target_of
+from services.hybrid.editorial.models import PlacementIn, RuleIn
+from services.hybrid.tables import desk
+
+MOST = {"placement": 1_000, "rule": 10_000}
+
+
+async def put_placement(context: Context, name: str, placement: PlacementIn) -> None:
+    await _change(context, "placement", name, placement.model_dump(mode="json"))
+
+
+async def put_rule(context: Context, rule: RuleIn) -> str:
+    """Returns its id, which is the same for the same action on the same target, so that a retry makes no second."""
+    identity = "\n".join([rule.action, *target_of(rule), rule.placement or ""])
+    name = blake2b(identity.encode(), digest_size=8).hexdigest()
+    await _change(context, "rule", name, rule.model_dump(mode="json"), expires_at=rule.expires_at)
+    return name
+
+
+async def remove(context: Context, kind: str, name: str) -> None:
+    await _change(context, kind, name, None)
+
+
+def retire_expired(connection: Connection) -> None:
+    for entry in connection.scalars(select(desk.c.id).where(desk.c.expires_at < clock.now())).all():
+        _write(connection, entry, None, None)
+
+
+async def _change(
+    context: Context, kind: str, name: str, settings: dict[str, Any] | None, *, expires_at: float | None = None
+) -> None:
+    """Returns once every replica has it."""
+    entry = f"{kind}/{name}"
+
+    def write() -> None:
+        with context.database.write() as connection:
+            others = select(func.count()).where(desk.c.id.startswith(kind), desk.c.id != entry, ~desk.c.deleted)
+            if settings and connection.execute(others).scalar_one() >= MOST[kind]:
+                raise InvalidError(f"There can be {MOST[kind]:,} {kind}s at most; delete one first.")
+            _write(connection, entry, settings, expires_at)
+
+    await asyncio.to_thread(write)
+    await context.peers.call(DESK.owner, "POST", f"{DESK.path}/settle", seconds=None)
+
+
+def _write(connection: Connection, entry: str, settings: dict[str, Any] | None, expires_at: float | None) -> None:
+    seq = next(take_numbers(connection, desk, 1))
+    row = {"id": entry, "settings": settings or {}, "expires_at": expires_at, "deleted": settings is None, "seq": seq}
+    upsert(connection, desk, [row])

@@ -1,0 +1,55 @@
+from typing import Annotated
+
+from pydantic import ConfigDict, Field
+
+from services.common import clock
+from services.common.wire import Id, Model, Time
+from services.hybrid.rack import Rack, all_of, label
+from services.ranking.catalog import Mask
+
+Names = Annotated[tuple[Id, ...], Field(max_length=200)]
+
+
+class Filters(Model):
+    """An article must pass each filter, by having any one of its values. Letter case does not matter."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    category: Names = ()
+    """The article's strongest."""
+    section: Names = ()
+    tag: Names = ()
+    source: Names = ()
+    language: Names = ()
+    feed: Names = ()
+    """Ids of feeds."""
+    restricted: bool | None = None
+    """False keeps only articles that are open to all, and true only those behind the paywall."""
+    has_image: bool | None = None
+    max_age_hours: Annotated[float, Field(gt=0, le=1e6)] | None = None
+    """May be longer than articles stay live, by up to 30 days."""
+    since: Time | None = None
+    """Published at or after. Like `max_age_hours`, it may reach past what is live."""
+    until: Time | None = None
+    """Published before."""
+
+    def earliest(self) -> float | None:
+        if self.max_age_hours is None:
+            return self.since
+        aged = clock.now() - self.max_age_hours * clock.HOUR
+        return aged if self.since is None else max(aged, self.since)
+
+    def passed(self, rack: Rack) -> Mask | None:
+        masks = [
+            rack.mask(label(kind, name) for name in names)
+            for kind in ("category", "section", "tag", "source", "language", "feed")
+            if (names := getattr(self, kind))
+        ]
+        for kind, wanted in ("restricted", self.restricted), ("has_image", self.has_image):
+            if wanted is not None:
+                masks.append(rack.mask([label(kind, str(wanted))]))
+        if (earliest := self.earliest()) is not None:
+            masks.append(rack.published >= earliest)
+        if self.until is not None:
+            masks.append(rack.published < self.until)
+        return all_of(*masks)

@@ -1,0 +1,91 @@
+"""Listings by row, indexed by the labels that filters, caps and editors' rules name."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from services.ranking.catalog import Mask, Rows, grown
+from services.ranking.topics import NO_ROWS
+
+Item = dict[str, Any]
+"""A `Listing` or more, as plain data because that is far quicker to send."""
+Label = tuple[str, str]
+
+
+def label(kind: str, name: str) -> Label:
+    return kind, name if kind in ("article", "feed") else name.casefold()
+
+
+def labels_of(listing: Item) -> list[Label]:
+    categories = listing["categories"]
+    names = {
+        "article": [listing["id"]],
+        "category": [max(sorted(categories), key=categories.get, default=None)],
+        "section": [listing["section"]],
+        "tag": listing["tags"],
+        "source": [listing["source"]],
+        # `en-GB` answers to `en` too.
+        "language": [listing["language"], (listing["language"] or "").partition("-")[0]],
+        "feed": listing["feeds"],
+        "restricted": [str(listing["restricted"])],
+        "has_image": [str(bool(listing["image"]))],
+    }
+    return list({label(kind, name) for kind, its in names.items() for name in its if name})
+
+
+class Rack:
+    def __init__(self) -> None:
+        self.listings: dict[int, Item] = {}
+        self.published = np.zeros(0)
+        self.revision = 0
+        self._members: dict[Label, set[int]] = {}
+        self._arrays: dict[Label, Rows] = {}
+
+    def __len__(self) -> int:
+        """The length of its masks."""
+        return len(self.published)
+
+    def grow(self, size: int) -> None:
+        if size > len(self):
+            self.published = grown(self.published, size)
+
+    def put(self, row: int, listing: Item) -> None:
+        self.remove(row)
+        self.listings[row] = listing
+        self.published[row] = datetime.fromisoformat(listing["published_at"]).timestamp()
+        for each in labels_of(listing):
+            self._members.setdefault(each, set()).add(row)
+            self._arrays.pop(each, None)
+
+    def remove(self, row: int) -> None:
+        self.revision += 1
+        for each in labels_of(self.listings.pop(row)) if row in self.listings else ():
+            self._members[each].remove(row)
+            self._arrays.pop(each, None)
+            if not self._members[each]:
+                del self._members[each]
+
+    def rows(self, wanted: Label) -> Rows:
+        if wanted not in self._members:
+            return NO_ROWS
+        if wanted not in self._arrays:
+            self._arrays[wanted] = np.fromiter(self._members[wanted], np.intp)
+        return self._arrays[wanted]
+
+    def mask(self, labels: Iterable[Label]) -> Mask:
+        """The rows that have any of the labels."""
+        mask = np.zeros(len(self), np.bool_)
+        for each in labels:
+            mask[self.rows(each)] = True
+        return mask
+
+
+def all_of(*masks: Mask | None) -> Mask | None:
+    """`None` stands for every row, which spares the plainest lists any work."""
+    common = None
+    for mask in masks:
+        if mask is not None:
+            common = mask if common is None else common & mask
+    return common
