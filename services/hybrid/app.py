@@ -4,7 +4,8 @@ from services.common.changes import ChangeLog
 from services.common.context import Context
 from services.common.service import service_app
 from services.common.topics import DESK
-from services.hybrid import interests, privacy, related, routes, tables
+from services.hybrid import embed, interests, privacy, related, routes, tables
+from services.hybrid.digests import routes as digest_routes
 from services.hybrid.editorial import attribution
 from services.hybrid.editorial import routes as editorial_routes
 from services.hybrid.learning import routes as model_routes
@@ -12,6 +13,7 @@ from services.hybrid.learning.rounds import LiveModel
 from services.hybrid.lists import Lists
 from services.hybrid.newsstand import Newsstand
 from services.hybrid.settings import HybridSettings
+from services.hybrid.studies import routes as study_routes
 from services.hybrid.supply import Supply
 from services.hybrid.trending import routes as trending_routes
 from services.hybrid.trending.chart import Trending
@@ -21,9 +23,12 @@ ROUTERS = [
     interests.router,
     related.router,
     trending_routes.router,
+    embed.router,
+    digest_routes.router,
     editorial_routes.placements,
     attribution.router,
     editorial_routes.rules,
+    study_routes.router,
     model_routes.router,
     privacy.router,
 ]

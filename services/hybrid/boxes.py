@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from services.common import clock
+from services.common.errors import InvalidError
 from services.hybrid import cursors
 from services.hybrid.briefs import Brief
 from services.hybrid.composing import Orders, Rank, boosted, compose, spliced
@@ -14,7 +15,7 @@ from services.hybrid.personal import by_row
 from services.hybrid.popularity import PARTS
 from services.hybrid.rack import Item, Rack, all_of, label
 from services.ranking.catalog import Mask, hashed
-from services.ranking.ranker import Pick, StrategyName, open_to, recommend
+from services.ranking.ranker import Pick, open_to, recommend
 from services.ranking.reader import Taste
 from services.ranking.strategies.base import Ask
 
@@ -59,9 +60,11 @@ class Box:
             if row in picks
         ][: brief.limit]
 
-    def fill(self, strategy: StrategyName, served: cursors.Served, personal: Mapping[str, float] | None = None) -> None:
+    def fill(self, served: cursors.Served, personal: Mapping[str, float] | None = None) -> None:
         """`personal` is scores that were worked out elsewhere, by article."""
-        newsstand = self._newsstand
+        newsstand, strategy = self._newsstand, self.brief.strategy
+        if strategy == "related":
+            raise InvalidError("a box of related articles needs the id of the page's own", field="article")
         ask = newsstand.ask(self._taste, alpha=self.brief.alpha, back_numbers=self.reaches_back)
         if personal is not None:
             ask.personal = by_row(personal, newsstand.catalog)[ask.shelf.rows]
@@ -121,7 +124,7 @@ class Box:
 
     def _unserved(self, served: cursors.Served) -> Mask | None:
         catalog = self._newsstand.catalog
-        return ~np.isin(catalog.story, cursors.stories_of(served, catalog)) if len(served) else None
+        return ~cursors.among(catalog.story, cursors.stories_of(served, catalog)) if len(served) else None
 
     def _item(self, pick: Pick, ask: Ask, orders: Orders) -> Item:
         also = self._newsstand.stories.other_reports(pick.row, ask.taste, orders.unblocked)

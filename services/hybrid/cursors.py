@@ -21,7 +21,7 @@ from services.common.database import Database, upsert
 from services.common.errors import InvalidError
 from services.hybrid.rack import Item
 from services.hybrid.tables import cursor_blocks
-from services.ranking.catalog import Catalog, hashed
+from services.ranking.catalog import Catalog, Mask, hashed
 
 Served = NDArray[np.int64]
 """A row for each article: the hashes of its id, and of its story at the time."""
@@ -30,6 +30,7 @@ NOTHING: Served = np.zeros((0, 2), np.int64)
 LIFETIME = clock.DAY
 MAX_LENGTH = 3_000
 _MAX_CARRIED = 120
+_LOW_BITS = 0xFFFF
 _NO_BLOCK = bytes(16)
 _HEAD = struct.Struct("<I16s")
 _CHECKSUM = struct.Struct("<I")
@@ -37,6 +38,19 @@ _CHECKSUM = struct.Struct("<I")
 
 def served_of(items: Sequence[Item]) -> Served:
     return np.array([(hashed(item["id"]), hashed(item["story"])) for item in items], np.int64).reshape(-1, 2)
+
+
+def adding(served: Served, items: Sequence[Item]) -> Served:
+    return np.concatenate([served, served_of(items)]) if items else served
+
+
+def among(hashes: NDArray[np.int64], wanted: NDArray[np.int64]) -> Mask:
+    """`np.isin`, after a table of low bits has ruled out nearly all of the hashes."""
+    table = np.zeros(_LOW_BITS + 1, np.bool_)
+    table[wanted & _LOW_BITS] = True
+    found = table.take(hashes & _LOW_BITS)
+    found[found] = np.isin(hashes[found], wanted)
+    return found
 
 
 def packed(served: Served) -> bytes:
@@ -50,7 +64,7 @@ def unpacked(data: bytes) -> Served:
 def stories_of(served: Served, catalog: Catalog) -> NDArray[np.int64]:
     """Stories merge and split, so each article counts for the one that it is in now, or was in when it left."""
     keys, stories_then = served.T
-    here = np.flatnonzero(np.isin(catalog.key, keys))
+    here = np.flatnonzero(among(catalog.key, keys))
     return np.concatenate([catalog.story[here], stories_then[~np.isin(keys, catalog.key[here])]])
 
 

@@ -4,6 +4,7 @@ from services.common import clock
 from services.common.context import Context
 from services.common.jobs import Job
 from services.hybrid import cursors
+from services.hybrid.digests.store import forget_old
 from services.hybrid.editorial.store import retire_expired
 from services.hybrid.learning.rounds import retraining
 from services.hybrid.settings import HybridSettings
@@ -19,4 +20,5 @@ def jobs(context: Context) -> list[Job]:
 def tidy(context: Context) -> None:
     with context.database.write() as connection:
         retire_expired(connection)
+        forget_old(connection)
         connection.execute(delete(cursor_blocks).where(cursor_blocks.c.created_at < clock.now() - cursors.LIFETIME))

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from services.common import clock
 from services.common.context import Context
-from services.common.errors import InvalidError, NotFoundError, UnavailableError
+from services.common.errors import NotFoundError, UnavailableError
 from services.common.solr import Core
 from services.hybrid import cursors
 from services.hybrid.boxes import Box
@@ -41,24 +39,24 @@ class Lists:
         unavailable = self._supply.silent()
         earlier = await cursors.read(cursor, self._database)
         wanted = sum(brief.limit for brief in briefs if brief.strategy == "related")
-        related = await self._related(article, wanted + earlier.place, unavailable) if wanted else []
+        related = await self._related(article, wanted + earlier.place, unavailable) if wanted and article else []
         taste = await self._taste(reader, unavailable)
         boxes = [Box(self._newsstand, brief, taste, start=earlier.place) for brief in briefs]
         served = earlier.served
         if article:
-            served = _with(served, [{"id": article, "story": article}])
+            served = cursors.adding(served, [{"id": article, "story": article}])
         # Pins go first, or a box above could take the story that an editor put in one below.
         for box in boxes:
             box.pin(served)
-            served = _with(served, [item for _, item in box.pinned])
+            served = cursors.adding(served, [item for _, item in box.pinned])
         for box in boxes:
-            if box.brief.strategy == "related":
+            if box.brief.strategy == "related" and article:
                 box.fill_with(related, served)
             elif box.brief.strategy == "personal" and not box.brief.placement:
                 await self._through_solr(box, taste, served, unavailable)
             else:
-                box.fill(box.brief.strategy, served)
-            served = _with(served, box.body)
+                box.fill(served)
+            served = cursors.adding(served, box.body)
         on_page = served[len(earlier.stored) + len(earlier.carried) :]
         return [await self._reply(box, earlier, on_page, unavailable) for box in boxes]
 
@@ -89,9 +87,7 @@ class Lists:
                 unavailable.add("profile")
         return self.tastes.last_known(reader)
 
-    async def _related(self, article: str | None, wanted: int, unavailable: set[str]) -> list[Item]:
-        if article is None:
-            raise InvalidError("a box of related articles needs the id of the page's own", field="article")
+    async def _related(self, article: str, wanted: int, unavailable: set[str]) -> list[Item]:
         try:
             # Some will be filtered out, read already or in another box.
             return await self._archive.related(article, min(10 + 2 * wanted, MOST_RELATED), unavailable)
@@ -107,14 +103,10 @@ class Lists:
         try:
             while True:
                 scores = await self._solr.call(partial(asyncio.to_thread, query, rows=rows))
-                box.fill("personal", served, scores)
+                box.fill(served, scores)
                 if len(scores) < rows or (box.more and box.body[-1]["score"] > min(scores.values())):
                     return
                 rows *= 8
         except UnavailableError:
             unavailable.add("solr")
-            box.fill("personal", served)
-
-
-def _with(served: cursors.Served, items: Sequence[Item]) -> cursors.Served:
-    return np.concatenate([served, cursors.served_of(items)]) if items else served
+            box.fill(served)

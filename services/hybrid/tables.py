@@ -1,4 +1,18 @@
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
 
 from services.common.tables import published_columns
 
@@ -37,4 +51,62 @@ cursor_blocks = Table(
     Column("previous", LargeBinary, nullable=False),
     Column("served", LargeBinary, nullable=False),
     Column("created_at", Double, nullable=False, index=True),
+)
+
+digests = Table(
+    "digests",
+    metadata,
+    Column("reader", Text, primary_key=True),
+    Column("edition", Text, primary_key=True),
+    Column("created_at", Double, nullable=False, index=True),
+    Column("sent", JSON, nullable=False),
+    # What a retry is answered from. It is far larger than `sent`, so it goes sooner.
+    Column("record", JSON(none_as_null=True)),
+)
+
+studies = Table(
+    "studies",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("open", Boolean, nullable=False),
+    Column("invitation", Text, nullable=False),
+    Column("depth", Integer, nullable=False),
+    Column("articles", Integer, nullable=False),
+    Column("popular_articles", Integer, nullable=False),
+)
+
+study_articles = Table(
+    "study_articles",
+    metadata,
+    Column("study", Text, ForeignKey("studies.id", ondelete="CASCADE"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("popularity", Double, nullable=False),
+    Column("categories", JSON, nullable=False),
+    Column("card", JSON, nullable=False),
+)
+
+study_participants = Table(
+    "study_participants",
+    metadata,
+    Column("study", Text, ForeignKey("studies.id", ondelete="CASCADE"), primary_key=True),
+    Column("reader", Text, primary_key=True, index=True),
+    Column("invited_at", Double, nullable=False),
+    # As it was when the participant's lists were made.
+    Column("profile", JSON(none_as_null=True)),
+)
+
+study_rows = Table(
+    "study_rows",
+    metadata,
+    Column("study", Text, primary_key=True),
+    Column("reader", Text, primary_key=True, index=True),
+    Column("alpha", Double, primary_key=True),
+    Column("rank", Integer, primary_key=True),
+    Column("position", Integer, nullable=False),
+    Column("article", Text, nullable=False),
+    Column("rating", Integer),
+    ForeignKeyConstraint(["study", "position"], list(study_articles.primary_key), ondelete="CASCADE"),
+    Index("ix_study_rows_article", "study", "position"),
 )

@@ -28,6 +28,16 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_desk_seq"), "desk", ["seq"], unique=False)
     op.create_table(
+        "digests",
+        sa.Column("reader", sa.Text(), nullable=False),
+        sa.Column("edition", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("sent", sa.JSON(), nullable=False),
+        sa.Column("record", sa.JSON(none_as_null=True), nullable=True),
+        sa.PrimaryKeyConstraint("reader", "edition"),
+    )
+    op.create_index(op.f("ix_digests_created_at"), "digests", ["created_at"], unique=False)
+    op.create_table(
         "ranking_models",
         sa.Column("id", sa.BigInteger(), autoincrement=False, nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
@@ -40,3 +50,51 @@ def upgrade() -> None:
         sa.Column("weights", sa.JSON(none_as_null=True), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_table(
+        "studies",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("open", sa.Boolean(), nullable=False),
+        sa.Column("invitation", sa.Text(), nullable=False),
+        sa.Column("depth", sa.Integer(), nullable=False),
+        sa.Column("articles", sa.Integer(), nullable=False),
+        sa.Column("popular_articles", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "study_articles",
+        sa.Column("study", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("popularity", sa.Double(), nullable=False),
+        sa.Column("categories", sa.JSON(), nullable=False),
+        sa.Column("card", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["study"], ["studies.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("study", "position"),
+    )
+    op.create_table(
+        "study_participants",
+        sa.Column("study", sa.Text(), nullable=False),
+        sa.Column("reader", sa.Text(), nullable=False),
+        sa.Column("invited_at", sa.Double(), nullable=False),
+        sa.Column("profile", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(["study"], ["studies.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("study", "reader"),
+    )
+    op.create_index(op.f("ix_study_participants_reader"), "study_participants", ["reader"], unique=False)
+    op.create_table(
+        "study_rows",
+        sa.Column("study", sa.Text(), nullable=False),
+        sa.Column("reader", sa.Text(), nullable=False),
+        sa.Column("alpha", sa.Double(), nullable=False),
+        sa.Column("rank", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("article", sa.Text(), nullable=False),
+        sa.Column("rating", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["study", "position"], ["study_articles.study", "study_articles.position"], ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("study", "reader", "alpha", "rank"),
+    )
+    op.create_index("ix_study_rows_article", "study_rows", ["study", "position"], unique=False)
+    op.create_index(op.f("ix_study_rows_reader"), "study_rows", ["reader"], unique=False)

@@ -1,0 +1,1 @@
+"""The study that finds a site's own α. Its arithmetic is in `ranking.study`."""

@@ -1,0 +1,173 @@
+"""The researcher's routes, and then the participant's."""
+
+import asyncio
+import hmac
+from typing import Annotated, Any
+
+from fastapi import Depends, Response
+from sqlalchemy import Row, delete, select, update
+
+from services.common.access import allow, api_router
+from services.common.errors import ConflictError, ForbiddenError, UnavailableError
+from services.common.service import ContextDep, provided
+from services.common.wire import Id
+from services.hybrid.editorial.models import Placement, PlacementIn, Slug
+from services.hybrid.editorial.routes import DeskDep
+from services.hybrid.editorial.store import put_placement
+from services.hybrid.studies import models, participants, report, store
+from services.hybrid.studies.models import Participation, Participations, Study, StudyReport
+from services.hybrid.supply import NewsstandDep, Supply
+from services.hybrid.tables import studies
+from services.hybrid.tastes import readers_now
+
+router = api_router("studies")
+
+
+def _study(study: Slug, context: ContextDep) -> Row[Any]:
+    with context.database.read() as connection:
+        return store.find(connection, study)
+
+
+StudyDep = Annotated[Row[Any], Depends(_study)]
+
+
+class Csv(Response):
+    media_type = "text/csv"
+
+
+@router.post("/v1/studies")
+@allow("editorial")
+async def make_study(
+    body: models.StudyIn, context: ContextDep, newsstand: NewsstandDep, supply: Annotated[Supply, provided(Supply)]
+) -> Study:
+    """Freeze a set of articles, with their categories and popularity, for participants to rate."""
+    if silent := supply.silent():
+        raise UnavailableError(f"The scores may be out of date while {' and '.join(sorted(silent))} cannot be reached.")
+    articles = store.frozen(newsstand, body)
+
+    def add() -> Study:
+        with context.database.write() as connection:
+            return store.add(connection, body, articles)
+
+    return await asyncio.to_thread(add)
+
+
+@router.get("/v1/studies")
+@allow("editorial")
+def list_studies(context: ContextDep) -> models.Studies:
+    """Every study, newest first."""
+    with context.database.read() as connection:
+        rows = connection.execute(select(studies).order_by(studies.c.created_at.desc())).all()
+        return models.Studies(items=[store.described(connection, row) for row in rows])
+
+
+@router.get("/v1/studies/{study}")
+@allow("editorial")
+def get_study(found: StudyDep, context: ContextDep) -> Study:
+    """One study, with its invitation code and how many have finished."""
+    with context.database.read() as connection:
+        return store.described(connection, found)
+
+
+@router.patch("/v1/studies/{study}")
+@allow("editorial")
+def change_study(found: StudyDep, body: models.StudyPatch, context: ContextDep) -> Study:
+    """Close a study, or open it again."""
+    with context.database.write() as connection:
+        connection.execute(update(studies).filter_by(id=found.id).values(open=body.open))
+        return store.described(connection, store.find(connection, found.id))
+
+
+@router.delete("/v1/studies/{study}", status_code=204)
+@allow("editorial")
+def delete_study(found: StudyDep, context: ContextDep) -> None:
+    """Delete a study with all its ratings."""
+    with context.database.write() as connection:
+        connection.execute(delete(studies).filter_by(id=found.id))
+
+
+@router.post("/v1/studies/{study}/participants")
+@allow("editorial")
+def invite_participants(found: StudyDep, body: models.Invitees, context: ContextDep) -> Participations:
+    """Invite readers by id, so that they need no code. The reply lists all the participants."""
+    with context.database.write() as connection:
+        participants.invite(connection, found, body.readers)
+    return list_participants(found, context)
+
+
+@router.get("/v1/studies/{study}/participants")
+@allow("editorial")
+def list_participants(found: StudyDep, context: ContextDep) -> Participations:
+    """How far each participant has got."""
+    with context.database.read() as connection:
+        return Participations(items=participants.participations(connection, study=found.id))
+
+
+@router.get("/v1/studies/{study}/report")
+@allow("editorial")
+def get_study_report(found: StudyDep, context: ContextDep) -> StudyReport:
+    """MAWP by α and by rank, with paired t-tests between popularity, the profile and the best blend."""
+    with context.database.read() as connection:
+        return report.report(connection, found)
+
+
+@router.get("/v1/studies/{study}/rows.csv", response_class=Csv)
+@allow("editorial")
+def export_study(found: StudyDep, context: ContextDep) -> Csv:
+    """A row for each participant, α and rank, with its article and rating."""
+    with context.database.read() as connection:
+        disposition = f'attachment; filename="study-{found.id}.csv"'
+        return Csv(report.as_csv(connection, found), headers={"Content-Disposition": disposition})
+
+
+@router.post("/v1/studies/{study}/apply")
+@allow("editorial")
+async def apply_study(found: StudyDep, body: models.Application, context: ContextDep, desk: DeskDep) -> Placement:
+    """Make a placement rank by `hybrid` with the study's best α. Its other settings stay."""
+    alpha = (await asyncio.to_thread(get_study_report, found, context)).best_alpha
+    if alpha is None:
+        raise ConflictError("No participant has finished yet, so there is no best α.")
+    settings = dict(desk.placement(body.placement)) | {"strategy": "hybrid", "alpha": alpha}
+    await put_placement(context, body.placement, PlacementIn.model_validate(settings))
+    return desk.placement(body.placement)
+
+
+@router.get("/v1/participations")
+@allow("own")
+def list_participations(reader: Id, context: ContextDep) -> Participations:
+    """The studies that a reader has been invited to or has joined."""
+    with context.database.read() as connection:
+        return Participations(items=participants.participations(connection, reader=reader))
+
+
+@router.post("/v1/studies/{study}/join")
+@allow("own")
+def join_study(found: StudyDep, reader: Id, body: models.Joining, context: ContextDep) -> Participation:
+    """Join with the study's invitation code."""
+    if not hmac.compare_digest(body.invitation.strip().encode(), found.invitation.encode()):
+        raise ForbiddenError("That is not this study's invitation code.")
+    with context.database.write() as connection:
+        participants.invite(connection, found, [reader])
+        return participants.participation(connection, found, reader)
+
+
+@router.post("/v1/studies/{study}/pool")
+@allow("own")
+async def open_pool(found: StudyDep, reader: Id, context: ContextDep) -> models.Pool:
+    """The articles for a participant to rate. The first call makes them from the profile, and later ones resume."""
+    (now,) = await readers_now(context.peers, [reader])
+
+    def opened() -> models.Pool:
+        with context.database.write() as connection:
+            participants.make_pool(connection, found, reader, now.categories)
+            return participants.pool(connection, found, reader)
+
+    return await asyncio.to_thread(opened)
+
+
+@router.post("/v1/studies/{study}/ratings")
+@allow("own")
+def rate_pool(found: StudyDep, reader: Id, body: models.PoolRatings, context: ContextDep) -> Participation:
+    """Rate some or all of the pool. A rating can be changed until the study closes, and never alters the profile."""
+    with context.database.write() as connection:
+        return participants.rate(connection, found, reader, body.ratings)

@@ -1,0 +1,76 @@
+"""Studies, and the articles and scores that each has frozen."""
+
+import secrets
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection, Row, insert, select
+
+from services.common import clock
+from services.common.errors import InvalidError, NotFoundError
+from services.common.wire import MAX_BATCH
+from services.hybrid.newsstand import Newsstand
+from services.hybrid.rack import all_of, label
+from services.hybrid.studies.models import PooledArticle, Study, StudyIn
+from services.hybrid.studies.participants import participations
+from services.hybrid.tables import studies, study_articles
+from services.ranking.catalog import NONE
+
+_SHOWN = set(PooledArticle.model_fields) - {"rating"}
+
+
+def frozen(newsstand: Newsstand, asked: StudyIn) -> list[dict[str, Any]]:
+    """Rows of `study_articles`, newest first, which is how ties in score are broken."""
+    catalog, rack, earliest = newsstand.catalog, newsstand.rack, asked.filters.earliest()
+    held = newsstand.visible() & (catalog.category != NONE)
+    if asked.articles:
+        if missing := [each for each in asked.articles if not held[rack.rows(label("article", each))].any()]:
+            raise InvalidError(f'"{missing[0]}" is not a recent, published and classified article', field="articles")
+        held &= rack.mask(label("article", each) for each in asked.articles)
+    elif earliest is None:
+        held &= catalog.live
+    rows = np.flatnonzero(np.asarray(all_of(held, asked.filters.passed(rack))))
+    if len(rows) < asked.depth:
+        raise InvalidError(f"a study needs at least {asked.depth}, and there are {len(rows)}", field="articles")
+    rows = rows[np.lexsort((catalog.key[rows], -catalog.published[rows]))][:MAX_BATCH]
+    return [
+        {
+            "position": position,
+            "popularity": catalog.popularity.item(row),
+            "categories": rack.listings[row]["categories"],
+            "card": {field: rack.listings[row][field] for field in _SHOWN},
+        }
+        for position, row in enumerate(rows.tolist())
+    ]
+
+
+def add(connection: Connection, asked: StudyIn, articles: list[dict[str, Any]]) -> Study:
+    study = asked.id or secrets.token_hex(6)
+    if not connection.scalar(select(studies.c.id).where(studies.c.id == study)):
+        connection.execute(
+            insert(studies).values(
+                id=study,
+                name=asked.name,
+                created_at=clock.now(),
+                open=True,
+                invitation=secrets.token_urlsafe(16),
+                depth=asked.depth,
+                articles=len(articles),
+                popular_articles=sum(each["popularity"] > 0 for each in articles),
+            )
+        )
+        connection.execute(insert(study_articles), [each | {"study": study} for each in articles])
+    return described(connection, find(connection, study))
+
+
+def find(connection: Connection, study: str) -> Row[Any]:
+    row = connection.execute(select(studies).where(studies.c.id == study)).first()
+    if row is None:
+        raise NotFoundError(f'There is no study "{study}".')
+    return row
+
+
+def described(connection: Connection, study: Row[Any]) -> Study:
+    statuses = Counter(each.status for each in participations(connection, study=study.id))
+    return Study(**study._asdict(), participants=statuses.total(), finished=statuses["finished"])
