@@ -60,6 +60,7 @@ def add_commands(group: typer.Typer) -> None:
 
 
 def _call(method: str, name: str | None = None, body: object = None) -> Any:
-    from services.cli.client import Client, segment
+    from services.cli.client import Client
+    from services.common.urls import segment
 
     return Client().call(method, "/v1/accounts" if name is None else f"/v1/accounts/{segment(name)}", body)

@@ -110,7 +110,7 @@ def _call(method: str, path: str, body: object = None, **query: Any) -> Any:
 
 
 def _path(collection: str, article: str) -> str:
-    from services.cli.client import segment
+    from services.common.urls import segment
 
     return f"/v1/categories/{collection}/{segment(article)}"
 

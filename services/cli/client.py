@@ -1,7 +1,6 @@
 """How commands talk to the running server."""
 
 from typing import Any
-from urllib.parse import quote
 
 import httpx
 import orjson
@@ -58,8 +57,3 @@ class Client:
             headers={"Content-Type": "application/json"},
         )
         return orjson.loads(reply.content) if reply.content else None
-
-
-def segment(identifier: str) -> str:
-    """An id as part of a path."""
-    return quote(identifier, safe="").replace(".", "%2E")

@@ -12,9 +12,13 @@ from services.common.settings import Settings
 SAMPLE = Path(__file__).parent / "sample"
 
 
+def sample_readers() -> list[dict[str, Any]]:
+    return list(json.loads((SAMPLE / "readers.json").read_text(encoding="utf-8"))["readers"])
+
+
 def show(settings: Settings) -> None:
     client = Client(settings)
-    readers = json.loads((SAMPLE / "readers.json").read_text(encoding="utf-8"))["readers"]
+    readers = sample_readers()
     loaded = settings.data / "sample-loaded"
     if not loaded.exists():
         print("Loading the sample…")

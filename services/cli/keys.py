@@ -51,7 +51,8 @@ def list_keys() -> None:
 
 def revoke(id_: Annotated[str, typer.Argument(metavar="ID", help="From `broadsheet keys list`.")]) -> None:
     """End a key, on every service."""
-    from services.cli.client import Client, segment
+    from services.cli.client import Client
+    from services.common.urls import segment
 
     Client().call("DELETE", f"/v1/keys/{segment(id_)}")
     print(f"Revoked {id_}.")

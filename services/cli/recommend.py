@@ -32,7 +32,8 @@ def profile(
     weights: Annotated[list[str] | None, typer.Argument(help='Such as Sports=70 "Life Style=30".')] = None,
 ) -> None:
     """Show a reader's interests, or set them."""
-    from services.cli.client import Client, segment
+    from services.cli.client import Client
+    from services.common.urls import segment
 
     path = f"/v1/readers/{segment(reader)}/profile"
     if weights:

@@ -7,7 +7,9 @@ import typer
 
 
 def serve(
-    services: Annotated[list[str] | None, typer.Argument(help="Run only these; by default, all of them.")] = None,
+    services: Annotated[
+        list[str] | None, typer.Argument(help="Run only these (`web` is the site); by default, all.")
+    ] = None,
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
     host: Annotated[str, typer.Option(help="0.0.0.0 opens the server to other machines.")] = "127.0.0.1",
     data: Annotated[Path | None, typer.Option(help="Where everything is stored; BROADSHEET_DATA by default.")] = None,

@@ -92,7 +92,8 @@ def _given(invoked: typer.Context) -> dict[str, Any]:
 
 
 def _call(method: str, name: str | None, body: object = None) -> Any:
-    from services.cli.client import Client, segment
+    from services.cli.client import Client
+    from services.common.urls import segment
 
     return Client().call(method, "/v1/sources" + (f"/{segment(name)}" if name else ""), body)
 

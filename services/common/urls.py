@@ -17,6 +17,11 @@ _MIRROR_HOST = re.compile(r"^(www\d?|m|mobile|amp)\.(?=.+\.)")
 _MIRROR_PATH = re.compile(r"(?<=.)/amp/?$|\.amp(?=\.html$|$)|/index\.(html?|php)$")
 
 
+def segment(identifier: str) -> str:
+    """An id as part of a path."""
+    return quote(identifier, safe="").replace(".", "%2E")
+
+
 def canonical_url(url: str) -> str:
     """A key under which addresses of the same page compare equal. It is for matching, never for fetching.
 

@@ -6,7 +6,7 @@ from services.common.changes import ChangeLog
 from services.common.context import Context
 from services.common.service import service_app
 from services.common.topics import REVOCATIONS, TALLIES
-from services.profile import clicks, internal, reporting, routes
+from services.profile import clicks, history, internal, reporting, routes
 from services.profile.accounts import administration, sessions
 from services.profile.accounts.passwords import Throttle
 from services.profile.credentials import keys, tokens
@@ -18,6 +18,7 @@ ROUTERS = [
     internal.router,
     clicks.router,
     routes.router,
+    history.router,
     reporting.router,
     privacy.router,
     tokens.router,

@@ -81,6 +81,8 @@ class Rating(Model):
 
 class RatingsIn(Model):
     ratings: list[Rating] = Field(min_length=1, max_length=1000)
+    partial: bool = False
+    """More are to come, so it is no error that all of them so far are 0."""
 
 
 class Event(Model):

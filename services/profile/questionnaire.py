@@ -28,7 +28,7 @@ def questions(connection: Connection, reader: str, *, per_category: int) -> list
     ]
 
 
-def rate(connection: Connection, reader: str, given: Sequence[Rating]) -> None:
+def rate(connection: Connection, reader: str, given: Sequence[Rating], *, partial: bool = False) -> None:
     """Adds to the reader's earlier ratings, and makes the profile from them all."""
     known = select(classifications.c.id, classifications.c.top_category).where(
         classifications.c.id.in_([each.article for each in given])
@@ -44,7 +44,7 @@ def rate(connection: Connection, reader: str, given: Sequence[Rating]) -> None:
     upsert(connection, ratings, list(latest.values()))
     rows = connection.execute(select(ratings.c.category, ratings.c.rating).where(ratings.c.reader == reader))
     profile = from_ratings((row.category, row.rating) for row in rows)
-    if not profile:
+    if not profile and not partial:
         raise InvalidError("every rating is 0, which gives no profile; rate at least one 1 or 2", field="ratings")
     now = clock.now()
     store.change(connection, reader, rated=profile, stated_at=now)

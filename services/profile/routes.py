@@ -90,5 +90,5 @@ def get_questionnaire(
 def rate_articles(reader: Id, body: RatingsIn, context: ContextDep) -> Profile:
     """Set a reader's interests from all their ratings so far. Makes the reader if new."""
     with context.database.write() as connection:
-        questionnaire.rate(connection, reader, body.ratings)
+        questionnaire.rate(connection, reader, body.ratings, partial=body.partial)
         return interests.profile_of(connection, reader)

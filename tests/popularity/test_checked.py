@@ -6,8 +6,8 @@ import json
 import httpx
 import pytest
 
-from services.cli.client import segment
 from services.common import clock
+from services.common.urls import segment
 from tests.popularity.news import ABOUT, ARTICLES, SMALL_TALK, url_of
 from tests.popularity.platforms import reply, status
 from tests.support.server import eventually

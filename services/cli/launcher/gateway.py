@@ -1,4 +1,4 @@
-"""Puts service apps behind one port, and adds what they have in common: health and the OpenAPI pages."""
+"""Puts service apps and the site behind one port, and adds what they have in common: health and the OpenAPI pages."""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -21,20 +21,24 @@ from services.common.wire import MAX_BODY_BYTES
 
 
 class Gateway:
-    def __init__(self, apps: Sequence[FastAPI]) -> None:
+    def __init__(self, apps: Sequence[FastAPI], site: FastAPI | None = None) -> None:
         self._apps = apps
+        self._site = site
         self._owners = {_prefix(route.path): app for app in apps for route in app.routes}  # type: ignore[attr-defined]
         health = api_router("health")
         health.get("/health/live")(public(live))
         health.get("/health/ready")(public(self.ready))
         # The pages' scripts are served from here, not from a CDN.
         self._own = FastAPIOffline(title="Broadsheet", routes=list(health.routes), lifespan=self._lifespan)
+        self._api_roots = {"v1", "internal", *(_root(route.path) for route in self._own.routes)}  # type: ignore[attr-defined]
         self._own.get("/", include_in_schema=False)(lambda: RedirectResponse("/docs"))
         self._own.openapi = cache(lambda: openapi(health.routes))  # type: ignore[method-assign]
         reply_with_problems(self._own)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app: ASGIApp = self._owners.get(_prefix(scope.get("path", "")), self._own)
+        if self._site and scope["type"] == "http" and app is self._own and _root(scope["path"]) not in self._api_roots:
+            app = self._site
         # The apps refuse this too, but not in problem+json.
         if scope["type"] == "http" and int(Headers(scope=scope).get("content-length", 0)) > MAX_BODY_BYTES:
             app = problem(413, TOO_LARGE)
@@ -45,7 +49,7 @@ class Gateway:
         for app in self._apps:
             for check in app.state.checks:
                 await check()
-        if everywhere:
+        if everywhere and self._apps:
             peers = self._apps[0].state.context.peers
             for service in SERVICES:
                 await peers.call(service, "GET", "/health/ready", seconds=5)
@@ -54,7 +58,7 @@ class Gateway:
     @asynccontextmanager
     async def _lifespan(self, _: FastAPI) -> AsyncIterator[None]:
         async with AsyncExitStack() as running:
-            for app in self._apps:
+            for app in filter(None, [*self._apps, self._site]):
                 await running.enter_async_context(app.router.lifespan_context(app))
             yield
 
@@ -79,6 +83,10 @@ def openapi(own_routes: Sequence[Any]) -> dict[str, Any]:
     components.setdefault("schemas", {}).update(schema.pop("$defs"), Problem=schema)
     components["securitySchemes"] = SECURITY_SCHEMES
     return document
+
+
+def _root(path: str) -> str:
+    return path.removeprefix("/").partition("/")[0]
 
 
 def _prefix(path: str) -> str:

@@ -29,15 +29,22 @@ from services.common.settings import FromEnvironment, Settings, load
 from services.common.topics import SERVICES
 
 if TYPE_CHECKING:
+    from fastapi import FastAPI
+
     from services.cli.launcher.gateway import Gateway
 
 log = logging.getLogger(__name__)
 
+SITE = "web"
 _EXPLAIN_DELAY_SECONDS = 30
 
 
 def run(services: Sequence[str], *, host: str, port: int, data: Path | None, demo: bool) -> None:
+    with_site = SITE in services or not services
     services = _chosen(services)
+    if not services:
+        _run_site_alone(host, port)
+        return
     folder = (data or load(Settings).data).expanduser().resolve()
     if demo:
         folder /= "demo"
@@ -66,17 +73,46 @@ def run(services: Sequence[str], *, host: str, port: int, data: Path | None, dem
             _set(SOLR_URL=solr.url)
         settings = load(Settings)
         configure_logging(settings, services)
-        gateway = _gateway(services, settings)
+        site = _site(settings, address, has_api=len(services) == len(SERVICES), demo=demo) if with_site else None
+        gateway = _gateway(services, settings, site)
         worker = [sys.executable, "-P", "-m", "services.cli.launcher.worker", *services]
         running.enter_context(Child("worker", worker, folder=folder))
         claims.listen(listener)
         uvloop.run(_serve(gateway, listener, _announce(gateway, settings, address, solr, demo=demo)))
 
 
+def _run_site_alone(host: str, port: int) -> None:
+    """It stores nothing and has no background work, so it needs no data folder, database, Solr or worker."""
+    from services.cli.launcher.gateway import Gateway
+
+    settings, address = load(Settings), _address(host, port)
+    configure_logging(settings, [SITE])
+    gateway = Gateway([], _site(settings, address, has_api=False, demo=False))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+    async def announce() -> None:
+        log.info("The site is serving at %s, on the API at %s.", address, settings.url)
+
+    with suppress(KeyboardInterrupt), claims.port(host, port) as listener:
+        claims.listen(listener)
+        uvloop.run(_serve(gateway, listener, announce()))
+
+
+def _site(settings: Settings, address: str, *, has_api: bool, demo: bool) -> "FastAPI":
+    from services.cli.demo import sample_readers
+    from services.web.app import create_app
+    from services.web.site import SampleReader
+
+    if not has_api and settings.url.rstrip("/") == address:
+        raise InvalidError("The site needs the whole API: set BROADSHEET_URL to the address that serves it.")
+    samples = [SampleReader(**reader) for reader in sample_readers()] if demo else []
+    return create_app(settings, api_url=address if has_api else settings.url, samples=samples)
+
+
 def _chosen(names: Sequence[str]) -> list[str]:
     for name in names:
-        if name not in SERVICES:
-            raise InvalidError(f'There is no service "{name}"; choose from {", ".join(SERVICES)}.')
+        if name not in (*SERVICES, SITE):
+            raise InvalidError(f'There is no service "{name}"; choose from {", ".join((*SERVICES, SITE))}.')
     return [service for service in SERVICES if service in names or not names]
 
 
@@ -90,7 +126,7 @@ def _set(**settings: str) -> None:
     os.environ.update({f"BROADSHEET_{name}": value for name, value in settings.items()})
 
 
-def _gateway(services: Sequence[str], settings: Settings) -> "Gateway":
+def _gateway(services: Sequence[str], settings: Settings, site: "FastAPI | None") -> "Gateway":
     # These load while Solr is starting.
     from services.cli.launcher.gateway import Gateway
     from services.common.context import Context
@@ -108,7 +144,7 @@ def _gateway(services: Sequence[str], settings: Settings) -> "Gateway":
     contexts = [Context(service, settings) for service in services]
     for context in contexts:
         migrate(context.database)
-    return Gateway([import_module(f"services.{context.service}.app").create_app(context) for context in contexts])
+    return Gateway([import_module(f"services.{context.service}.app").create_app(context) for context in contexts], site)
 
 
 async def _serve(gateway: "Gateway", listener: socket.socket, announcement: Coroutine[Any, Any, None]) -> None:

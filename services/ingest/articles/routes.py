@@ -34,6 +34,7 @@ def list_articles(
     limit: Annotated[int, Query(ge=1, le=10_000)] = 50,
     cursor: str | None = None,
     feed: Id | None = None,
+    folder: Name | None = None,
     source: Name | None = None,
     section: Name | None = None,
 ) -> Page[ArticleCard]:
@@ -41,7 +42,7 @@ def list_articles(
     before = read_cursor(_PLACE, cursor) if cursor else None
     equal = {name: value for name, value in {"source": source, "section": section}.items() if value}
     with context.database.read() as connection:
-        cards = store.newest(connection, limit=limit + 1, before=before, feed=feed, equal=equal)
+        cards = store.newest(connection, limit=limit + 1, before=before, feed=feed, folder=folder, equal=equal)
     last = cards[limit - 1] if len(cards) > limit else None
     return Page(items=cards[:limit], next_cursor=write_cursor(_PLACE, (last.published_at, last.id)) if last else None)
 

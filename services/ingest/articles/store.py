@@ -11,7 +11,7 @@ from services.common.database import upsert
 from services.common.errors import NotFoundError
 from services.ingest.articles.models import Article, ArticleCard
 from services.ingest.formats.markup import as_html
-from services.ingest.tables import article_keys, articles, pages, sightings
+from services.ingest.tables import article_keys, articles, feeds, pages, sightings
 
 T = TypeVar("T")
 Row = dict[str, Any]
@@ -80,11 +80,20 @@ def cards_of(connection: Connection, ids: Collection[str]) -> dict[str, Row]:
 
 
 def newest(
-    connection: Connection, *, limit: int, before: tuple[float, str] | None, feed: str | None, equal: Mapping[str, str]
+    connection: Connection,
+    *,
+    limit: int,
+    before: tuple[float, str] | None,
+    feed: str | None,
+    folder: str | None,
+    equal: Mapping[str, str],
 ) -> list[ArticleCard]:
     query = _CARDS.where(*_on_show(), *(articles.c[name] == value for name, value in equal.items()))
     if feed:
         query = query.where(articles.c.id.in_(select(sightings.c.article).where(sightings.c.feed == feed)))
+    if folder:
+        in_folder = sightings.c.feed.in_(select(feeds.c.id).where(feeds.c.folder == folder))
+        query = query.where(articles.c.id.in_(select(sightings.c.article).where(in_folder)))
     if before:
         query = query.where(tuple_(articles.c.published_at, articles.c.id) < before)
     rows = connection.execute(query.order_by(articles.c.published_at.desc(), articles.c.id.desc()).limit(limit))

@@ -1,0 +1,74 @@
+"""What a reader has read, saved and liked, for the pages that show it."""
+
+from typing import Annotated, Literal
+
+from fastapi import Query
+from pydantic import Field
+from sqlalchemy import func, select
+
+from services.common import clock
+from services.common.access import allow, api_router
+from services.common.service import ContextDep
+from services.common.wire import Id, Model, Page, Time
+from services.profile import activity
+from services.profile.tables import articles, traces
+from services.ranking.behaviour import standing
+
+router = api_router("readers")
+
+Mark = Literal["read", "like", "dislike", "bookmark"]
+_MARKS: tuple[Mark, ...] = ("read", "like", "dislike", "bookmark")
+
+
+class Visited(Model):
+    id: str
+    title: str
+    summary: str
+    url: str
+    at: Time
+    """When the reader last did anything with it."""
+
+
+class MarksAsked(Model):
+    articles: list[Id] = Field(max_length=1000, examples=[["world/2026/x"]])
+
+
+class Marks(Model):
+    marks: dict[str, list[Mark]]
+    """By article, for those that have any."""
+
+
+@router.get("/v1/readers/{reader:path}/history")
+@allow("own")
+def get_history(
+    reader: Id,
+    context: ContextDep,
+    kind: Literal["read", "saved"] = "read",
+    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+    cursor: Annotated[str | None, Query(pattern=r"^[0-9]{1,9}$")] = None,
+) -> Page[Visited]:
+    """The articles that a reader has read, or saved, the last first. Withdrawn and expired ones are left out."""
+    now, skip = clock.now(), int(cursor or 0)
+    query = (
+        select(articles, traces.c.at)
+        .join(traces, traces.c.article == articles.c.id)
+        .where(traces.c.reader == reader, traces.c[kind])
+        .where(func.coalesce(articles.c.embargo_until, now) <= now, func.coalesce(articles.c.expires_at, now) >= now)
+        .order_by(traces.c.at.desc(), articles.c.id)
+    )
+    with context.database.read() as connection:
+        found = [
+            Visited.model_validate(row._asdict()) for row in connection.execute(query.offset(skip).limit(limit + 1))
+        ]
+    return Page(items=found[:limit], next_cursor=str(skip + limit) if len(found) > limit else None)
+
+
+@router.post("/v1/readers/{reader:path}/marks")
+@allow("own")
+def get_marks(reader: Id, body: MarksAsked, context: ContextDep) -> Marks:
+    """Which of these articles a reader has read, liked, disliked or saved, to draw their buttons. It stores nothing."""
+    with context.database.read() as connection:
+        actions = activity.actions_on(connection, [(reader, article) for article in body.articles])
+    stands = {article: standing(its) for (_, article), its in actions.items()}
+    marks = {article: [mark for mark in _MARKS if mark in kinds] for article, kinds in stands.items()}
+    return Marks(marks={article: its for article, its in marks.items() if its})

@@ -1,0 +1,1 @@
+"""The site: a client of the public API, and nothing more."""

@@ -1,0 +1,1 @@
+"""What editors, researchers and operators see."""

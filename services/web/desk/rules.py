@@ -1,0 +1,43 @@
+"""Pins, boosts, buries and blocks."""
+
+import asyncio
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Response
+
+from services.common import clock
+from services.common.urls import segment
+from services.web.visit import Editor
+
+router = APIRouter(prefix="/desk/rules")
+
+_DONE = {"pin": "Pinned", "boost": "Boosted", "bury": "Buried", "block": "Blocked"}
+
+
+@router.get("")
+async def rules(visit: Editor, q: str = "") -> Response:
+    in_force, placements, found = await asyncio.gather(
+        visit.api.items("/v1/rules"),
+        visit.api.items("/v1/placements"),
+        visit.api.items("/v1/search", q=q, limit=8) if q.strip() else visit.api.items("/v1/articles", limit=4),
+    )
+    names = [each["name"] for each in placements]
+    return visit.page("desk/rules.html", rules=in_force, placements=names, q=q, found=found)
+
+
+@router.post("")
+async def add_rule(visit: Editor, hours: Annotated[int | None, Form(ge=1, le=100_000)] = None) -> Response:
+    rule = visit.filled("action", "kind", "target", "placement", "position", "note")
+    if rule.get("action") == "pin":
+        rule.setdefault("placement", "for-you")
+    if hours:
+        rule["expires_at"] = clock.iso(clock.now() + hours * clock.HOUR)
+    made = await visit.api.post("/v1/rules", rule)
+    warning = "" if made["matches"] else " It covers no recent article: check the spelling."
+    return visit.back(f"{_DONE[made['action']]} “{made['title'] or made['target']}”.{warning}")
+
+
+@router.post("/{rule}/remove")
+async def remove_rule(visit: Editor, rule: str) -> Response:
+    await visit.api.call("DELETE", f"/v1/rules/{segment(rule)}")
+    return visit.back("The rule has ended.")

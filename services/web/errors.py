@@ -1,0 +1,68 @@
+"""What went wrong, as a page, or as a sentence that the page's script shows beside the form."""
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from services.common.errors import BroadsheetError
+from services.common.problems import describe, problem
+from services.web import cookies
+from services.web.api import link, optional
+from services.web.visit import Visit
+
+_HEADLINES = {
+    403: "That is not open to you",
+    404: "There is no such page",
+    429: "Not so fast",
+    500: "Something broke",
+    503: "The presses have stopped",
+}
+_CAUSES = {404: "The address may be mistyped, or the page may have gone.", 413: "That is too large to upload."}
+
+
+def reply_with_pages(app: FastAPI) -> None:
+    app.exception_handler(BroadsheetError)(_ours)
+    app.exception_handler(RequestValidationError)(_invalid_address)
+    app.exception_handler(HTTPException)(_http)
+    app.exception_handler(Exception)(_unexpected)
+
+
+async def _ours(request: Request, error: BroadsheetError) -> Response:
+    if error.status != 401:
+        return await _answer(request, error.status, str(error))
+    visit = await _visit(request)
+    wanted = visit.text("back") if request.method == "POST" else f"{request.url.path}?{request.url.query}".rstrip("?")
+    response = visit.go(link("/sign-in", next=None if wanted == "/" else wanted))
+    cookies.write(request, response, "sample", "")
+    return response
+
+
+async def _invalid_address(request: Request, error: RequestValidationError) -> Response:
+    first = error.errors()[0]
+    fault = describe({**first, "loc": first["loc"][1:]})
+    return await _answer(request, 422, f"{fault.field}: {fault.message}")
+
+
+async def _http(request: Request, error: HTTPException) -> Response:
+    return await _answer(request, error.status_code, _CAUSES.get(error.status_code, error.detail))
+
+
+async def _unexpected(request: Request, _: Exception) -> Response:
+    return await _answer(request, 500, "The site hit a bug; the server's log has the details.")
+
+
+async def _answer(request: Request, status: int, cause: str) -> Response:
+    visit = await _visit(request)
+    cause = cause[:1].upper() + cause[1:] + ("" if cause.endswith(".") else ".")
+    if visit.is_scripted:
+        return problem(status, cause)
+    return visit.page("error.html", status, headline=_HEADLINES.get(status, "That did not work"), cause=cause)
+
+
+async def _visit(request: Request) -> Visit:
+    visit: Visit | None = getattr(request.state, "visit", None)
+    if visit is None:
+        visit = Visit(request)
+        if request.method == "GET":
+            await optional(visit.begin(), None)
+    return visit

@@ -1,0 +1,100 @@
+// Every form works without this. With it, a refusal shows beside the form, and what was typed stays.
+
+const OFFLINE = "The site cannot be reached. Check your connection and try again.";
+const sending = new WeakSet();
+
+async function post(action, fields) {
+  const options = { method: "POST", body: fields, headers: { Accept: "application/json" }, keepalive: fields instanceof URLSearchParams };
+  const reply = await fetch(action, options).catch(() => Promise.reject(new Error(OFFLINE)));
+  if (reply.headers.get("Content-Type")?.includes("json")) {
+    const answer = await reply.json();
+    if (reply.ok) return answer;
+    throw new Error(answer.detail);
+  }
+  if (reply.ok) return { page: new DOMParser().parseFromString(await reply.text(), "text/html") };
+  throw new Error(OFFLINE);
+}
+
+function follow({ go, page }) {
+  if (page) {
+    document.querySelector("main").replaceWith(page.querySelector("main"));
+    document.querySelector("main").focus();
+  } else if (go === location.pathname + location.search) {
+    // A notice is at the top of the page, but a reader among the stories would rather keep their place.
+    if (!document.querySelector(".story")) scrollTo(0, 0);
+    location.reload();
+  } else {
+    location.assign(go);
+  }
+}
+
+function complain(form, message) {
+  if (form.matches(".actions, .lone, table form, [data-ratings]")) {
+    const toast = document.querySelector(".toast");
+    toast.textContent = message;
+    setTimeout(() => toast.textContent === message && toast.replaceChildren(), 8000);
+  } else {
+    form.append(Object.assign(document.createElement("p"), { className: "fault", role: "alert", textContent: message }));
+  }
+}
+
+function toggle(pressed) {
+  const on = pressed.ariaPressed !== "true";
+  // Like and dislike share their undoing, so each releases the other.
+  for (const button of pressed.form.querySelectorAll(`[data-undo="${pressed.dataset.undo}"]`)) {
+    button.ariaPressed = button === pressed && on;
+    button.value = button === pressed && on ? button.dataset.undo : button.dataset.mark;
+  }
+}
+
+document.addEventListener("submit", async (event) => {
+  const { target: form, submitter } = event;
+  if (form.method !== "post") return;
+  event.preventDefault();
+  if (sending.has(form) || (form.dataset.confirm && !confirm(form.dataset.confirm))) return;
+  const fields = new FormData(form, submitter);
+  form.querySelector(".fault")?.remove();
+  sending.add(form);
+  form.ariaBusy = true;
+  try {
+    await answersSent;
+    const action = submitter?.getAttribute("formaction") ?? form.getAttribute("action");
+    const answer = await post(action, form.enctype === "multipart/form-data" ? fields : new URLSearchParams(fields));
+    if (submitter?.dataset.mark) toggle(submitter);
+    else follow(answer);
+  } catch (error) {
+    complain(form, error.message);
+  } finally {
+    sending.delete(form);
+    form.ariaBusy = false;
+  }
+});
+
+// Ratings are kept as they are given, and in that order.
+let answersSent = Promise.resolve();
+const ratings = document.querySelector("[data-ratings]");
+ratings?.addEventListener("change", ({ target }) => {
+  const fields = new URLSearchParams({ csrf: ratings.elements.csrf.value, partial: "yes", [target.name]: target.value });
+  const given = ratings.querySelectorAll(":checked").length;
+  answersSent = answersSent
+    .then(() => post(ratings.getAttribute("action"), fields))
+    .then(() => {
+      ratings.querySelector("output").value = ratings.querySelector("progress").value = given;
+    })
+    .catch((error) => complain(ratings, error.message));
+});
+if (ratings?.querySelector(":checked")) {
+  ratings.querySelector(".question:not(:has(:checked))")?.scrollIntoView({ block: "center" });
+}
+
+// The profile's bars are sliders, and their labels are shares of the whole.
+const bars = [...document.querySelectorAll("[data-shares] [type=range]")];
+function drawBars() {
+  const total = bars.reduce((sum, bar) => sum + bar.valueAsNumber, 0) || 1;
+  for (const bar of bars) {
+    bar.style.setProperty("--filled", `${(100 * bar.value) / bar.max}%`);
+    bar.nextElementSibling.value = bar.ariaValueText = `${Math.round((100 * bar.value) / total)}%`;
+  }
+}
+for (const bar of bars) bar.addEventListener("input", drawBars);
+drawBars();

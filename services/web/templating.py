@@ -1,0 +1,97 @@
+"""The templates, and the words and addresses that they are written with."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from services.common import clock
+from services.common.urls import segment
+from services.web import charts
+from services.web.api import Json, link
+
+STATIC = Path(__file__).with_name("static")
+
+_UNITS = ((clock.DAY, "day"), (clock.HOUR, "hour"), (clock.MINUTE, "minute"))
+_PICTURE_WITHOUT_ALT = re.compile(r'<img(?!(?: \w+="[^"]*")*? alt=)')
+
+
+@cache
+def static(name: str) -> str:
+    """The address changes with the file, so browsers may keep it for ever."""
+    return link(f"/static/{name}", v=hashlib.sha256((STATIC / name).read_bytes()).hexdigest()[:10])
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def relative(moment: str) -> str:
+    """ "3 hours ago" or "in 5 minutes", and the date once that is two weeks away."""
+    then = datetime.fromisoformat(moment)
+    ahead = then.timestamp() - clock.now()
+    if abs(ahead) >= 14 * clock.DAY:
+        return f"{then.day} {then:%b %Y}"
+    for seconds, unit in _UNITS:
+        if abs(ahead) >= seconds * 0.99:
+            span = counted(round(abs(ahead) / seconds), unit)
+            return f"in {span}" if ahead > 0 else f"{span} ago"
+    return "in a moment" if ahead > 0 else "just now"
+
+
+def when(moment: str | None, otherwise: str = "never") -> str:
+    return Markup('<time datetime="{}">{}</time>').format(moment, relative(moment)) if moment else otherwise
+
+
+def today() -> str:
+    now = datetime.fromtimestamp(clock.now(), UTC)
+    return f"{now:%A} {now.day} {now:%B %Y}"
+
+
+def outside(url: str | None) -> str:
+    """Someone else's address, fit for an `href` or `src`."""
+    return url if url and url.lower().startswith(("http://", "https://")) else "#"
+
+
+def host(url: str) -> str:
+    return (urlsplit(url).hostname or "").removeprefix("www.")
+
+
+def article_text(sanitised: str) -> Markup:
+    """Without an `alt`, a screen reader spells out a picture's address."""
+    return Markup(_PICTURE_WITHOUT_ALT.sub('<img alt=""', sanitised))
+
+
+def by_folder(feeds: Iterable[Json]) -> list[tuple[str, list[Json]]]:
+    folders: defaultdict[str, list[Json]] = defaultdict(list)
+    for feed in feeds:
+        folders[feed["folder"] or ""].append(feed)
+    return list(folders.items())
+
+
+def figure(value: float | None, pattern: str = ".1f") -> str:
+    return "–" if value is None else format(value, pattern).replace("-", "−")
+
+
+def p_value(value: float | None) -> str:
+    return "< 0.001" if value is not None and value < 0.001 else figure(value, ".3f")
+
+
+TEMPLATES = Environment(
+    loader=PackageLoader("services.web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.globals.update(link=link, static=static, today=today, charts=charts)
+TEMPLATES.filters.update(
+    {each.__name__: each for each in (article_text, by_folder, counted, figure, host, outside, p_value, segment, when)}
+)
