@@ -1,10 +1,9 @@
 """The scheme and the model as they stand in SQL, and what they make of texts and articles."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from os import cpu_count
 
-import numpy as np
 from sqlalchemy import Connection, select
 
 from services.classifier import predictors, store
@@ -47,12 +46,10 @@ class Classifier:
             self._predictor = row.version, predictors.from_bytes(row.predictor)
         return self._predictor[1]
 
-    def embed(self, texts: Sequence[str]) -> Vectors:
-        """On several cores, since this is most of the time that an article takes to arrive."""
+    def embed(self, texts: Sequence[str]) -> Iterator[Vectors]:
+        """Each text's vector as it is ready. On several cores, since this is most of an article's time to arrive."""
         embedder = load_embedder(self.embedder)
-        size = max(1, -(-len(texts) // _THREADS))
-        parts = [texts[start : start + size] for start in range(0, len(texts), size)]
-        return np.vstack(list(self._threads.map(embedder.embed, parts or [[]])))
+        return self._threads.map(lambda text: embedder.embed([text])[0], texts)
 
     def classify(self, texts: Sequence[str]) -> list[Weights]:
         with self.database.read() as connection:
@@ -66,7 +63,7 @@ class Classifier:
         for row in rows:
             # One embedded by another model is stale, and will be back here once it has been embedded again.
             current = row.embedder == self.embedder
-            predicted = predictor.predict([row.text], row.vector[None])[0] if current else row.categories
+            predicted = predictor.predict([row.text], [row.vector])[0] if current else row.categories
             row.categories, row.origin = verdict(
                 scheme,
                 correction=corrected.get(row.id, {}),

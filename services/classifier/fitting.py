@@ -33,7 +33,7 @@ def _stand_ins(course: Course) -> list[Lesson]:
     if not course.labelled or not course.unlabelled:
         return []
     texts, embeddings = zip(*course.unlabelled, strict=True)
-    guesses = _fit_linear(course.names, course.examples).predict(texts, np.array(embeddings))
+    guesses = _fit_linear(course.names, course.examples).predict(texts, embeddings)
     counts = Counter(lesson.category for lesson in course.labelled)
     enough = max(counts.values())
     known = np.array([lesson.embedding for lesson in course.labelled])

@@ -1,5 +1,6 @@
 """Follows ingest: embeds each article, places it in a story, and publishes its categories."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection, func, select
@@ -11,7 +12,7 @@ from services.classifier.store import Article
 from services.classifier.stories import REMEMBERED, Stories
 from services.classifier.tables import classifications
 from services.common import clock
-from services.common.embedding import article_text
+from services.common.embedding import Vectors, article_text
 from services.common.topics import ArticleChange
 
 
@@ -31,15 +32,19 @@ class Intake:
         self._seen: int | None = None
 
     def prepare(self, changes: list[ArticleChange]) -> Batch:
-        articles = [_article(change) for change in changes]
+        articles = [_article(change, self._classifier.embedder) for change in changes]
         with self._classifier.database.read() as connection:
             self._classifier.model_version(connection)
             self._catch_up(connection)
             before = store.by_id(connection, [article.id for article in articles])
-        embedded = self._embed([article for article in articles if not article.deleted], before)
-        merged = self._group(articles, before)
+        for article in articles:
+            old = before.get(article.id)
+            if old and (old.text, old.embedder) == (article.text, article.embedder):
+                article.embedding = old.embedding
+        texts = [article.text for article in articles if not (article.deleted or article.embedding)]
+        merged = self._group(articles, before, self._classifier.embed(texts))
         replaced = {change.id: change.replaced_by for change in changes if change.deleted and change.replaced_by}
-        return Batch(articles, embedded, replaced, merged)
+        return Batch(articles, len(texts), replaced, merged)
 
     def apply(self, connection: Connection, batch: Batch) -> None:
         self._classifier.decide(connection, [article for article in batch.articles if not article.deleted])
@@ -50,26 +55,16 @@ class Intake:
         for old, new in batch.replaced.items():
             corrections.hand_on(connection, self._classifier, old, new)
 
-    def _embed(self, articles: list[Article], before: dict[str, Article]) -> int:
-        wanted = []
-        for article in articles:
-            article.embedder = self._classifier.embedder
-            old = before.get(article.id)
-            if old and (old.text, old.embedder) == (article.text, article.embedder):
-                article.embedding = old.embedding
-            else:
-                wanted.append(article)
-        for article, vector in zip(wanted, self._classifier.embed([each.text for each in wanted]), strict=True):
-            article.embedding = store.packed(vector)
-        return len(wanted)
-
-    def _group(self, articles: list[Article], before: dict[str, Article]) -> dict[str, str]:
+    def _group(self, articles: list[Article], before: dict[str, Article], vectors: Iterator[Vectors]) -> dict[str, str]:
+        """`vectors` has the missing embeddings, and is still being worked on meanwhile. Returns the merged stories."""
         self._seen, self._stories.merged = None, {}
         for article in articles:
             old = before.get(article.id)
             if article.deleted:
                 self._stories.forget(article.id)
-            elif old and _reported(old) == _reported(article):
+                continue
+            article.embedding = article.embedding or store.packed(next(vectors))
+            if old and _reported(old) == _reported(article):
                 article.story = old.story
             else:
                 article.story = self._stories.place(_report(article), was_in=old.story if old else None)
@@ -89,7 +84,7 @@ class Intake:
             self._stories.recall(_report(article), article.story)
 
 
-def _article(change: ArticleChange) -> Article:
+def _article(change: ArticleChange, embedder: str) -> Article:
     if change.deleted:
         return Article(change.id, change.seq, deleted_at=clock.now())
     return Article(
@@ -103,6 +98,7 @@ def _article(change: ArticleChange) -> Article:
         published_at=change.published_at,
         section=change.section,
         given=change.categories or {},
+        embedder=embedder,
     )
 
 

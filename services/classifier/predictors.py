@@ -2,7 +2,7 @@
 
 import io
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -35,7 +35,7 @@ class Predictor(ABC):
     def _shares(self, columns: NDArray[np.intp], values: Vectors, embedding: Vectors) -> NDArray[np.floating]:
         """Each category's share of one text, from its TF-IDF vector and its embedding."""
 
-    def predict(self, texts: Sequence[str], embeddings: Vectors) -> list[Weights]:
+    def predict(self, texts: Sequence[str], embeddings: Iterable[Vectors]) -> list[Weights]:
         """The top categories of each text, best first."""
         results = []
         for text, embedding in zip(texts, embeddings, strict=True):

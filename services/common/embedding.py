@@ -14,8 +14,10 @@ DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 WEIGHTS = "onnx/model_quantized.onnx"
 TOKENIZER = "tokenizer.json"
 
-# Time grows with length, and a headline with its standfirst nearly always fits.
+# Time grows with length. A headline with its standfirst nearly always fits whole, and a text that does not has
+# said what it is about well before the limit.
 MAX_TOKENS = 64
+OPENING_TOKENS = 44
 MAX_CHARACTERS = 16 * MAX_TOKENS
 
 Vectors = NDArray[np.float32]
@@ -47,7 +49,7 @@ class Embedder:
             raise ModelUnavailableError(
                 f"The embedding model in {tokenizer.parent} cannot be read: replace or delete that folder."
             ) from error
-        self._truncation = tokenizers.Truncation(MAX_TOKENS)
+        self._opening = tokenizers.Truncation(OPENING_TOKENS)
         self._inputs = [declared.name for declared in self._session.get_inputs()]
         self.model = model
         self.dimensions = len(self._vector(""))
@@ -64,7 +66,9 @@ class Embedder:
     def _vector(self, text: str) -> Vectors:
         # JSON can carry half of a surrogate pair, which the tokenizer refuses.
         text = text[:MAX_CHARACTERS].encode(errors="ignore").decode()
-        encoding = self._tokenizer.encode(text, padding=None, truncation=self._truncation)
+        encoding = self._tokenizer.encode(text, padding=None, truncation=None)
+        if len(encoding) > MAX_TOKENS:
+            encoding = self._tokenizer.encode(text, padding=None, truncation=self._opening)
         ids = np.array([encoding.ids], dtype=np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         tokens = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]

@@ -48,6 +48,15 @@ def test_any_text_gives_a_unit_vector(text):
     assert np.linalg.norm(load_embedder().embed([text])[0]) == pytest.approx(1, abs=1e-5)
 
 
+def test_a_standfirst_is_read_to_its_end_and_a_whole_article_is_not():
+    def ending_matters(words):
+        one, other = load_embedder().embed([f"{'word ' * words}{ending}" for ending in ("goal", "opera")])
+        return not np.array_equal(one, other)
+
+    assert ending_matters(60)
+    assert not ending_matters(200)
+
+
 def test_no_texts_give_no_rows():
     assert load_embedder().embed([]).shape == (0, 384)
 
