@@ -42,11 +42,11 @@ def measure(path: Path, size: int) -> None:
     def seconds_to_insert(new: list[int]) -> tuple[float, float]:
         live[new] = True
         catalog.set_live(live)
-        started = time.perf_counter()
+        started = time.process_time()
         tree.catch_up()
-        inserted = time.perf_counter()
+        inserted = time.process_time()
         tree.layout.newest  # noqa: B018
-        return inserted - started, time.perf_counter() - inserted
+        return inserted - started, time.process_time() - inserted
 
     building, _ = seconds_to_insert(rows[:-TIMED])
     insert, layout = np.array([seconds_to_insert([row]) for row in rows[-TIMED:]]).mean(axis=0) * 1000

@@ -20,6 +20,7 @@ _NAMES = {
     "rating": "",
     "list_id": "list",
 }
+_OPTIONAL = ("at", "seconds", "rating", "list_id")
 _TYPES = {"click": "read", "impression": "shown", "save": "bookmark"}
 
 
@@ -55,6 +56,7 @@ def _read(text: str, day_first: bool | None, zone: tzinfo) -> Iterator[tuple[str
     from pydantic import ValidationError
 
     from services.common.problems import describe
+    from services.ingest.articles.rows import NOTHING
     from services.ingest.formats.article_files import Columns, records
     from services.ingest.formats.dates import day_comes_first, parse_date
     from services.profile.models import Event
@@ -66,7 +68,8 @@ def _read(text: str, day_first: bool | None, zone: tzinfo) -> Iterator[tuple[str
         try:
             if row.problem:
                 raise InvalidError(row.problem)
-            fields = _tidied(row.fields)
+            blank = {name for name in _OPTIONAL if str(row.fields.get(name)).lower() in NOTHING}
+            fields = _tidied({name: value for name, value in row.fields.items() if name not in blank})
             if "at" in fields:
                 fields["at"] = parse_date(str(fields["at"]), day_first=day_first, zone=zone)
             event = Event.model_validate({"id": "unnamed"} | fields)

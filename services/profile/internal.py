@@ -1,9 +1,7 @@
 """What the other services ask of profile."""
 
-import asyncio
-
 from fastapi import Request, Response
-from sqlalchemy import select, tuple_
+from sqlalchemy import Connection, select, tuple_
 
 from services.common.access import api_router
 from services.common.context import Context
@@ -34,14 +32,13 @@ async def reader_state(request: Request) -> Response:
     """
     context: Context = request.app.state.context
     reader, version = request.query_params["reader"], int(request.query_params["version"])
-    if await context.database.glance(lambda connection: store.version_of(connection, reader)) == version:
-        return Response(status_code=204)
 
-    def whole_state() -> str:
-        with context.database.read() as connection:
-            return interests.state_of(connection, reader).model_dump_json()
+    def if_changed(connection: Connection) -> ReaderState | None:
+        return None if store.version_of(connection, reader) == version else interests.state_of(connection, reader)
 
-    return Response(await asyncio.to_thread(whole_state), media_type="application/json")
+    # In a thread, SQLite would hand the interpreter back and forth at every row, which costs more than the read.
+    state = await context.database.glance(if_changed)
+    return Response(state.model_dump_json(), media_type="application/json") if state else Response(status_code=204)
 
 
 @router.post(STATES_PATH)

@@ -17,7 +17,8 @@ NEWS_HALF_LIFE = 1 * DAY
 MAX_INTERESTS = 20
 # Of the best interest's. Unrelated reads merge too, near the root, and such a node is merely all the news.
 LEAST_RELEVANCE = 0.15
-NEIGHBOURHOOD = 8
+NEIGHBOURHOOD = 4
+LONE_READ_SHARE = 0.5
 KEYWORD_SAMPLE = 200
 
 
@@ -52,7 +53,7 @@ def interests(tree: SimilarityTree, taste: Taste, now: float) -> list[Interest]:
     if not len(reads) or len(layout.leaves) < 2:
         return []
 
-    nodes = _merges(layout, np.unique(places))
+    nodes = merges = _merges(layout, np.unique(places))
     if len(nodes) < MAX_INTERESTS // 2:
         # Too few reads meet to fill a list, so each also speaks for the small subtree around it.
         nodes = np.union1d(nodes, [_neighbourhood(layout, place) for place in np.unique(places).tolist()])
@@ -67,6 +68,8 @@ def interests(tree: SimilarityTree, taste: Taste, now: float) -> list[Interest]:
     unread = stop - start > within(catalog.live[taste.rows[reads]] & (taste.read[reads] > 0))
     age = layout.newest.max() - layout.newest[nodes]
     relevance = within(taste.weight[reads]) / size * np.exp2(-age / NEWS_HALF_LIFE) * unread
+    if len(nodes) > len(merges):
+        relevance *= np.where(np.isin(nodes, merges), 1, LONE_READ_SHARE)
 
     # Two subtrees are nested or apart, so the Jaccard similarity of their reads is a ratio of counts.
     shared = np.maximum(np.minimum(last[:, None], last) - np.maximum(first[:, None], first), 0)

@@ -138,7 +138,7 @@ def test_a_read_anchors_for_thirty_days_after_its_article_has_left(newsroom, day
     row = newsroom.fill(40).publish("vaccine-old", "vaccine", hours_ago=24 * days_ago, live=False)
     who = reader(actions=[Action("vaccine-old", "read", NOW - days_ago * DAY)])
     assert bool(newsroom.ask(who).interests) is anchors
-    assert (subjects(newsroom.ids("tree", who))[:5] == ["vaccine"] * 5) is anchors
+    assert (subjects(newsroom.ids("tree", who))[:4] == ["vaccine"] * 4) is anchors
     assert row not in newsroom.ranker.tree.layout.leaves
 
 

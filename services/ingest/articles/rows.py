@@ -16,7 +16,7 @@ from services.ingest.formats.article_files import records
 from services.ingest.formats.dates import day_comes_first, parse_date
 
 _TIMES = ("published_at", "updated_at", "embargo_until", "expires_at")
-_NOTHING = {"null", "none", "n/a", "#n/a", "nan", "-", "\\n"}
+NOTHING = {"null", "none", "n/a", "#n/a", "nan", "-", "\\n"}
 
 
 def read_articles(text: str, *, day_first: bool | None = None, zone: tzinfo = UTC) -> Iterator[ArticleIn | str]:
@@ -38,7 +38,7 @@ def read_articles(text: str, *, day_first: bool | None = None, zone: tzinfo = UT
 
 def _value(name: str, value: Any, day_first: bool | None, zone: tzinfo) -> Any:
     """A cell is always text, whatever it stands for."""
-    if isinstance(value, str) and name not in ("id", "title") and value.strip().lower() in _NOTHING:
+    if isinstance(value, str) and name not in ("id", "title") and value.strip().lower() in NOTHING:
         return None
     try:
         if name in _TIMES:

@@ -1,0 +1,83 @@
+"""A site's own events train the ranker, and can be evaluated."""
+
+import json
+import random
+import time
+
+import pytest
+
+from tests.support.server import eventually
+
+SETTINGS = {"retrain_minutes": 0}
+SHOWN = 6
+
+
+def article(number):
+    """The odd ones are a day older."""
+    age = 3600 * (30 if number % 2 else 6)
+    return {
+        "id": f"a{number}",
+        "title": f"Bulletin {number}",
+        "published_at": time.time() - age,
+    }
+
+
+def visits(articles, count, *, hours_ago):
+    """Readers of this site open the older article, which the starting weights would never guess."""
+    draw, events = random.Random(count), []
+    for visit in range(count):
+        at = time.time() - 3600 * hours_ago + visit
+        older = draw.choice(articles[1::2])
+        common = {"reader": f"reader {hours_ago} {visit}", "list_id": f"list {visit}"}
+        shown = [older, *draw.sample(articles[::2], SHOWN - 1)]
+        events += [common | {"id": each["id"], "article": each["id"], "type": "shown", "at": at} for each in shown]
+        events.append(common | {"id": "click", "article": older["id"], "type": "read", "at": at + 0.5})
+    return {"events": events}
+
+
+def older_share(server):
+    return sum(int(item["id"][1:]) % 2 for item in server.recommend(reader="newcomer")) / 10
+
+
+@pytest.fixture(scope="module")
+def articles(server):
+    articles = [article(number) for number in range(600)]
+    server.add_articles(*articles)
+    return articles
+
+
+def test_with_no_clicks_there_is_nothing_to_train_on_or_evaluate(server, articles):
+    assert server.write("/v1/models") == {
+        "message": "Training needs 200 shown lists with a click in them, and there are 0.",
+        "live": None,
+    }
+    assert "no `shown` events" in server.cli("evaluate", "ranking").stderr
+    assert older_share(server) <= 0.1
+
+
+def test_a_better_model_goes_live_and_the_next_must_beat_it(server, articles):
+    server.write("/v1/events", visits(articles, 250, hours_ago=2))
+    assert server.write("/v1/models")["message"].startswith("A new model is live")
+    assert older_share(server) >= 0.8
+    assert server.write("/v1/models")["message"].startswith("The live model stays")
+    models = server.read("/v1/models")
+    assert (models["live"], [item["won"] for item in models["items"]]) == (1, [False, True])
+    assert (models["items"][1]["trained_on"], models["items"][1]["tested_on"]) == (200, 50)
+
+    assert server.delete("/v1/models/1").status_code == 204
+    assert server.read("/v1/models")["live"] is None
+    assert server.delete("/v1/models/1").json()["detail"] == "There is no model 1."
+
+
+def test_the_sites_own_events_can_be_evaluated(server, articles):
+    server.write("/v1/events", visits(articles, 210, hours_ago=3))
+    report = json.loads(server.cli("evaluate", "ranking", "--json").stdout)
+    assert report["learned"]["auc"] > 0.9
+    assert report["latest"]["auc"] == 0
+
+
+def test_it_retrains_by_itself(start_server):
+    server, articles = start_server(retrain_minutes=0.05), [article(number) for number in range(600)]
+    server.add_articles(*articles)
+    server.write("/v1/events", visits(articles, 250, hours_ago=2))
+    eventually(lambda: server.read("/v1/models")["live"], seconds=120)
