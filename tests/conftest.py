@@ -75,4 +75,4 @@ def new_context(backend):
 
     yield make
     for context in contexts:
-        context.database.engine.dispose()
+        context.database.close()

@@ -1,9 +1,7 @@
 """`broadsheet accounts …`."""
 
 import json
-import logging
 import sys
-from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -49,8 +47,8 @@ def offer_first_admin(settings: "Settings", address: str) -> None:
     from services.common.readers import FIRST_ADMIN_PATH
 
     if code := json.loads(Peers(settings).call_blocking("profile", "POST", FIRST_ADMIN_PATH)):
-        say = logging.getLogger(__name__).info if settings.log_format == "json" else partial(print, flush=True)
-        say(f"Make the admin's account (the link works once): {address}/join?invitation={code}")
+        link = f"{settings.public_url or address}/join?invitation={code}"
+        print(f"Make the admin's account (the link works once): {link}", flush=True)
 
 
 def add_commands(group: typer.Typer) -> None:

@@ -21,7 +21,8 @@ def key() -> None:
 def create(
     name: Annotated[str, typer.Argument(help="For you to know it by.")],
     scope: Annotated[
-        list[str] | None, typer.Option(help="read, readers, articles, posts, editorial or admin. Repeat it for more.")
+        list[str] | None,
+        typer.Option(help="read, readers, articles, posts, editorial, monitor or admin. Repeat it for more."),
     ] = None,
     publishable: Annotated[bool, typer.Option("--publishable", help="A key for web pages, with no scopes.")] = False,
 ) -> None:

@@ -7,6 +7,7 @@ import typer
 
 from services.cli import (
     accounts,
+    backup,
     categories,
     evaluate_categories,
     feeds,
@@ -19,6 +20,7 @@ from services.cli import (
     recommend,
     serve,
     sources,
+    status,
 )
 from services.common.errors import BroadsheetError
 
@@ -33,6 +35,10 @@ app.command()(serve.serve)
 app.command()(recommend.recommend)
 app.command()(recommend.profile)
 app.command()(keys.key)
+app.command()(status.status)
+app.command()(status.reindex)
+app.command()(backup.backup)
+app.command()(backup.restore)
 app.command()(categories.stories)
 
 imports = _group("Load files into the running server.")

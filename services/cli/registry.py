@@ -1,21 +1,26 @@
-"""A private note of each server that this user is running, which is how commands find its admin key."""
+"""A private note of each server that this user is running, which is how commands find its admin key and data."""
 
 import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import psutil
 from platformdirs import user_state_path
 
+from services.common.settings import Settings
+
 
 @contextmanager
-def registered(url: str, key: str) -> Iterator[None]:
+def registered(url: str, key: str, settings: Settings) -> Iterator[None]:
     note = _note(url)
     note.parent.mkdir(parents=True, exist_ok=True)
-    write_private(note, json.dumps({"pid": os.getpid(), "host": urlsplit(url).hostname, "key": key}))
+    database_url = settings.database_url.get_secret_value() if settings.database_url else None
+    stores = {"data": str(settings.data), "database_url": database_url}
+    write_private(note, json.dumps({"pid": os.getpid(), "host": urlsplit(url).hostname, "key": key, "stores": stores}))
     try:
         yield
     finally:
@@ -23,12 +28,21 @@ def registered(url: str, key: str) -> Iterator[None]:
 
 
 def key_of(url: str) -> str | None:
+    return server["key"] if (server := _running_at(url)) else None
+
+
+def stores_of(url: str) -> dict[str, Any] | None:
+    """The settings that say where that server keeps its data."""
+    return server["stores"] if (server := _running_at(url)) else None
+
+
+def _running_at(url: str) -> dict[str, Any] | None:
     if not _note(url).exists():
         return None
-    server = json.loads(_note(url).read_text())
+    server: dict[str, Any] = json.loads(_note(url).read_text())
     # Once that server is dead, whoever has its port now must not be sent its key.
     same = (is_local(url) or urlsplit(url).hostname == server["host"]) and psutil.pid_exists(server["pid"])
-    return server["key"] if same else None
+    return server if same else None
 
 
 def is_local(url: str) -> bool:

@@ -13,7 +13,7 @@ from services.common.errors import ForbiddenError, UnauthorizedError
 from services.common.settings import Settings
 
 Kind = Literal["server", "publishable", "reader", "guest", "session", "feed"]
-KeyScope = Literal["read", "readers", "articles", "posts", "editorial", "admin"]
+KeyScope = Literal["read", "readers", "articles", "posts", "editorial", "monitor", "admin"]
 # Only a reader's own tokens hold these two.
 Scope = Literal[KeyScope, "own", "feed"]
 
@@ -24,7 +24,7 @@ _INCLUDES: dict[Scope, tuple[Scope, ...]] = {
     "readers": ("read", "own", "feed"),
     "articles": ("read",),
     "editorial": ("read",),
-    "admin": ("read", "own", "feed", "readers", "articles", "posts", "editorial"),
+    "admin": ("read", "own", "feed", "readers", "articles", "posts", "editorial", "monitor"),
 }
 
 
@@ -99,9 +99,8 @@ def copies_handle(reader: str) -> str:
 
 class Signer:
     def __init__(self, settings: Settings) -> None:
-        secret = settings.signing_key or settings.admin_key
         self._serializer = URLSafeSerializer(
-            secret.get_secret_value() if secret else secrets.token_hex(),
+            settings.signing_secret or secrets.token_hex(),
             salt="broadsheet callers",
             signer_kwargs={"key_derivation": "hmac", "digest_method": hashlib.sha256},
         )

@@ -6,13 +6,15 @@ import threading
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import Any, TypeVar
 
 import orjson
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import DBAPIError
 
-from services.common.errors import InvalidError
+from services.common.errors import InvalidError, RestoredError
 from services.common.settings import Settings
 
 T = TypeVar("T")
@@ -23,17 +25,34 @@ _ENGINE_OPTIONS: dict[str, Any] = {
     # Errors are logged, and their parameters would be readers' data and sources' tokens.
     "hide_parameters": True,
 }
+_CAREFUL = {"pool_size": 6, "max_overflow": 2, "pool_pre_ping": True}
+_QUICK = {"pool_size": 4, "max_overflow": 0, "isolation_level": "AUTOCOMMIT", "skip_autocommit_rollback": True}
+_ORIGIN = "SELECT value FROM counters WHERE name = 'origin'"
+# Notices within about 20 s that the server's machine is gone, rather than after the system's 15 minutes.
+_TCP = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 3, "tcp_user_timeout": 20_000}
 
 
 class Database:
     def __init__(self, service: str, settings: Settings) -> None:
         self.service = service
         self.embedded = settings.database_url is None
-        self.engine = _sqlite(service, settings) if self.embedded else _postgresql(service, settings)
+        self.file = settings.data / f"{service}.sqlite"
+        self.engine = _sqlite(self.file) if self.embedded else _postgresql(service, settings, **_CAREFUL)
+        # Half the cost of a small read on PostgreSQL is the ping, BEGIN and ROLLBACK around it.
+        self._quick = None if self.embedded else _postgresql(service, settings, **_QUICK)
+        self.tick = 0.03 if self.embedded else 0.1
+        """How often to look for what another process wrote."""
         # Threads queue here, which is fairer and quicker than SQLite's sleeping and retrying.
         self._writing = threading.Lock()
-        lock = f"SELECT pg_advisory_xact_lock({zlib.crc32(service.encode())})"
+        # A replica that freezes in mid-write must not keep the others out for ever.
+        limit = "set_config('idle_in_transaction_session_timeout', '60s', true)"
+        lock = f"SELECT {limit}, pg_advisory_xact_lock({zlib.crc32(service.encode())})"
         self._begin = "BEGIN IMMEDIATE" if self.embedded else lock
+        self._origin: int | None = None
+
+    def close(self) -> None:
+        for engine in filter(None, (self.engine, self._quick)):
+            engine.dispose()
 
     def read(self) -> Connection:
         return self.engine.connect()
@@ -43,16 +62,40 @@ class Database:
         """A transaction. A service's writers take turns on both databases, so reading and then writing never races."""
         with self._writing, self.engine.begin() as connection:
             connection.exec_driver_sql(self._begin)
+            self.check_pin(connection)
             yield connection
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """Reads that all see the data as it is now, while writers carry on."""
+        with self.read() as connection:
+            connection.exec_driver_sql("BEGIN" if self.embedded else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            connection.exec_driver_sql(_ORIGIN).all()
+            yield connection
+
+    def pin(self) -> None:
+        """Refuse to write once a restore has replaced the data, as what we hold in memory is then stale."""
+        with self.read() as connection:
+            self._origin = connection.exec_driver_sql(_ORIGIN).scalar()
+
+    def check_pin(self, connection: Connection) -> None:
+        if self._origin is not None and connection.exec_driver_sql(_ORIGIN).scalar() != self._origin:
+            raise RestoredError(f"The {self.service} service is restarting on a restored backup; try again shortly.")
 
     async def glance(self, look_up: Callable[[Connection], T]) -> T:
         """A read of a few rows from the event loop. SQLite never waits to read, so it needs no thread."""
 
         def run() -> T:
-            with self.read() as connection:
+            with (self._quick or self.engine).connect() as connection:
                 return look_up(connection)
 
-        return run() if self.embedded else await asyncio.to_thread(run)
+        try:
+            return run() if self.embedded else await asyncio.to_thread(run)
+        except DBAPIError as error:
+            if not error.connection_invalidated:
+                raise
+        # PostgreSQL restarted since that connection was last used.
+        return await asyncio.to_thread(run)
 
     async def transact(self, change: Callable[[Connection], T]) -> T:
         """A write from the event loop."""
@@ -66,7 +109,7 @@ class Database:
     def scrub(self) -> None:
         """Empty SQLite's log, which still holds what was just erased. A backup in progress is not waited for."""
         if self.embedded:
-            with self._writing, closing(sqlite3.connect(str(self.engine.url.database), timeout=1)) as connection:
+            with self._writing, closing(sqlite3.connect(self.file, timeout=1)) as connection:
                 connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
@@ -83,8 +126,8 @@ def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any
         connection.execute(insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=given), rows)
 
 
-def _sqlite(service: str, settings: Settings) -> Engine:
-    url = URL.create("sqlite", database=str(settings.data / f"{service}.sqlite"))
+def _sqlite(file: Path) -> Engine:
+    url = URL.create("sqlite", database=str(file))
     engine = create_engine(
         url, connect_args={"timeout": 60, "isolation_level": None}, max_overflow=-1, **_ENGINE_OPTIONS
     )
@@ -99,15 +142,14 @@ def _sqlite(service: str, settings: Settings) -> Engine:
     return engine
 
 
-def _postgresql(service: str, settings: Settings) -> Engine:
+def _postgresql(service: str, settings: Settings, **pool: Any) -> Engine:
     address = settings.database_url.get_secret_value() if settings.database_url else ""
     if not address.startswith(("postgres://", "postgresql://", "postgresql+psycopg://")):
         raise InvalidError("BROADSHEET_DATABASE_URL must start with postgresql://; leave it unset to use SQLite.")
     return create_engine(
         make_url(address).set(drivername="postgresql+psycopg"),
-        connect_args={"options": f"-c search_path={service}", "connect_timeout": 5},
-        pool_size=3,
-        max_overflow=3,
-        pool_pre_ping=True,
+        connect_args={"options": f"-c search_path={service}", **_TCP},
+        pool_use_lifo=True,
+        **pool,
         **_ENGINE_OPTIONS,
     )

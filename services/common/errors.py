@@ -45,3 +45,7 @@ class UnavailableError(BroadsheetError):
     def __init__(self, message: str, *, part: str | None = None) -> None:
         super().__init__(message)
         self.part = part
+
+
+class RestoredError(UnavailableError):
+    """A backup was restored under this process, which must start again."""

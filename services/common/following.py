@@ -17,6 +17,11 @@ from services.common.tables import positions
 from services.common.topics import C, Topic
 
 
+def position_in(connection: Connection, topic: Topic[Any]) -> int:
+    """How far this service has applied a topic."""
+    return connection.scalar(select(positions.c.position).where(positions.c.topic == topic.name)) or 0
+
+
 def follower(
     context: Context,
     topic: Topic[C],
@@ -30,19 +35,16 @@ def follower(
     Slow work and network calls go in `prepare`, which runs before that transaction and hands `apply` its result.
     """
 
-    def position(connection: Connection) -> int:
-        return connection.scalar(select(positions.c.position).where(positions.c.topic == topic.name)) or 0
-
     def step() -> bool:
         with context.database.read() as connection:
-            after = position(connection)
+            after = position_in(connection, topic)
         query = {"follower": context.service, "after": after, "limit": batch, "patient": "true"}
         page = topic.page.model_validate_json(context.peers.call_blocking(topic.owner, "GET", topic.path, params=query))
         if page.position > after:
             prepared = prepare(page.changes)
             with context.database.write() as connection:
                 # A replica that took over the lease may have got here first.
-                if position(connection) == after:
+                if position_in(connection, topic) == after:
                     apply(connection, prepared)
                     upsert(connection, positions, [{"topic": topic.name, "position": page.position}])
         return True
@@ -75,7 +77,7 @@ class Mirror(Generic[C]):
         self._current_until = 0.0
 
     async def run(self) -> None:
-        trouble = Trouble(f"{self._context.service}: mirror {self.topic.name}")
+        trouble = Trouble(self._context, f"mirror {self.topic.name}")
         if self._after:
             await self._after.loaded.wait()
         while True:

@@ -1,27 +1,49 @@
 """Keeps a Solr core in step with its owner's SQL."""
 
 import asyncio
+import hashlib
+import logging
 import time
 from collections.abc import Callable
 from typing import Generic
 
+import orjson
+from sqlalchemy import Connection
+
 from services.common.changes import ChangeLog, counter
+from services.common.database import Database, upsert
 from services.common.errors import UnavailableError
 from services.common.jobs import Job
 from services.common.solr import Core, Document
+from services.common.tables import counters
 from services.common.topics import INDEX, C
+
+log = logging.getLogger(__name__)
 
 # The index holds its own position, so one that was lost, or rolled back by a crash, refills by itself.
 # No article can have this id, since ids are printable.
 _BOOKMARK = "\tbookmark"
 _BATCH = 1000
 _RECHECK_SECONDS = 2.0
+_ASKED, _DONE = "reindexes asked", "reindexes done"
 
 
 def bookmark(core: Core) -> Document | None:
     """The `origin` (which database), `edition` and `position` of what the core holds."""
     found: Document | None = core.search("", handler="get", id=_BOOKMARK)["doc"]
     return found
+
+
+def ask_to_reindex(database: Database) -> int:
+    """Returns what `reindexed` will reach when it is done."""
+    with database.write() as connection:
+        asked = counter(connection, _ASKED) + 1
+        upsert(connection, counters, [{"name": _ASKED, "value": asked}])
+    return asked
+
+
+def reindexed(connection: Connection) -> int:
+    return counter(connection, _DONE)
 
 
 class Indexer(Generic[C]):
@@ -32,8 +54,9 @@ class Indexer(Generic[C]):
         self._core = core
         self._document = document
         self._edition = edition
-        self._reported: int | None = None
-        self._checked_at = 0.0
+        self._schema = ""
+        self._head = 0
+        self._recheck_at = 0.0
 
     def job(self) -> Job:
         return Job(f"index {self._core.name}", self._step, pause=0.04)
@@ -46,32 +69,58 @@ class Indexer(Generic[C]):
             raise UnavailableError(f"Solr's {self._core.name} core is still being set up.")
 
     def _step(self) -> bool:
+        due = time.monotonic() >= self._recheck_at
         with self._log.database.read() as connection:
             head = self._log.head(connection)
-            if head == self._reported and time.monotonic() - self._checked_at < _RECHECK_SECONDS:
+            if head == self._head and not due:
                 return False
-            origin = counter(connection, "origin")
-        mark = bookmark(self._core)
-        if not mark or mark["origin"] != origin or mark["position"] > head:
-            self._core.clear()
-            mark = None
-        position = mark["position"] if mark and mark["edition"] == self._edition else None
+            origin, asked, done = (counter(connection, name) for name in ("origin", _ASKED, _DONE))
+            reported = self._log.progress(connection)[INDEX]
+        if due:
+            self._schema = _digest(self._core.schema())
+        edition = f"{self._schema} {_digest([self._edition, asked])}"
+        position = self._position(origin, edition, head)
         if position != head:
-            self._report(position or 0)
-            position = self._index_after(position or 0, origin)
-        self._report(position)
-        self._checked_at = time.monotonic()
+            position = self._index_after(position or 0, origin, edition)
+        if position != reported:
+            self._log.report(INDEX, position)
+        if position >= head and done < asked:
+            self._finish_reindex(edition, asked)
+        self._head = position
+        if due:
+            self._recheck_at = time.monotonic() + _RECHECK_SECONDS
         return position < head
 
-    def _index_after(self, position: int, origin: int) -> int:
+    def _position(self, origin: int, edition: str, head: int) -> int | None:
+        """None when everything is still to be written."""
+        mark = bookmark(self._core)
+        # Lucene refuses to change a field's type while it holds documents, so a new schema starts from nothing.
+        if not mark or mark["origin"] != origin or mark["position"] > head or not _of_schema(mark, self._schema):
+            self._core.clear()
+        elif mark["edition"] == edition:
+            return int(mark["position"])
+        if head:
+            log.info("Writing Solr's %s core again from SQL.", self._core.name)
+        return None
+
+    def _index_after(self, position: int, origin: int, edition: str) -> int:
         page = self._log.read(position, _BATCH)
         self._core.delete([change.id for change in page.changes if change.deleted])
-        documents = [self._document(change) for change in page.changes if not change.deleted]
-        mark = {"id": _BOOKMARK, "origin": origin, "edition": self._edition, "position": page.position}
+        documents = [{"edition": edition} | self._document(change) for change in page.changes if not change.deleted]
+        mark = {"id": _BOOKMARK, "origin": origin, "edition": edition, "position": page.position}
         self._core.add([*documents, mark])
         return page.position
 
-    def _report(self, position: int) -> None:
-        if position != self._reported:
-            self._log.report(INDEX, position)
-            self._reported = position
+    def _finish_reindex(self, edition: str, asked: int) -> None:
+        # Whatever was not written again is not in SQL.
+        self._core.clear(f'*:* -edition:"{edition}"')
+        with self._log.database.write() as connection:
+            upsert(connection, counters, [{"name": _DONE, "value": asked}])
+
+
+def _of_schema(mark: Document, schema: str) -> bool:
+    return str(mark["edition"]).startswith(schema)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)).hexdigest()[:12]

@@ -6,19 +6,13 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from sqlalchemy import delete, select
 from sqlalchemy.exc import OperationalError
 
-from services.common import clock
 from services.common.context import Context
-from services.common.database import upsert
 from services.common.errors import UnavailableError
-from services.common.tables import leases
+from services.common.leases import RENEWAL_SECONDS, Lease
 
 log = logging.getLogger(__name__)
-
-LEASE_SECONDS = 15.0
-_LEASE = "jobs"
 
 
 @dataclass(frozen=True)
@@ -30,51 +24,50 @@ class Job:
 
 
 class Trouble:
-    """Paces the retries of something that keeps failing, and logs each cause once rather than at every retry."""
+    """Paces the retries of something that keeps failing, and reports each cause once rather than at every retry."""
 
     # Solr and the other services take a few seconds to start, which is not worth a warning.
     _GRACE = 20.0
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, context: Context, name: str) -> None:
+        self._context = context
         self._name = name
         self._since: float | None = None
-        self._logged: str | None = None
 
     def note(self, error: Exception) -> float:
         """Returns the seconds to wait before trying again."""
         self._since = self._since or time.monotonic()
-        lasted = time.monotonic() - self._since
+        lasted, cause = time.monotonic() - self._since, cause_of(error)
         outage = isinstance(error, UnavailableError | OperationalError)
-        if str(error) != self._logged and (lasted > self._GRACE or not outage):
-            self._logged = str(error)
-            log.warning("%s failed, and will keep trying: %s", self._name, error, exc_info=None if outage else error)
+        if cause != self._context.troubles.get(self._name) and (lasted > self._GRACE or not outage):
+            self._context.troubles[self._name] = cause
+            message = "%s: %s failed, and will keep trying: %s"
+            log.warning(message, self._context.service, self._name, cause, exc_info=None if outage else error)
         return min(0.1 + lasted / 20, 2.0)
 
     def clear(self) -> None:
-        if self._logged:
-            log.info("%s works again.", self._name)
-        self._since = self._logged = None
+        if self._context.troubles.pop(self._name, None):
+            log.info("%s: %s works again.", self._context.service, self._name)
+        self._since = None
 
 
-def start(context: Context, jobs: Iterable[Job]) -> None:
-    always = threading.Event()
+def cause_of(error: Exception) -> str:
+    """One line: a database's further lines quote the statement and its values."""
+    return str(getattr(error, "orig", None) or error).partition("\n")[0] or type(error).__name__
+
+
+def start(context: Context, jobs: Iterable[Job]) -> Lease:
+    always, lease = threading.Event(), Lease(context)
     always.set()
-    lease = Job("keep the lease", lambda: _renew_lease(context), pause=LEASE_SECONDS / 5)
-    for job, allowed in [(lease, always), *((job, context.on_duty) for job in jobs)]:
-        name = f"{context.service}: {job.name}"
+    renewal = Job("keep the lease", lease.renew, pause=RENEWAL_SECONDS)
+    for job, allowed in [(renewal, always), *((job, context.on_duty) for job in jobs)]:
         # Daemons, because every step is safe to cut short: its transaction either commits or does not.
-        threading.Thread(target=_repeat, args=(name, job, allowed), name=name, daemon=True).start()
+        threading.Thread(target=_repeat, args=(context, job, allowed), name=job.name, daemon=True).start()
+    return lease
 
 
-def hand_over(context: Context) -> None:
-    """Give up the lease, so that another replica need not wait for it to run out."""
-    context.on_duty.clear()
-    with context.database.write() as connection:
-        connection.execute(delete(leases).where(leases.c.holder == context.replica))
-
-
-def _repeat(name: str, job: Job, allowed: threading.Event) -> None:
-    trouble = Trouble(name)
+def _repeat(context: Context, job: Job, allowed: threading.Event) -> None:
+    trouble = Trouble(context, job.name)
     while allowed.wait():
         try:
             more = job.step()
@@ -82,25 +75,4 @@ def _repeat(name: str, job: Job, allowed: threading.Event) -> None:
             time.sleep(trouble.note(error))
         else:
             trouble.clear()
-            time.sleep(0 if more else job.pause)
-
-
-def _renew_lease(context: Context) -> None:
-    held = False
-    try:
-        with context.database.write() as connection:
-            now = clock.now()
-            holder = connection.scalar(
-                select(leases.c.holder).where(leases.c.name == _LEASE, leases.c.expires_at > now)
-            )
-            # A SQLite file has one server, whatever it was called when it last ran.
-            free = holder in (None, context.replica) or context.database.embedded
-            if free:
-                lease = {"name": _LEASE, "holder": context.replica, "expires_at": now + LEASE_SECONDS}
-                upsert(connection, leases, [lease])
-        held = free
-    finally:
-        if held:
-            context.on_duty.set()
-        else:
-            context.on_duty.clear()
+            time.sleep(0 if more else max(job.pause, context.database.tick))

@@ -13,10 +13,10 @@ from services.common.access import api_router
 from services.common.changes import SILENCE, ChangeLog
 from services.common.context import Context
 from services.common.errors import UnavailableError
-from services.common.topics import SERVICES, TOPICS, Topic
+from services.common.indexing import ask_to_reindex, reindexed
+from services.common.topics import INDEX, SERVICES, TOPICS, Topic
 
 LONG_POLL = 2.0
-_TICK = 0.03
 # `?wait=true` waits as long as followers advance, and this long once they have stopped.
 _PATIENCE = 60.0
 _BUSY_PATIENCE = 10.0
@@ -25,6 +25,7 @@ _BUSY_PATIENCE = 10.0
 class _Publisher:
     def __init__(self, log: ChangeLog[Any]) -> None:
         self._log = log
+        self._tick = log.database.tick
         self._head, self._head_read_at = 0, 0.0
         self._reported: dict[str, tuple[int, float]] = {}
 
@@ -33,7 +34,7 @@ class _Publisher:
         await self._report(follower, after)
         deadline = time.monotonic() + LONG_POLL
         while patient and await self._recent_head() <= after and time.monotonic() < deadline:  # noqa: ASYNC110
-            await asyncio.sleep(_TICK)
+            await asyncio.sleep(self._tick)
         page = await asyncio.to_thread(lambda: self._log.read(after, limit).model_dump_json())
         return Response(page, media_type="application/json")
 
@@ -45,7 +46,7 @@ class _Publisher:
         # Under a steady flow of changes the owner is never idle, so this wait has an end.
         deadline = time.monotonic() + _BUSY_PATIENCE
         while await self._log.database.glance(self._log.busy) and time.monotonic() < deadline:  # noqa: ASYNC110
-            await asyncio.sleep(_TICK / 2)
+            await asyncio.sleep(self._tick / 2)
         head = await self._log.database.glance(self._log.head)
         before, moved_at = None, 0.0
         while True:
@@ -57,11 +58,23 @@ class _Publisher:
                 before, moved_at = behind, time.monotonic()
             elif time.monotonic() - moved_at > _PATIENCE:
                 raise UnavailableError(f"{' and '.join(behind)} stopped following {self._log.topic.name}.")
-            await asyncio.sleep(_TICK / 2)
+            await asyncio.sleep(self._tick / 2)
+
+    async def reindex(self) -> None:
+        """Return once the topic's Solr core has been written again from SQL."""
+        database = self._log.database
+        wanted = await asyncio.to_thread(ask_to_reindex, database)
+        before, moved_at = None, 0.0
+        while await database.glance(reindexed) < wanted:
+            if (position := (await database.glance(self._log.progress))[INDEX]) != before:
+                before, moved_at = position, time.monotonic()
+            elif time.monotonic() - moved_at > _PATIENCE:
+                raise UnavailableError("Reindexing has stalled, and will resume; `broadsheet status` says why.")
+            await asyncio.sleep(self._tick)
 
     async def _recent_head(self) -> int:
         # Another process may have written, so we have to look; all the waiting followers share one look.
-        if time.monotonic() - self._head_read_at >= _TICK:
+        if time.monotonic() - self._head_read_at >= self._tick:
             self._head_read_at = time.monotonic()
             self._head = await self._log.database.glance(self._log.head)
         return self._head
@@ -80,6 +93,8 @@ def topic_routes(log: ChangeLog[Any]) -> APIRouter:
     router.get(log.topic.path)(publisher.changes)
     router.post(f"{log.topic.path}/settle")(publisher.settle)
     router.post(f"{log.topic.path}/lookup")(publisher.look_up)
+    if INDEX in log.topic.followers:
+        router.post(f"{log.topic.path}/reindex")(publisher.reindex)
     return router
 
 

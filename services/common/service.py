@@ -1,22 +1,19 @@
 """Assembles one service's FastAPI app."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, FastAPI, Request
-from sqlalchemy import select
 
 from services.common.changes import ChangeLog
 from services.common.context import Context
 from services.common.gate import Forget, Gate
 from services.common.problems import reply_with_problems
 from services.common.publishing import topic_routes
+from services.common.status import Check, Inspector, Watch
 from services.common.wire import MAX_BODY_BYTES
-
-# Raises UnavailableError while the service cannot take requests.
-Check = Callable[[], Awaitable[object]]
 
 
 def service_app(
@@ -28,6 +25,7 @@ def service_app(
     tasks: Sequence[Callable[[], Coroutine[Any, Any, None]]] = (),
     checks: Sequence[Check] = (),
     reader_caches: Sequence[Forget] = (),
+    watches: Sequence[Watch] = (),
 ) -> FastAPI:
     """`parts` are what routes ask for with `provided`; `tasks` run on the event loop for as long as the app does."""
     gate = Gate(context, reader_caches)
@@ -42,19 +40,22 @@ def service_app(
         await context.peers.close()
 
     async def database_answers() -> None:
-        await context.database.glance(lambda connection: connection.scalar(select(1)))
+        await context.database.glance(context.database.check_pin)
 
+    checks = [database_answers, *checks]
+    inspector = Inspector(context, publishes, checks, watches)
+    routers = [*routers, *map(topic_routes, publishes), inspector.routes()]
     app = FastAPI(
         title=context.service,
-        routes=[route for router in (*routers, *map(topic_routes, publishes)) for route in router.routes],
+        routes=[route for router in routers for route in router.routes],
         lifespan=lifespan,
         openapi_url=None,
         max_body_size=MAX_BODY_BYTES,
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.context = context
-    app.state.parts = {type(part): part for part in (context, gate, *parts)}
-    app.state.checks = [database_answers, *checks]
+    app.state.parts = {type(part): part for part in (context, gate, inspector, *parts)}
+    app.state.checks = checks
     reply_with_problems(app)
     return app
 

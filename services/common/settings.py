@@ -1,5 +1,6 @@
 """Settings that every service reads. A service's own are in its `settings.py`, on the same base."""
 
+import hmac
 import os
 from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
@@ -36,6 +37,8 @@ class Settings(FromEnvironment):
     data: Path = user_data_path("broadsheet")
     cache: Path = user_cache_path("broadsheet")
     url: str = Field("http://127.0.0.1:8000", pattern=r"^https?://")
+    public_url: str | None = Field(None, pattern=r"^https?://.*[^/]$")
+    """Where people reach the site, such as `https://news.example.com`, for the links in invitations."""
     admin_key: SecretStr | None = None
     solr_url: str | None = Field(None, pattern=r"^https?://")
     solr_heap: str = Field("256m", pattern=r"^\d+[mg]$")
@@ -49,6 +52,7 @@ class Settings(FromEnvironment):
     """How long a post's worth takes to halve."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["text", "json"] = "text"
+    """`json` writes an object a line, and a line for each request."""
 
     signing_key: SecretStr | None = None
     """Signs keys and tokens; by default the admin key does. Changing it ends them all."""
@@ -69,6 +73,13 @@ class Settings(FromEnvironment):
 
     def url_of(self, service: str) -> str:
         return str(getattr(self, f"{service}_url") or self.url).rstrip("/")
+
+    @property
+    def signing_secret(self) -> str | None:
+        """Never the admin key itself, since backups hold it."""
+        if self.signing_key or not self.admin_key:
+            return self.signing_key.get_secret_value() if self.signing_key else None
+        return hmac.new(self.admin_key.get_secret_value().encode(), b"signing", "sha256").hexdigest()
 
     @property
     def authorization(self) -> dict[str, str]:

@@ -55,9 +55,15 @@ class Core:
                 # pysolr's own delete() speaks XML, which cannot carry every id.
                 self._solr._update(orjson.dumps({"delete": ids}), clean_ctrl_chars=False, solrapi="JSON")
 
-    def clear(self) -> None:
+    def clear(self, q: str = "*:*") -> None:
         with self._errors():
-            self._solr.delete(q="*:*")
+            self._solr.delete(q=q, softCommit=True)
+
+    def schema(self) -> Document:
+        """As Solr has it loaded."""
+        with self._errors():
+            schema: Document = orjson.loads(self._solr._send_request("get", "schema"))["schema"]
+        return schema
 
     @contextmanager
     def _errors(self) -> Iterator[None]:

@@ -1,6 +1,6 @@
 """Tables that every service has a copy of, beside its own."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, MetaData, Table, Text
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, MetaData, Table, Text
 
 metadata = MetaData()
 
@@ -35,6 +35,24 @@ leases = Table(
     Column("name", Text, primary_key=True),
     Column("holder", Text, nullable=False),
     Column("expires_at", Double, nullable=False),
+)
+
+# Each replica's worker, as it last reported.
+workers = Table(
+    "workers",
+    metadata,
+    Column("replica", Text, primary_key=True),
+    Column("seen_at", Double, nullable=False),
+    Column("memory", BigInteger, nullable=False),
+    Column("troubles", JSON, nullable=False),
+)
+
+# The secret that signs keys and tokens, and the one that the admin key gave when it was last used.
+signing = Table(
+    "signing",
+    metadata,
+    Column("secret", Text, primary_key=True),
+    Column("admins", Text),
 )
 
 

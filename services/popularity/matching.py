@@ -7,6 +7,9 @@ from typing import Any
 from sqlalchemy import Connection, Row, select
 
 from services.common.context import Context
+from services.common.errors import UnavailableError
+from services.common.following import position_in
+from services.common.topics import ARTICLES
 from services.popularity.check import Check
 from services.popularity.keys import chunks, fingerprint, look_up
 from services.popularity.latecomers import Latecomers
@@ -37,6 +40,7 @@ class Matcher:
         self._pool = ThreadPoolExecutor(_REQUESTS_IN_FLIGHT, thread_name_prefix="match")
         self._remembered: dict[int, Hits] = {}
         self._remembered_at = -1
+        self._needed: int | None = None
 
     def step(self) -> bool:
         # In this thread, so that no post is between Solr and the ledger while they are looked through.
@@ -44,9 +48,15 @@ class Matcher:
             self._remembered.clear()
         with self._database.read() as connection:
             batch = connection.execute(_WAITING).all()
-        if not batch:
-            return False
+            if not batch:
+                return False
+            # Held while we wait, or under a steady flow of articles Solr would always be a step behind.
+            self._needed = self._needed or position_in(connection, ARTICLES)
         position = self._index.position()
+        # An index that is being refilled would miss articles, and these posts would never count for them.
+        if position < self._needed:
+            return False
+        self._needed = None
         if position != self._remembered_at or len(self._remembered) > _TEXTS_REMEMBERED:
             self._remembered, self._remembered_at = {}, position
         (self._match_plain if self._plain else self._match_checked)(batch)
@@ -82,7 +92,9 @@ class Matcher:
     def _once_each(self, batch: Iterable[Row[Any]], match: Callable[[list[str]], list[Hits]]) -> list[Hits]:
         keyed = [(fingerprint(query := query_of(post.text or "")), query) for post in batch]
         new = {key: text for key, text in keyed if key not in self._remembered}
-        found = self._pool.map(match, chunks(new.values(), POSTS_A_REQUEST))
+        found = list(self._pool.map(match, chunks(new.values(), POSTS_A_REQUEST)))
+        if new and self._index.position() < self._remembered_at:
+            raise UnavailableError("Solr's articles core started refilling while posts were being matched.")
         self._remembered.update(zip(new, [hits for request in found for hits in request], strict=True))
         return [self._remembered[key] for key, _ in keyed]
 

@@ -1,22 +1,20 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sqlalchemy import Column, Double, MetaData, Table, Text
+from sqlalchemy import Column, MetaData, Table, Text
 
 from services.common import clock
 from services.common.changes import SILENCE, ChangeLog, take_numbers
 from services.common.database import upsert
 from services.common.errors import UnavailableError
-from services.common.indexing import Indexer, bookmark
+from services.common.indexing import Indexer, ask_to_reindex, bookmark
 from services.common.solr import Core
 from services.common.tables import published_columns
-from services.common.topics import INDEX, PopularityChange, Topic
+from services.common.topics import INDEX, Change, Topic
 from tests.support.server import eventually
 
-scores = Table(
-    "scores", MetaData(), Column("id", Text, primary_key=True), Column("score", Double), *published_columns()
-)
-TOPIC = Topic("scores", "profile", PopularityChange, followers=(INDEX,))
+scores = Table("scores", MetaData(), Column("id", Text, primary_key=True), *published_columns())
+TOPIC = Topic("scores", "profile", Change, followers=(INDEX,))
 
 
 @pytest.fixture
@@ -48,7 +46,7 @@ def answers(core):
 def publish(log, *ids, deleted=False):
     with log.database.write() as connection:
         numbers = take_numbers(connection, scores, len(ids))
-        upsert(connection, scores, [{"id": each, "score": 1, "deleted": deleted, "seq": next(numbers)} for each in ids])
+        upsert(connection, scores, [{"id": each, "deleted": deleted, "seq": next(numbers)} for each in ids])
 
 
 def index(log, core, *, document=lambda change: {"id": change.id}, edition="1"):
@@ -119,3 +117,14 @@ def test_a_new_edition_rewrites_every_document(new_log, core):
     index(log, core)
     index(log, core, document=lambda change: {"id": change.id, "edition": "rewritten"}, edition="2")
     assert core.search("id:a", fl="edition")["response"]["docs"] == [{"edition": "rewritten"}]
+
+
+def test_a_reindex_repairs_the_core_and_drops_what_sql_does_not_have(new_log, core):
+    log = new_log()
+    publish(log, "a", "b")
+    index(log, core)
+    core.delete(["a"])
+    core.add([{"id": "stray"}])
+    assert index(log, core) == {"b", "stray"}
+    ask_to_reindex(log.database)
+    assert index(log, core) == {"a", "b"}

@@ -1,7 +1,8 @@
-"""Puts service apps and the site behind one port, and adds what they have in common: health and the OpenAPI pages."""
+"""Puts service apps and the site behind one port, with what they have in common: operations and the OpenAPI pages."""
 
+import asyncio
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import cache
 from importlib import import_module
 from importlib.metadata import metadata
@@ -11,10 +12,12 @@ from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
+from sqlalchemy.exc import SQLAlchemyError
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from services.common.access import SECURITY_SCHEMES, api_router, public
+from services.cli.launcher.operations import Operations
+from services.common.access import SECURITY_SCHEMES
 from services.common.problems import TOO_LARGE, Problem, problem, reply_with_problems
 from services.common.topics import SERVICES
 from services.common.wire import MAX_BODY_BYTES
@@ -25,14 +28,14 @@ class Gateway:
         self._apps = apps
         self._site = site
         self._owners = {_prefix(route.path): app for app in apps for route in app.routes}  # type: ignore[attr-defined]
-        health = api_router("health")
-        health.get("/health/live")(public(live))
-        health.get("/health/ready")(public(self.ready))
+        self.operations = Operations(apps)
+        own = self.operations.routes().routes
         # The pages' scripts are served from here, not from a CDN.
-        self._own = FastAPIOffline(title="Broadsheet", routes=list(health.routes), lifespan=self._lifespan)
+        self._own = FastAPIOffline(title="Broadsheet", routes=list(own), lifespan=self._lifespan)
         self._api_roots = {"v1", "internal", *(_root(route.path) for route in self._own.routes)}  # type: ignore[attr-defined]
         self._own.get("/", include_in_schema=False)(lambda: RedirectResponse("/docs"))
-        self._own.openapi = cache(lambda: openapi(health.routes))  # type: ignore[method-assign]
+        self._own.openapi = cache(lambda: openapi(own))  # type: ignore[method-assign]
+        self._own.state.parts = apps[0].state.parts if apps else {}
         reply_with_problems(self._own)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -44,16 +47,13 @@ class Gateway:
             app = problem(413, TOO_LARGE)
         await app(scope, receive, send)
 
-    async def ready(self, everywhere: bool = False) -> dict[str, str]:
-        """200 when requests can be served; otherwise 503, with the reason. `everywhere` asks every service."""
-        for app in self._apps:
-            for check in app.state.checks:
-                await check()
-        if everywhere and self._apps:
-            peers = self._apps[0].state.context.peers
-            for service in SERVICES:
-                await peers.call(service, "GET", "/health/ready", seconds=5)
-        return {"status": "ready"}
+    async def watch_for_a_restore(self) -> None:
+        """Ends only by raising RestoredError."""
+        while True:
+            await asyncio.sleep(1)
+            for database in (app.state.context.database for app in self._apps):
+                with suppress(SQLAlchemyError):
+                    await database.glance(database.check_pin)
 
     @asynccontextmanager
     async def _lifespan(self, _: FastAPI) -> AsyncIterator[None]:
@@ -61,11 +61,6 @@ class Gateway:
             for app in filter(None, [*self._apps, self._site]):
                 await running.enter_async_context(app.router.lifespan_context(app))
             yield
-
-
-async def live() -> dict[str, str]:
-    """200 while the process is up."""
-    return {"status": "live"}
 
 
 def openapi(own_routes: Sequence[Any]) -> dict[str, Any]:

@@ -1,30 +1,25 @@
 """Starts everything in order, serves, and stops it all again."""
 
-import asyncio
-import gc
 import logging
 import os
 import signal
-import socket
 import sys
-import time
-from collections.abc import Coroutine, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import uvicorn
 import uvloop
 
-from services.cli import accounts, registry
+from services.cli import registry
 from services.cli.launcher import claims
 from services.cli.launcher.children import Child
-from services.cli.launcher.cors import with_cors
 from services.cli.launcher.logs import configure_logging
-from services.cli.launcher.solr import EmbeddedSolr, embedded_solr
-from services.common.errors import InvalidError, UnavailableError
+from services.cli.launcher.serving import announce, serve
+from services.cli.launcher.solr import embedded_solr
+from services.common.errors import InvalidError, RestoredError
 from services.common.settings import FromEnvironment, Settings, load
 from services.common.topics import SERVICES
 
@@ -36,15 +31,22 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 SITE = "web"
-_EXPLAIN_DELAY_SECONDS = 30
 
 
 def run(services: Sequence[str], *, host: str, port: int, data: Path | None, demo: bool) -> None:
-    with_site = SITE in services or not services
-    services = _chosen(services)
-    if not services:
-        _run_site_alone(host, port)
-        return
+    environment, chosen = os.environ.copy(), _chosen(services)
+    try:
+        if chosen:
+            _run(chosen, host=host, port=port, data=data, demo=demo, with_site=SITE in services or not services)
+        else:
+            _run_site_alone(host, port)
+    except RestoredError:
+        # Everything has stopped by now. Starting afresh is the one sure way to forget the old data.
+        log.info("A backup was restored; starting again.")
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], environment)
+
+
+def _run(services: Sequence[str], *, host: str, port: int, data: Path | None, demo: bool, with_site: bool) -> None:
     folder = (data or load(Settings).data).expanduser().resolve()
     if demo:
         folder /= "demo"
@@ -67,7 +69,7 @@ def run(services: Sequence[str], *, host: str, port: int, data: Path | None, dem
         given = load(Settings).admin_key
         key = given.get_secret_value() if given else claims.stored_admin_key(folder)
         _set(ADMIN_KEY=key, URL=address if demo else load(Settings).url)
-        running.enter_context(registry.registered(address, key))
+        running.enter_context(registry.registered(address, key, load(Settings)))
         solr = None if load(Settings).solr_url else running.enter_context(embedded_solr(load(Settings)))
         if solr:
             _set(SOLR_URL=solr.url)
@@ -78,7 +80,7 @@ def run(services: Sequence[str], *, host: str, port: int, data: Path | None, dem
         worker = [sys.executable, "-P", "-m", "services.cli.launcher.worker", *services]
         running.enter_context(Child("worker", worker, folder=folder))
         claims.listen(listener)
-        uvloop.run(_serve(gateway, listener, _announce(gateway, settings, address, solr, demo=demo)))
+        uvloop.run(serve(gateway, listener, announce(gateway, settings, address, solr, demo=demo)))
 
 
 def _run_site_alone(host: str, port: int) -> None:
@@ -90,12 +92,12 @@ def _run_site_alone(host: str, port: int) -> None:
     gateway = Gateway([], _site(settings, address, has_api=False, demo=False))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
-    async def announce() -> None:
+    async def say_so() -> None:
         log.info("The site is serving at %s, on the API at %s.", address, settings.url)
 
     with suppress(KeyboardInterrupt), claims.port(host, port) as listener:
         claims.listen(listener)
-        uvloop.run(_serve(gateway, listener, announce()))
+        uvloop.run(serve(gateway, listener, say_so()))
 
 
 def _site(settings: Settings, address: str, *, has_api: bool, demo: bool) -> "FastAPI":
@@ -129,7 +131,9 @@ def _set(**settings: str) -> None:
 def _gateway(services: Sequence[str], settings: Settings, site: "FastAPI | None") -> "Gateway":
     # These load while Solr is starting.
     from services.cli.launcher.gateway import Gateway
+    from services.cli.launcher.signing import signing_secret
     from services.common.context import Context
+    from services.common.database import Database
     from services.common.embedding import model_files
     from services.common.migrations import migrate
 
@@ -141,64 +145,12 @@ def _gateway(services: Sequence[str], settings: Settings, site: "FastAPI | None"
         load(kind)
     if {"classifier", "popularity"} & set(services):
         model_files(settings.embedding_model)
-    contexts = [Context(service, settings) for service in services]
+    databases = [Database(service, settings) for service in services]
+    for database in databases:
+        migrate(database)
+        _set(SIGNING_KEY=signing_secret(database, settings))
+        database.close()
+    contexts = [Context(service, load(Settings)) for service in services]
     for context in contexts:
-        migrate(context.database)
+        context.database.pin()
     return Gateway([import_module(f"services.{context.service}.app").create_app(context) for context in contexts], site)
-
-
-async def _serve(gateway: "Gateway", listener: socket.socket, announcement: Coroutine[Any, Any, None]) -> None:
-    from services.cli.launcher.observed import Observed
-
-    config = uvicorn.Config(
-        Observed(with_cors(gateway, load(Settings))),
-        log_config=None,
-        access_log=False,
-        server_header=False,
-        proxy_headers=False,
-        ws="none",
-        # Longer than any client keeps a connection idle, so that we never close one as it is being reused.
-        timeout_keep_alive=75,
-        timeout_graceful_shutdown=10,
-    )
-    server = uvicorn.Server(config)
-    # What has been loaded so far is never garbage, and walking it would pause requests.
-    gc.freeze()
-    serving, announcing = asyncio.create_task(server.serve([listener])), asyncio.create_task(announcement)
-    await asyncio.wait([serving, announcing], return_when=asyncio.FIRST_COMPLETED)
-    if announcing.done() and (error := announcing.exception()):
-        server.should_exit = True
-        await serving
-        raise error
-    await serving
-
-
-async def _announce(
-    gateway: "Gateway", settings: Settings, address: str, solr: EmbeddedSolr | None, *, demo: bool
-) -> None:
-    explain_at = time.monotonic() + _EXPLAIN_DELAY_SECONDS
-    while reason := await _not_ready(gateway):
-        if solr:
-            solr.check_started()
-        if time.monotonic() > explain_at:
-            explain_at += _EXPLAIN_DELAY_SECONDS
-            log.warning("Still starting: %s", reason)
-        await asyncio.sleep(0.2)
-    if demo:
-        from services.cli.demo import show
-
-        await asyncio.to_thread(show, settings)
-    if settings.url_of("profile") == address:
-        await asyncio.to_thread(accounts.offer_first_admin, settings, address)
-    if settings.log_format == "json":
-        log.info("Ready.")
-    else:
-        print(f"Broadsheet is serving at {address} (API pages: {address}/docs; data: {settings.data})", flush=True)
-
-
-async def _not_ready(gateway: "Gateway") -> Exception | None:
-    try:
-        await gateway.ready()
-    except UnavailableError as error:
-        return error
-    return None

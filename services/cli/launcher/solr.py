@@ -46,7 +46,7 @@ def embedded_solr(settings: Settings) -> Iterator[EmbeddedSolr]:
         "SOLR_INCLUDE": "/dev/null",
         "SOLR_LOGS_DIR": str(home / "logs"),
         "SOLR_PID_DIR": str(home),
-        "SOLR_LOG_LEVEL": "WARN",
+        "LOG4J_PROPS": str(home / "log4j2.xml"),
         "SOLR_LOGS_REQUESTLOG_ENABLED": "false",
         # They stream flight-recorder events through the heap, which a busy Solr then spends its time collecting.
         "SOLR_METRICS_JVM_ENABLED": "false",

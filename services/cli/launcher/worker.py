@@ -17,13 +17,15 @@ def main(services: list[str]) -> None:
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
     settings = Settings()
     configure_logging(settings, services)
-    contexts = [Context(service, settings) for service in services]
-    for context in contexts:
-        jobs.start(context, import_module(f"services.{context.service}.jobs").jobs(context))
+    leases = []
+    for service in services:
+        context = Context(service, settings)
+        context.database.pin()
+        leases.append(jobs.start(context, import_module(f"services.{service}.jobs").jobs(context)))
     signal.sigwait([signal.SIGTERM])
-    for context in contexts:
+    for lease in leases:
         with suppress(Exception):
-            jobs.hand_over(context)
+            lease.hand_over()
     # Jobs' thread pools would hold up a normal exit.
     os._exit(0)
 

@@ -1,9 +1,11 @@
 """Brings a service's database up to date. Its history has two branches: the shared tables', and its own."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
+from alembic.migration import MigrationContext
 from alembic.util import CommandError
 from sqlalchemy import Connection
 from sqlalchemy.exc import OperationalError
@@ -19,14 +21,24 @@ def migrate(database: Database) -> None:
     try:
         # Replicas that start together take turns here, and the later ones find nothing to do.
         with database.write() as connection:
-            if not database.embedded:
-                connection.execute(CreateSchema(database.service, if_not_exists=True))
-            command.upgrade(alembic_config(database.service, connection), "heads")
-    except CommandError as error:
-        raise ConflictError(f"The {database.service} data is from a newer Broadsheet ({error}); upgrade.") from error
+            upgrade(database.service, connection)
     except OperationalError as error:
         cause = str(error.orig).splitlines()[0]
         raise UnavailableError(f"Cannot open the {database.service} database: {cause}.") from error
+
+
+def upgrade(service: str, connection: Connection, targets: Sequence[str] = ("heads",)) -> None:
+    if connection.dialect.name == "postgresql":
+        connection.execute(CreateSchema(service, if_not_exists=True))
+    try:
+        for target in targets:
+            command.upgrade(alembic_config(service, connection), target)
+    except CommandError as error:
+        raise ConflictError(f"The {service} data is from a newer Broadsheet ({error}); upgrade.") from error
+
+
+def revisions(connection: Connection) -> list[str]:
+    return sorted(MigrationContext.configure(connection).get_current_heads())
 
 
 def folder_of(service: str) -> Path:

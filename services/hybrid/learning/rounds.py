@@ -48,6 +48,7 @@ def retraining(*, every: float) -> Job:
 
 class LiveModel:
     def __init__(self, context: Context, ranker: Ranker) -> None:
+        self._context = context
         self._database = context.database
         self._ranker = ranker
         self.id: int | None = None
@@ -58,7 +59,7 @@ class LiveModel:
             self.id = live
 
     async def follow(self) -> None:
-        trouble = Trouble("hybrid: follow the live model")
+        trouble = Trouble(self._context, "follow the live model")
         while True:
             try:
                 await self.refresh()

@@ -12,7 +12,7 @@ import orjson
 from services.common import clock, talk
 from services.common.errors import InvalidError, UnavailableError
 from services.common.peers import Peers
-from services.common.service import Check
+from services.common.status import Check
 from services.hybrid.models import Report
 from services.hybrid.newsstand import Newsstand
 from services.hybrid.stories import MAX_REPORTS

@@ -39,7 +39,8 @@ def create_invitation(body: InvitationIn, request: Request, context: ContextDep)
     """A link that makes one account with the given role, even while sign-up is closed."""
     with context.database.write() as connection:
         made = store.invite(connection, body.role, lasts=body.days * clock.DAY)
-    return NewInvitation.model_validate(made | {"url": f"{request.base_url}join?invitation={made['code']}"})
+    site = context.settings.public_url or str(request.base_url).rstrip("/")
+    return NewInvitation.model_validate(made | {"url": f"{site}/join?invitation={made['code']}"})
 
 
 @router.get("/v1/accounts/invitations")

@@ -29,7 +29,7 @@ class KeyIn(Model):
     @model_validator(mode="after")
     def _scopes_fit_the_kind(self) -> Self:
         if self.kind == "server" and not self.scopes:
-            raise ValueError("a server key needs `scopes`: read, readers, articles, posts, editorial or admin")
+            raise ValueError("a server key needs `scopes`: read, readers, articles, posts, editorial, monitor or admin")
         if self.kind == "publishable" and set(self.scopes) - {"read"}:
             raise ValueError("anyone can see a publishable key, so it takes no scope but `read`")
         return self

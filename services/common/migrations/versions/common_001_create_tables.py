@@ -34,3 +34,15 @@ def upgrade() -> None:
         sa.Column("holder", sa.Text(), nullable=False),
         sa.Column("expires_at", sa.Double(), nullable=False),
     )
+    op.create_table(
+        "workers",
+        sa.Column("replica", sa.Text(), primary_key=True),
+        sa.Column("seen_at", sa.Double(), nullable=False),
+        sa.Column("memory", sa.BigInteger(), nullable=False),
+        sa.Column("troubles", sa.JSON(), nullable=False),
+    )
+    op.create_table(
+        "signing",
+        sa.Column("secret", sa.Text(), primary_key=True),
+        sa.Column("admins", sa.Text()),
+    )

@@ -1,0 +1,113 @@
+import gzip
+import stat
+
+import pytest
+from sqlalchemy import select
+
+from services.cli.backup import archive
+from services.common.database import Database
+from services.common.settings import Settings
+from services.common.topics import SERVICES
+from tests.support.server import Api, broadsheet, eventually
+
+# They are of the moment, or of the server that wrote them.
+PASSING = {"followers", "leases", "workers", "signing", "counters"}
+
+
+@pytest.fixture(scope="module")
+def saved(server, tmp_path_factory):
+    """A backup made while serving, and a key from before it."""
+    server.add_articles(
+        {"id": "harbour", "title": "Storm wrecks the harbour lighthouse", "categories": {"Sports": 1}},
+        {"id": "é\\t|", "title": 'Opera "season"\\N opens 🎭', "body": "a\tb\nc", "categories": {"Entertainment": 1}},
+        {"id": "cup", "title": "Rovers win the cup final", "categories": {"Sports": 0.8}},
+    )
+    server.add_posts({"id": "p", "text": "Look at this", "links": ["https://news.example/harbour"]})
+    server.set_profile("fan", {"Sports": 100})
+    server.add_reads("fan", "cup")
+    key = server.write("/v1/keys", {"name": "site", "kind": "server", "scopes": ["readers"]})["key"]
+    file = tmp_path_factory.mktemp("backups") / "monday.backup"
+    done = server.cli("backup", file)
+    assert done.stdout.startswith("Saved "), done.stderr
+    return file, key
+
+
+def contents(**stores):
+    found = {}
+    for service in SERVICES:
+        database = Database(service, Settings(**stores))
+        with database.read() as connection:
+            for table in archive.tables_of(connection):
+                if table.name not in PASSING:
+                    found[service, table.name] = sorted(map(repr, connection.execute(select(table))))
+        database.close()
+    return found
+
+
+def test_a_backup_is_private(saved):
+    assert stat.S_IMODE(saved[0].stat().st_mode) == 0o600
+
+
+def test_a_running_server_comes_back_as_the_saved_one_was(server, saved, start_server):
+    file, key = saved
+    new = start_server(admin_key="another-admin-key")
+    restored = new.cli("restore", file)
+    assert restored.stdout.endswith("has restarted on it.\n"), restored.stderr
+    with Api(new.url, key) as site:
+        eventually(lambda: site.get("/v1/readers/fan/profile").is_success)
+        for strategy in ("personal", "popular"):
+            expected = [item["id"] for item in server.recommend(reader="fan", strategy=strategy)]
+            assert expected[0] == "harbour"
+            eventually(lambda: [item["id"] for item in site.recommend(reader="fan", strategy=strategy)] == expected)  # noqa: B023
+    new.add_articles({"id": "later", "title": "The lighthouse is rebuilt"})
+    assert {item["id"] for item in new.read("/v1/search", q="lighthouse")["items"]} == {"harbour", "later"}
+
+    refused = new.cli("restore", file)
+    assert refused.stderr == (
+        "There is data here already (ingest has articles): restore somewhere empty, or add --replace to discard it.\n"
+    )
+    assert new.cli("restore", file, "--replace").returncode == 0
+    assert {item["id"] for item in new.recommend(strategy="latest")} == {"harbour", "cup", "é\\t|"}
+
+
+def test_every_row_survives_a_move_from_sqlite_and_back(saved, backend, tmp_path):
+    """With `--backend containers`, the middle one is PostgreSQL."""
+    places = [{"data": tmp_path / str(step)} for step in range(3)]
+    places[1]["database_url"] = backend.new_database()
+    file = saved[0]
+    for place in places:
+        assert broadsheet("restore", file, **place).stderr == ""
+        file = place["data"] / "again"
+        assert broadsheet("backup", file, **place).stderr == ""
+    assert len(contents(**places[0])["ingest", "articles"]) == 3
+    assert contents(**places[0]) == contents(**places[1]) == contents(**places[2])
+
+
+@pytest.mark.embedded
+def test_a_bad_file_is_explained_and_changes_nothing(saved, tmp_path):
+    whole, data = saved[0].read_bytes(), tmp_path / "data"
+    broadsheet("restore", saved[0], data=data)
+    before, lines = contents(data=data), gzip.decompress(whole).splitlines(keepends=True)
+    for bad, message in [
+        (b"", "not a file that `broadsheet backup` wrote"),
+        (b"".join(lines), "still gzipped"),
+        (whole[:-6], "damaged or cut short"),
+        (gzip.compress(b"".join(lines[:5])), "damaged or cut short"),
+        (gzip.compress(b"".join(lines).replace(b"profile_001", b"profile_999")), "from a newer Broadsheet"),
+    ]:
+        (tmp_path / "bad").write_bytes(bad)
+        assert message in broadsheet("restore", tmp_path / "bad", "--replace", data=data).stderr
+    assert contents(data=data) == before
+
+
+def test_a_failed_backup_leaves_the_last_one_alone(tmp_path):
+    file = tmp_path / "monday.backup"
+    file.write_text("the last one")
+    done = broadsheet("backup", file, "--data", tmp_path)
+    assert done.stderr == f"There is no Broadsheet data in {tmp_path}; name its folder with --data.\n"
+    assert [(each, each.read_text()) for each in tmp_path.iterdir()] == [(file, "the last one")]
+
+
+def test_this_machines_data_is_never_taken_for_another_servers(tmp_path):
+    done = broadsheet("backup", tmp_path / "file", url="http://127.0.0.1:1")
+    assert done.stderr.startswith("You are running no Broadsheet at http://127.0.0.1:1.")
