@@ -23,7 +23,8 @@ x-broadsheet: &broadsheet
     BROADSHEET_SECRETS: /run/secrets
     BROADSHEET_ADMIN_KEY: ${BROADSHEET_ADMIN_KEY:-}
     BROADSHEET_LOG_FORMAT: ${BROADSHEET_LOG_FORMAT:-json}
-    BROADSHEET_URL: http://nginx:8080
+    BROADSHEET_URL: http://nginx:8081
+    BROADSHEET_PUBLIC_URL: ${BROADSHEET_PUBLIC_URL:-http://${BROADSHEET_LISTEN:-127.0.0.1:8000}}
     # Only containers reach the services, and nginx overwrites the address that a caller claims.
     BROADSHEET_TRUSTED_PROXIES: 0.0.0.0/0
     BROADSHEET_INGEST_URL: http://ingest:8000

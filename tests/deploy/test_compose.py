@@ -42,7 +42,7 @@ def test_an_id_reaches_its_service_as_it_was_sent(api):
 def test_only_nginx_is_published_and_nothing_runs_as_root(compose):
     containers = json.loads(docker("inspect", *compose.containers()))
     published = [each for each in containers if each["HostConfig"]["PortBindings"]]
-    assert [each["Config"]["Labels"]["com.docker.compose.service"] for each in published] == ["nginx"]
+    assert {each["Config"]["Labels"]["com.docker.compose.service"] for each in published} == {"nginx", "outside"}
     assert all(each["Config"]["User"] not in ("", "0", "root") for each in containers)
 
 
@@ -68,6 +68,28 @@ def test_a_request_id_is_carried_across_services_and_no_secret_is_logged(api, co
     assert not [secret for secret in (api.key, "private-name", *passwords) if secret in everything]
 
 
+def test_a_feed_is_polled_and_a_stream_read_by_one_replica(api, compose):
+    feed = api.write("/v1/feeds", {"url": "http://outside:9000/feed"})
+    for _ in range(4):
+        api.write(f"/v1/feeds/{feed['id']}/poll")
+    api.write("/v1/sources", {"id": "sky", "kind": "bluesky", "url": "ws://outside:9000"})
+    stream(compose, 20)
+    assert compose.outside.read("/") == {"polls": 5, "connections": 1, "listening": 1, "most_listening": 1}
+
+
+def stream(compose, total):
+    compose.outside.write(
+        "/posts", {f"k{n}": {"text": "Hello", "createdAt": "2026-01-01T00:00:00Z"} for n in range(total)}
+    )
+    eventually(lambda: compose.api.read("/v1/sources")["items"][0]["received"] == total)
+
+
+def test_one_replica_trains_the_model_that_both_use(api):
+    answers = {json.dumps(api.write("/v1/classify", {"texts": ["Striker scores twice"]})) for _ in range(12)}
+    assert len(answers) == 1
+    assert {len(service["workers"]) for service in api.read("/v1/status")["services"]} == {2}
+
+
 def test_no_request_fails_while_a_replica_of_each_service_stops(api, compose):
     doomed = [compose.containers(service)[0] for service in SERVICES]
     docker("kill", "--signal=TERM", *doomed)
@@ -78,4 +100,16 @@ def test_no_request_fails_while_a_replica_of_each_service_stops(api, compose):
     assert docker("wait", *doomed).split() == ["0"] * len(doomed)
     api.add_articles({"id": "after", "title": "Zeppelin lands on the harbour lighthouse"})
     assert api.read("/v1/search", q="zeppelin")["items"][0]["id"] == "after"
-    compose.up(**dict.fromkeys(SERVICES, 2))
+    stream(compose, 30)
+    assert compose.outside.read("/")["most_listening"] == 1
+
+
+def test_a_backup_is_restored_into_the_running_stack(api, compose, tmp_path):
+    with (tmp_path / "backup").open("wb") as output:
+        compose.cli("backup", "-", stdout=output)
+    api.add_articles({"id": "unsaved", "title": "Zeppelin leaves again"})
+    with (tmp_path / "backup").open("rb") as source:
+        compose.cli("restore", "-", "--replace", stdin=source)
+    eventually(api.is_ready, seconds=300)
+    api.add_articles({"id": "later", "title": "A second zeppelin"})
+    assert {item["id"] for item in api.read("/v1/search", q="zeppelin")["items"]} == {"after", "later"}

@@ -5,6 +5,8 @@ import os
 import subprocess
 from pathlib import Path
 
+import psutil
+
 from services.cli.launcher.solr import free_port
 from tests.support.server import Api, environment, eventually
 
@@ -17,8 +19,10 @@ class Stack:
     def __init__(self, *overlays, **settings):
         self.project = f"broadsheet-test-{os.urandom(3).hex()}"
         self.url = f"http://127.0.0.1:{free_port()}"
-        files = [os.environ.get("COMPOSE_FILE", "docker-compose.yml"), *map(str, overlays)]
-        self.env = environment(listen=self.url.removeprefix("http://"), image="broadsheet:test", **settings) | {
+        files = [os.environ.get("COMPOSE_FILE", "docker-compose.yml"), "tests/support/outside.yml", *overlays]
+        self.outside = Api(f"http://127.0.0.1:{free_port()}")
+        ports = {"listen": self.url.removeprefix("http://"), "outside_port": self.outside.base_url.port}
+        self.env = environment(image="broadsheet:test", **ports, **settings) | {
             "COMPOSE_PROJECT_NAME": self.project,
             "COMPOSE_FILE": os.pathsep.join(files),
         }
@@ -45,7 +49,7 @@ class Stack:
     def up(self, **replicas):
         scales = [f"--scale={service}={count}" for service, count in replicas.items()]
         started = self.run("up", "--detach", "--wait", "--wait-timeout=600", *scales, check=False)
-        assert started.returncode == 0, started.stderr + self.run("logs", "--tail=40").stdout
+        assert started.returncode == 0, started.stderr + self.warnings()
         self.api = Api(self.url, self.cli("key").stdout.strip())
         eventually(self.api.is_ready)
         return self
@@ -53,11 +57,20 @@ class Stack:
     def down(self):
         self.run("down", "--volumes", "--remove-orphans", "--timeout=1")
 
+    def processes(self, service):
+        """Of its first replica."""
+        return [psutil.Process(int(pid)) for pid in docker("top", self.containers(service)[0], "-o", "pid").split()[1:]]
+
     def containers(self, *services):
         return self.run("ps", "--quiet", *services).stdout.split()
 
     def logs(self, service):
         return [json.loads(line) for line in self.run("logs", "--no-log-prefix", service).stdout.splitlines()]
+
+    def warnings(self):
+        lines = self.run("logs", "--timestamps").stdout.splitlines()
+        routine = ('"level":"info"', '"service":"nginx"', " LOG: ", " INFO ", "\tat ")
+        return "\n".join([line[:3000] for line in lines if not any(each in line for each in routine)][-300:])
 
 
 def docker(*arguments):

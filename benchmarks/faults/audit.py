@@ -1,0 +1,62 @@
+"""Compares a server with the writes that it acknowledged. Each function yields what is lost or counted twice."""
+
+import math
+from collections import Counter, defaultdict
+from urllib.parse import quote
+
+from services.common.topics import TALLIES
+from services.ranking.tally import READS
+
+
+def discrepancies(site, acknowledged, *, complete=True):
+    """Unless `complete`, the server may hold further writes, so only losses are looked for."""
+    writes = defaultdict(list)
+    for kind, item in acknowledged:
+        writes[kind] += item if isinstance(item, list) else [item]
+    streamed = [
+        post | {"id": "at://did:plc:{id}/app.bsky.feed.post/{id}".format(**post)} for post in writes["streamed"]
+    ]
+    yield from _posts(site, writes["posts"] + (streamed if complete else []), complete)
+    yield from _events(site, writes["events"], complete)
+    yield from _articles(site.api, writes["article"], set(writes["withdrawal"]), complete)
+    for reader, sports in writes["profile"]:
+        shares = site.api.get(f"/v1/readers/{reader}/profile").json().get("categories", {})
+        if not shares or not math.isclose(shares["Sports"] / sum(shares.values()), sports / 100, rel_tol=1e-3):
+            yield f"the profile of {reader} is {shares}"
+
+
+def _posts(site, posts, complete):
+    earned = Counter()
+    for post in posts:
+        stored = site.api.get(f"/v1/posts/{quote(post['id'], safe='')}").json()
+        if not stored.get("counts_for", {}).get(post["subject"]):
+            yield f"post {post['id']} does not count for its article: {stored}"
+        earned.update(stored.get("counts_for", {}))
+    scores = {item["id"]: item["score"] for item in site.api.read("/v1/popularity", limit=100_000)["items"]}
+    for article in {post["subject"] for post in posts} if complete else ():
+        if not math.isclose(scores.get(article, 0), earned[article], rel_tol=1e-6):
+            yield f"{article} has a score of {scores.get(article)}, but its posts add up to {earned[article]}"
+
+
+def _events(site, events, complete):
+    for reader, sent in Counter(event["reader"] for event in events).items():
+        if (kept := len(site.api.get(f"/v1/readers/{reader}/data").json().get("events", ()))) != sent:
+            yield f"{reader} has {kept} events of {sent}"
+    reads = Counter(event["article"] for event in events)
+    if complete and reads:
+        rows = site.internal("profile", f"{TALLIES.path}/lookup", list(reads))["changes"]
+        if (tallied := {row["id"]: round(row["counts"][READS][-1]) for row in rows}) != reads:
+            yield f"reads are tallied as {tallied}, not {dict(reads)}"
+
+
+def _articles(api, articles, withdrawn, complete):
+    # Unless the ledger is complete, the newest may have been withdrawn without its knowing.
+    for article in articles if complete else articles[:-1]:
+        key = article["id"]
+        shown = {
+            "stored": api.get(f"/v1/articles/{key}").is_success,
+            "searchable": [item["id"] for item in api.read("/v1/search", q=article["title"])["items"]] == [key],
+            "listed": [item["id"] for item in api.recommend(strategy="latest", tag=key)] == [key],
+        }
+        if set(shown.values()) != {key not in withdrawn}:
+            yield f"article {key} ({'withdrawn' if key in withdrawn else 'live'}) is {shown}"

@@ -1,0 +1,169 @@
+"""The deployments that are put to the test, and what can befall each. A fault yields while it lasts."""
+
+import json
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from functools import partial
+
+import psutil
+
+from services.cli.launcher.solr import free_port
+from services.common.topics import SERVICES
+from tests.support.compose import ROOT, Stack, docker
+from tests.support.server import Api, Server, eventually
+
+_FILL = "cat /dev/zero >{}/filler"
+
+
+class Compose(Stack):
+    """Two replicas of each service."""
+
+    jetstream = "ws://outside:9000"
+
+    def start(self):
+        self.up(**dict.fromkeys(SERVICES, 2))
+
+    def faults(self):
+        return {f"kill-{each}": partial(self.kill_both, each) for each in SERVICES} | {
+            "kill-solr": partial(self.kill, "solr"),
+            "kill-postgres": partial(self.kill, "postgres"),
+            "delete-solr-data": partial(self.delete_data, "solr"),
+            "full-disk": self.full_disk,
+        }
+
+    def internal(self, service, path, body):
+        headers = ["-H", f"Authorization: Bearer {self.api.key}", "--json", json.dumps(body)]
+        return json.loads(self.run("exec", "-T", "nginx", "curl", "-s", *headers, f"{service}:8000{path}").stdout)
+
+    def kill(self, service):
+        containers = self.containers(service)
+        docker("kill", *containers)
+        yield
+        docker("start", *containers)
+
+    def kill_both(self, service):
+        """First the replica that is on duty, and once the other has taken over, that one too."""
+        holder = self._on_duty(service)
+        name = "import services.common.context as c; print(c.Context('profile', c.Settings()).replica)"
+        first, second = sorted(
+            self.containers(service), key=lambda c: holder not in docker("exec", c, "python", "-c", name)
+        )
+        docker("kill", first)
+        eventually(lambda: self._on_duty(service) not in (None, holder), seconds=120)
+        time.sleep(5)
+        docker("kill", second)
+        yield
+        docker("start", first, second)
+
+    def delete_data(self, service):
+        (container,) = self.containers(service)
+        docker("kill", container)
+        docker(
+            "run", "--rm", "--network=none", "--volumes-from", container, "solr:10.0.0", "rm", "-r", "/var/solr/data"
+        )
+        yield
+        docker("start", container)
+
+    def full_disk(self):
+        for disk in ("postgres", "solr"):
+            self.run("exec", "-T", "outside", "sh", "-c", _FILL.format(f"/disks/{disk}"), check=False)
+        yield
+        self.run("exec", "-T", "outside", "rm", "/disks/postgres/filler", "/disks/solr/filler")
+
+    def back_up(self, file):
+        with file.open("wb") as output:
+            self.cli("backup", "-", stdout=output)
+
+    def restore_afresh(self, file):
+        self.down()
+        self.start()
+        with file.open("rb") as source:
+            self.cli("restore", "-", stdin=source)
+
+    def _on_duty(self, service):
+        return next(each["on_duty"] for each in self.api.read("/v1/status")["services"] if each["service"] == service)
+
+
+class Cloud(Compose):
+    def start(self):
+        self.up()
+
+    def faults(self):
+        return {
+            "lose-solr-node-1": partial(self.delete_data, "solr"),
+            "lose-solr-node-2": partial(self.delete_data, "solr2"),
+            "kill-a-zookeeper": partial(self.kill, "zookeeper1"),
+        }
+
+
+class OneMachine:
+    """`broadsheet serve`, on a small disk of its own. Mounting that takes root."""
+
+    def __init__(self, folder):
+        self.api = Server(folder)
+        self._port = free_port()
+        self.outside, self.jetstream = Api(f"http://127.0.0.1:{self._port}"), f"ws://127.0.0.1:{self._port}"
+
+    def __enter__(self):
+        self.api.data.mkdir()
+        subprocess.run(["mount", "-t", "tmpfs", "-o", "size=400m", "tmpfs", self.api.data], check=True)
+        self._outside = subprocess.Popen([sys.executable, ROOT / "tests/support/outside.py", str(self._port)])
+        return self
+
+    def __exit__(self, *_):
+        self._outside.kill()
+        self.api.stop()
+        subprocess.run(["umount", "--lazy", self.api.data], check=True)
+
+    def start(self):
+        self.api.start()
+
+    def faults(self):
+        return {
+            "kill-server": self.kill_server,
+            "kill-worker": partial(self.kill, "worker"),
+            "kill-solr": partial(self.kill, "solr"),
+            "delete-solr-data": self.delete_solr_data,
+            "full-disk": self.full_disk,
+        }
+
+    def warnings(self):
+        return self.api.log.read_text()
+
+    def internal(self, _, path, body):
+        return self.api.write(path, body)
+
+    def kill(self, child):
+        psutil.Process(int((self.api.data / f"{child}.pid").read_text().split()[0])).send_signal(signal.SIGKILL)
+        yield
+
+    def kill_server(self):
+        self.api.process.kill()
+        yield
+        self.start()
+
+    def delete_solr_data(self):
+        for _ in self.kill("solr"):
+            # In the second before it is started again.
+            for index in self.api.data.glob("solr/*/data"):
+                shutil.rmtree(index)
+            yield
+
+    def full_disk(self):
+        subprocess.run(["sh", "-c", _FILL.format(".")], cwd=self.api.data, capture_output=True, check=False)
+        yield
+        (self.api.data / "filler").unlink()
+
+    def back_up(self, file):
+        assert self.api.cli("backup", file).stderr == ""
+
+    def restore_afresh(self, file):
+        self.api.stop()
+        with suppress(OSError):
+            shutil.rmtree(self.api.data)
+        self.start()
+        assert self.api.cli("restore", file).stderr == ""

@@ -1,0 +1,3 @@
+apiVersion: 1
+providers:
+  - {name: Broadsheet, options: {path: /etc/grafana/dashboards}}
