@@ -19,7 +19,7 @@ x-broadsheet: &broadsheet
   volumes: [secrets:/run/secrets:ro]
   # Any BROADSHEET_* setting in .env reaches every service.
   env_file: [{path: .env, required: false}]
-  environment:
+  environment: &settings
     BROADSHEET_SECRETS: /run/secrets
     BROADSHEET_ADMIN_KEY: ${BROADSHEET_ADMIN_KEY:-}
     BROADSHEET_LOG_FORMAT: ${BROADSHEET_LOG_FORMAT:-json}
@@ -72,6 +72,15 @@ services:
   hybrid:
     <<: *broadsheet
     command: serve hybrid --host 0.0.0.0
+  web:
+    <<: *broadsheet
+    command: serve web --host 0.0.0.0
+    # It calls the API with each visitor's own token, so it is given no secrets.
+    volumes: []
+    environment:
+      <<: *settings
+      BROADSHEET_SECRETS: ""
+      BROADSHEET_ADMIN_KEY: ""
 
   # docker compose run --rm cli status
   cli:

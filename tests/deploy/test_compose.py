@@ -34,6 +34,13 @@ def test_readers_get_their_own_lists_from_either_replica(api):
     assert first not in again.pop()
 
 
+def test_the_site_and_the_api_pages_are_served_and_an_invitation_leads_to_the_site(api, compose):
+    assert "/v1/status" in api.read("/openapi.json")["paths"]
+    link = compose.cli("accounts", "invite", "--role", "admin").stdout.strip()
+    assert link.startswith(f"{compose.url}/join?invitation=")
+    assert 'type="password"' in api.get(link).text
+
+
 def test_an_id_reaches_its_service_as_it_was_sent(api):
     api.add_articles({"id": "world/../2026//é?x"})
     assert api.read("/v1/articles/world%2F..%2F2026%2F%2F%C3%A9%3Fx")["id"] == "world/../2026//é?x"

@@ -15,5 +15,5 @@ def test_nginx_sends_each_public_prefix_to_its_owner_and_nothing_else():
         for route in router.routes
     }
     public = {(path.split("/")[2], service) for path, service in paths.items() if path.startswith("/v1/")}
-    assert public - set(routed.items()) == set(), "update deploy/nginx/routes.conf"
+    assert set(routed.items()) == public, "update deploy/nginx/routes.conf"
     assert [path for path in paths if not path.startswith(("/v1/", "/internal/"))] == []
