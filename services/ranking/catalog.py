@@ -166,14 +166,15 @@ class Catalog:
         return np.asarray(weights / np.sqrt(np.einsum("ij,ij->i", weights, weights) + 1e-9)[:, None])
 
     def _embed(self, row: int, embedding: Vectors) -> None:
-        bits = sketch(embedding)
-        if len(embedding) != self.embeddings.shape[1]:  # another model's vectors cannot be compared with these
-            self.embeddings = np.zeros((len(self.live), len(embedding)), np.float32)
-            self.sketches = np.zeros((len(self.live), len(bits)), np.uint64)
-            self._embedding_sum = np.zeros(len(embedding))
+        # After a change of model, vectors of two lengths mix until every article has been embedded again.
+        if (wider := len(embedding) - self.embeddings.shape[1]) > 0:
+            self.embeddings = np.pad(self.embeddings, ((0, 0), (0, wider)))
+            self.sketches = np.pad(self.sketches, ((0, 0), (0, len(sketch(embedding)) - self.sketches.shape[1])))
+            self._embedding_sum = np.pad(self._embedding_sum, (0, wider))
+        embedding = grown(embedding, self.embeddings.shape[1])
         self._embedding_sum += embedding - self.embeddings[row]
         self.embeddings[row] = embedding
-        self.sketches[row] = bits
+        self.sketches[row] = sketch(embedding)
 
     def _index_words(self, row: int, words: tuple[str, ...]) -> None:
         self._word_frequency[self.word_buckets[row]] -= 1

@@ -131,3 +131,9 @@ def test_a_model_is_stored_as_plain_data():
         Model.from_data(json.loads(json.dumps(model.as_data()))).score(values).tolist() == model.score(values).tolist()
     )
     assert Model.from_data(STARTING.as_data() | {"features": ["another"]}) is None
+
+
+@pytest.mark.parametrize("length", [64, 200])
+def test_an_embedding_from_another_model_leaves_the_rest_alone(news, length):
+    news.catalog.classify("opera-9", categories={"Arts": 1}, embedding=np.full(length, length**-0.5, np.float32))
+    assert subjects(news.ids("learned", reader(read=["tennis-5"])))[:3] == ["tennis"] * 3
