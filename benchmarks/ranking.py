@@ -2,7 +2,7 @@
 
 Profile and hybrid run as `broadsheet serve` runs them. Embedding 100,000 articles would take far longer than the
 measurement, so their topics come from this script: texts as in benchmarks/tree.py, and embeddings drawn around one
-direction for each category. Each reader comes round again after 999 others, so nothing of a list is reused.
+direction for each category. "After a click" means that every reader has changed since their last list.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import os
 import random
 import tempfile
 import time
-from itertools import cycle, islice
+from itertools import islice
 from pathlib import Path
 
 import aiohttp
@@ -20,13 +20,14 @@ import psutil
 import uvloop
 from aiohttp import web
 
+from benchmarks.load import Timing, hammer
 from benchmarks.tree import news
 from services.cli.launcher.solr import free_port
 from services.common.topics import CARDS, CLASSIFICATIONS, POPULARITY
 from services.ranking.catalog import hashed
 from tests.support.server import Server
 
-READERS, READS, CONNECTIONS = 1_000, 100, 8
+READERS, READS = 1_000, 100
 
 
 def upstream(path: Path, live: int) -> web.Application:
@@ -39,9 +40,20 @@ def upstream(path: Path, live: int) -> web.Application:
         at, vector = now - hashed(card.id) % 200_000, directions[card.section] + 2 * draw.normal(size=384)
         return {
             **dict.fromkeys(["author", "image", "language", "embargo_until", "expires_at", "live_until"]),
-            "seq": number + 1, "id": card.id, "title": card.title, "summary": card.summary, "story": card.id,
-            "url": f"https://news.example/{card.id}", "source": f"paper {number % 30}", "section": card.section,
-            "tags": [], "restricted": False, "labelled": False, "published_at": at, "arrived_at": at, "at": at,
+            "seq": number + 1,
+            "id": card.id,
+            "title": card.title,
+            "summary": card.summary,
+            "story": card.id,
+            "url": f"https://news.example/{card.id}",
+            "source": f"paper {number % 30}",
+            "section": card.section,
+            "tags": [],
+            "restricted": False,
+            "labelled": False,
+            "published_at": at,
+            "arrived_at": at,
+            "at": at,
             "categories": {"World": 0.1, "People": 0.2, card.section: 0.7},
             "embedding": (vector / np.linalg.norm(vector)).astype("<f2").tobytes(),
             "score": draw.random() ** 20,
@@ -67,26 +79,7 @@ def read_events(reader: int, live: int, count: int) -> list[dict[str, str]]:
     return [{"id": os.urandom(8).hex(), "reader": f"r{reader}", "article": str(n), "type": "read"} for n in chosen]
 
 
-async def load(session: aiohttp.ClientSession, strategy: str, *, seconds: float, readers: range) -> list[float]:
-    """Each request's latency. With no `seconds`, every reader asks once."""
-    turns, latencies = cycle(readers) if seconds else iter(readers), []
-    deadline = time.perf_counter() + (seconds or 1e9)
-
-    async def connection() -> None:
-        for reader in turns:
-            if (started := time.perf_counter()) > deadline:
-                return
-            async with session.get(
-                "/v1/recommendations", params={"reader": f"r{reader}", "strategy": strategy}
-            ) as reply:
-                assert (await reply.read()).count(b'"reason"') == 10
-            latencies.append(time.perf_counter() - started)
-
-    await asyncio.gather(*(connection() for _ in range(CONNECTIONS)))
-    return latencies
-
-
-async def measure(server: Server, live: int, *, seconds: float, pause: bool) -> None:
+async def measure(server: Server, live: int, *, seconds: float) -> None:
     process, everyone = psutil.Process(server.process.pid), range(READERS)
     async with aiohttp.ClientSession(server.url, headers=dict(server.headers), raise_for_status=True) as session:
 
@@ -95,31 +88,22 @@ async def measure(server: Server, live: int, *, seconds: float, pause: bool) -> 
                 events = [event for reader in range(first, first + 50) for event in read_events(reader, live, count)]
                 await session.post("/v1/events", json={"events": events})
 
-        async def timed(label: str, strategy: str, seconds: float) -> None:
-            cpu, started = sum(process.cpu_times()[:2]), time.perf_counter()
-            latencies = await load(session, strategy, seconds=seconds, readers=everyone)
-            rate, cpu = len(latencies) / (time.perf_counter() - started), sum(process.cpu_times()[:2]) - cpu
-            p50, p99 = np.percentile(latencies, [50, 99]) * 1000
-            each = 1000 * cpu / len(latencies)
-            print(
-                f"{label:24} {rate:6.0f} requests/s  p50 {p50:5.1f} ms  p99 {p99:5.1f} ms  CPU {each:.2f} ms",
-                flush=True,
-            )
+        async def ask(strategy: str, seconds: float | None = None) -> Timing:
+            queries = [{"reader": f"r{reader}", "strategy": strategy} for reader in everyone]
+            return await hammer(session, queries, seconds=seconds)
 
         await click(everyone, READS)
         # The tree is built in the background.
         while await asyncio.to_thread(process.cpu_percent, 2) > 15:
             pass
-        await load(session, "learned", seconds=0, readers=everyone)
-        if pause:
-            await asyncio.to_thread(input, "Loaded; press Enter to measure.\n")
+        await ask("learned")
         print(f"{live:,} live articles, {process.memory_info().rss / 2**20:.0f} MB")
         for strategy in ("learned", "tree", "hybrid"):
-            await timed(strategy, strategy, seconds)
+            print(f"{strategy:24}{await ask(strategy, seconds)}", flush=True)
         for strategy in ("learned", "tree"):
             await click(everyone, 1)
             await asyncio.sleep(1)
-            await timed(f"{strategy}, after a click", strategy, 0)
+            print(f"{strategy + ', after a click':24}{await ask(strategy)}", flush=True)
 
 
 async def main(path: Path, live: int, **options: float) -> None:
@@ -143,5 +127,4 @@ if __name__ == "__main__":
     parser.add_argument("path", type=Path)
     parser.add_argument("--live", type=int, default=10_000)
     parser.add_argument("--seconds", type=float, default=5)
-    parser.add_argument("--pause", action="store_true", help="wait before measuring, to attach a profiler")
     uvloop.run(main(**vars(parser.parse_args())))
