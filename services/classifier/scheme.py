@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from functools import cache, cached_property
 from importlib.resources import files
 from typing import Annotated, Self
@@ -87,7 +88,7 @@ class Scheme(Model):
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name.casefold().replace("&", "and"))
+    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", name).casefold().replace("&", "and"))
 
 
 def shipped_file() -> str:

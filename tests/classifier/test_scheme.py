@@ -47,3 +47,8 @@ def test_a_name_alone_makes_a_category_in_any_script():
 def test_a_bad_file_says_where(text, cause):
     with pytest.raises(InvalidError, match=re.escape(cause)):
         parse(text)
+
+
+def test_a_name_matches_however_its_letters_are_encoded():
+    scheme = parse('["Café life"]\n[Sports]')
+    assert [scheme.named(name) for name in ("Cafe\u0301\u00a0life", "Ｓｐｏｒｔｓ")] == ["Café life", "Sports"]
