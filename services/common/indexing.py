@@ -55,6 +55,7 @@ class Indexer(Generic[C]):
         self._document = document
         self._edition = edition
         self._schema = ""
+        self._outdated = False
         self._head = 0
         self._recheck_at = 0.0
 
@@ -94,8 +95,12 @@ class Indexer(Generic[C]):
     def _position(self, origin: int, edition: str, head: int) -> int | None:
         """None when everything is still to be written."""
         mark = bookmark(self._core)
-        # Lucene refuses to change a field's type while it holds documents, so a new schema starts from nothing.
-        if not mark or mark["origin"] != origin or mark["position"] > head or not _of_schema(mark, self._schema):
+        # Remembered, as emptying the core takes the bookmark too, and what follows may have to be tried again.
+        self._outdated |= mark is not None and not mark["edition"].startswith(self._schema)
+        if self._outdated:
+            self._core.start_over()
+            self._outdated = False
+        elif not mark or mark["origin"] != origin or mark["position"] > head:
             self._core.clear()
         elif mark["edition"] == edition:
             return int(mark["position"])
@@ -116,10 +121,6 @@ class Indexer(Generic[C]):
         self._core.clear(f'*:* -edition:"{edition}"')
         with self._log.database.write() as connection:
             upsert(connection, counters, [{"name": _DONE, "value": asked}])
-
-
-def _of_schema(mark: Document, schema: str) -> bool:
-    return str(mark["edition"]).startswith(schema)
 
 
 def _digest(value: object) -> str:

@@ -29,8 +29,10 @@ class Core:
         session = requests.Session()
         # Looking up proxies costs more than a query does, and Solr is never behind one.
         session.trust_env = False
+        url = (settings.solr_url or "").rstrip("/")
+        self._server = pysolr.Solr(url, session=session, timeout=timeout)
         self._solr = pysolr.Solr(
-            f"{(settings.solr_url or '').rstrip('/')}/{name}",
+            f"{url}/{name}",
             decoder=SimpleNamespace(decode=orjson.loads),
             results_cls=dict,
             session=session,
@@ -58,6 +60,14 @@ class Core:
     def clear(self, q: str = "*:*") -> None:
         with self._errors():
             self._solr.delete(q=q, softCommit=True)
+
+    def start_over(self) -> None:
+        """Empty it for a new schema. Lucene holds each field to its old type until the index is opened again."""
+        with self._errors():
+            self._solr.delete(q="*:*", commit=True)
+            cloud = orjson.loads(self._server._send_request("get", "admin/info/system"))["mode"] == "solrcloud"
+            reload = "collections?action=RELOAD&name=" if cloud else "cores?action=RELOAD&core="
+            self._server._send_request("get", f"admin/{reload}{self.name}")
 
     def schema(self) -> Document:
         """As Solr has it loaded."""

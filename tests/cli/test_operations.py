@@ -1,9 +1,12 @@
 """Status, metrics, logs and reindexing."""
 
 import json
+import os
 import re
+import signal
 
 import httpx
+import pytest
 
 from services.cli.launcher.solr import free_port
 from services.common.settings import Settings
@@ -62,3 +65,16 @@ def test_a_request_is_logged_by_its_id_in_each_service_without_its_reader_or_key
 
     eventually(lambda: routes() == {"recommendations", "profile"})
     assert not re.search(f"private-name|{server.key}", server.log.read_text())
+
+
+@pytest.mark.embedded
+def test_a_changed_solr_schema_is_reindexed_by_itself(start_server):
+    server = start_server(solr_url=None)
+    server.add_articles({"id": "a", "title": "Storm wrecks the lighthouse"})
+    schema = server.data / "solr/configsets/articles/conf/schema.xml"
+    # Every word is now indexed backwards, and a field changes its kind.
+    changed = schema.read_text().replace("</analyzer>", '<filter name="reverseString"/></analyzer>')
+    schema.write_text(re.sub(r'(name="source" type="string")', r'\1 multiValued="true"', changed))
+    os.kill(int((server.data / "solr.pid").read_text().split()[0]), signal.SIGTERM)
+    eventually(lambda: "Writing Solr's articles core again from SQL." in server.log.read_text(), seconds=180)
+    eventually(lambda: found(server, "lighthouse") == ["a"])
