@@ -27,14 +27,18 @@ def receive(connection: Connection, ledger: Ledger, delivery: Delivery, *, in_or
     delivered = _without_orphans(connection, delivery.posts) if in_order else delivery.posts
     accepted = _store(connection, delivered)
     doomed = _named_by(connection, delivery)
-    erase(connection, ledger, doomed if in_order else doomed + _reserve(connection, delivery.deleted))
+    if in_order:
+        # A stream replays a post with its deletion, so the row may go with the hour's texts rather than in a month.
+        erase(connection, ledger, doomed, text="")
+    else:
+        erase(connection, ledger, doomed + _reserve(connection, delivery.deleted))
     return Receipt(accepted=accepted, duplicates=len(delivered) - accepted, deleted=len(doomed))
 
 
-def erase(connection: Connection, ledger: Ledger, ids: Sequence[str]) -> None:
+def erase(connection: Connection, ledger: Ledger, ids: Sequence[str], *, text: str | None = None) -> None:
     """Each post's row stays, empty, so that a replay cannot bring it back."""
     for chunk in chunks(ids):
-        emptied = {"deleted": True, "text": None, "links": None, "ticket": None}
+        emptied = {"deleted": True, "text": text, "links": None, "ticket": None}
         connection.execute(update(posts).where(posts.c.id.in_(chunk)).values(emptied))
         ledger.erase(connection, chunk)
 
