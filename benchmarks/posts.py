@@ -13,6 +13,7 @@ import time
 from collections import Counter
 from itertools import count, islice
 from pathlib import Path
+from statistics import mean
 
 import psutil
 import pysolr
@@ -23,7 +24,7 @@ from services.popularity.search import query_of
 from tests.support.backends import Backend
 
 BATCH = 5000
-BASELINE_POSTS = 2000
+BASELINE_POSTS = 1000
 
 
 def distinct_posts(folder):
@@ -38,10 +39,13 @@ def distinct_posts(folder):
                 yield {"id": f"{lap}/{n}", "author": f"{lap}/{n}", "text": text}
 
 
-def one_call_a_post(solr_url, posts):
-    """Returns posts a second, and the sums. It has the same tuned handler and a kept connection, and stores nothing."""
+def one_call_a_post(solr_url, posts, *, tuned=False):
+    """Returns posts a second, and the sums. It has our own handler and a kept connection, and stores nothing.
+
+    `tuned` also spares pysolr the look for a proxy that it makes on every call.
+    """
     session = requests.Session()
-    session.trust_env = False
+    session.trust_env = not tuned
     solr, sums = pysolr.Solr(f"{solr_url}/articles", search_handler="match", session=session), Counter()
     started = time.perf_counter()
     for post in posts:
@@ -79,11 +83,12 @@ def compare(server, posts, arguments):
     through_the_api(server, list(islice(posts, arguments.warm_up)))
     one_call_a_post(solr_url, sample)
     timed = list(islice(posts, arguments.posts))
-    before, _ = one_call_a_post(solr_url, timed[:BASELINE_POSTS])
+    before = [one_call_a_post(solr_url, timed[:BASELINE_POSTS], tuned=tuned)[0] for tuned in (False, True)]
     rate = through_the_api(server, timed)
-    after, _ = one_call_a_post(solr_url, timed[-BASELINE_POSTS:])
-    baseline = (before + after) / 2
-    print(f"{rate:,.0f} posts/s; one call a post {before:,.0f} before and {after:,.0f} after; {rate / baseline:.1f}x")
+    after = [one_call_a_post(solr_url, timed[-BASELINE_POSTS:], tuned=tuned)[0] for tuned in (False, True)]
+    print(f"POST /v1/posts: {rate:,.0f} posts/s")
+    for name, *rates in zip(("one pysolr call a post", "the same, tuned"), before, after, strict=True):
+        print(f"{name}: {mean(rates):,.0f} posts/s; ours is {rate / mean(rates):.1f}x", flush=True)
 
 
 def watch_memory(server, posts, arguments):

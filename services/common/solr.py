@@ -29,6 +29,8 @@ class Core:
         session = requests.Session()
         # Looking up proxies costs more than a query does, and Solr is never behind one.
         session.trust_env = False
+        # Solr is near, so compressing its replies would only cost both sides time.
+        session.headers["Accept-Encoding"] = "identity"
         url = (settings.solr_url or "").rstrip("/")
         self._server = pysolr.Solr(url, session=session, timeout=timeout)
         self._solr = pysolr.Solr(

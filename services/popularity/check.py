@@ -17,11 +17,11 @@ from services.popularity.words import commonest, language
 
 # All in tenths of a natural logarithm, as `Language.evidence` is.
 STRAY_WORD = -3
-_BAR = 291
-_BAR_PER_E_FOLD = 11
+_BAR, _BAR_PER_E_FOLD = 292, 11
+_LEAST, _LEAST_PER_E_FOLD = 100, 5
 _MEANING = 500
-# Words alone reject what would need more likeness than the first, and accept what would need less than the second.
-_LIKENESS_WORTH_ASKING = (0.47, 0.2)
+# Texts that share telling words are nearly always this alike, so a hit that needs no more is not asked about.
+_ASSUMED_LIKENESS = 0.25
 
 
 def bar(articles: int) -> float:
@@ -30,7 +30,8 @@ def bar(articles: int) -> float:
 
 
 def least_evidence(articles: int) -> float:
-    return bar(articles) - _MEANING * _LIKENESS_WORTH_ASKING[0]
+    """With less than this, a hit is dropped without asking about meaning, which would hardly ever save it."""
+    return _LEAST + _LEAST_PER_E_FOLD * math.log(max(articles, 100))
 
 
 def shared_evidence(stems: Iterable[str], evidence: Mapping[str, int]) -> int:
@@ -45,25 +46,21 @@ class Check:
 
     def keep(self, texts: Sequence[str], found: Sequence[dict[str, float]], articles: int) -> list[dict[str, float]]:
         """Each text's hits, without those that it is not about. `articles` is how many Solr chose from."""
-        gists, needed = self._library.gists({article for hits in found for article in hits}), bar(articles)
-        return [self._keep(text, hits, gists, needed) for text, hits in zip(texts, found, strict=True)]
+        gists = self._library.gists({article for hits in found for article in hits})
+        return [self._keep(text, hits, gists, articles) for text, hits in zip(texts, found, strict=True)]
 
-    def _keep(self, text: str, hits: dict[str, float], gists: Mapping[str, Gist], needed: float) -> dict[str, float]:
-        hopeless, certain = _LIKENESS_WORTH_ASKING
+    def _keep(self, text: str, hits: dict[str, float], gists: Mapping[str, Gist], articles: int) -> dict[str, float]:
         stems: dict[str, list[str]] = {}
-        wanted = {}
+        least, needed = least_evidence(articles), {}
         for article in hits:
             if gist := gists.get(article):
                 if gist.language not in stems:
                     stems[gist.language] = language(gist.language).post_stems(text)
-                likeness = (needed - shared_evidence(stems[gist.language], gist.evidence)) / _MEANING
-                if likeness <= hopeless:
-                    wanted[article] = likeness
-        doubtful = {article: gists[article].language for article, likeness in wanted.items() if likeness > certain}
-        found = self._likeness(text, doubtful) if doubtful else {}
-        return {
-            article: hits[article] for article, likeness in wanted.items() if found.get(article, certain) >= likeness
-        }
+                if (evidence := shared_evidence(stems[gist.language], gist.evidence)) >= least:
+                    needed[article] = (bar(articles) - evidence) / _MEANING
+        doubtful = {article: gists[article].language for article in needed if needed[article] > _ASSUMED_LIKENESS}
+        likeness = self._likeness(text, doubtful) if doubtful else {}
+        return {each: hits[each] for each in needed if likeness.get(each, _ASSUMED_LIKENESS) >= needed[each]}
 
     def _likeness(self, text: str, languages: Mapping[str, str]) -> dict[str, float]:
         """Cosines with some articles, on a scale where small talk in the article's language is 0."""

@@ -50,8 +50,11 @@ class Ledger:
         affected = {*counted_before, *changed, *_children(connection, changed)}
         affected |= _rivals(connection, affected)
         self._take_back(connection, affected, adjustments)
-        rows = [{"post": post.id, "hits": hits or None, "wording": wording} for post, hits, wording in matched]
-        connection.execute(_UPDATE.values(ticket=None, plain=False), rows)
+        # Most posts are about nothing, and one statement does for all of those.
+        done = update(posts).where(posts.c.id.in_([post.id for post, _, _ in matched]))
+        connection.execute(done.values(ticket=None, plain=False, hits=None, wording=None))
+        if rows := [{"post": post.id, "hits": hits, "wording": wording} for post, hits, wording in matched if hits]:
+            connection.execute(_UPDATE, rows)
         self._count(connection, affected, adjustments)
 
     def erase(self, connection: Connection, ids: Sequence[str]) -> None:

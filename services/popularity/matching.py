@@ -1,7 +1,8 @@
 """Works through the posts that are waiting."""
 
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection, Row, select
@@ -19,13 +20,18 @@ from services.popularity.search import POSTS_A_REQUEST, Index, perfect_score, qu
 from services.popularity.tables import posts
 from services.popularity.words import wording
 
-_BATCH = 2000
+# A step sends Solr all its posts, and records them a batch at a time while Solr works on the rest.
+_POSTS_A_STEP = 10_000
+_CHARACTERS_A_STEP = 4_000_000
+_BATCH = 1000
 _REQUESTS_IN_FLIGHT = 4
 _TEXTS_REMEMBERED = 10_000
 
-_WAITING = select(posts).where(posts.c.ticket.is_not(None)).order_by(posts.c.ticket).limit(_BATCH)
+_WAITING = select(posts).where(posts.c.ticket.is_not(None)).order_by(posts.c.ticket).limit(_POSTS_A_STEP)
 
 Hits = dict[str, float]
+# A request, and a text's place in it.
+Answer = tuple[Future[list[Hits]], int]
 
 
 class Matcher:
@@ -38,18 +44,18 @@ class Matcher:
         self._ledger = Ledger(context.settings)
         self._latecomers = Latecomers(context.database, self._library, self._index)
         self._pool = ThreadPoolExecutor(_REQUESTS_IN_FLIGHT, thread_name_prefix="match")
-        self._remembered: dict[int, Hits] = {}
-        self._remembered_at = -1
+        self._answers: dict[int, Answer] = {}
+        self._answered_at = -1
         self._needed: int | None = None
 
     def step(self) -> bool:
         # In this thread, so that no post is between Solr and the ledger while they are looked through.
         if self._latecomers.requeue():
-            self._remembered.clear()
+            self._answers.clear()
         with self._database.read() as connection:
-            batch = connection.execute(_WAITING).all()
-            if not batch:
+            if not (waiting := list(_next_posts(connection))):
                 return False
+            held = holdings(connection)
             # Held while we wait, or under a steady flow of articles Solr would always be a step behind.
             self._needed = self._needed or position_in(connection, ARTICLES)
         position = self._index.position()
@@ -57,21 +63,43 @@ class Matcher:
         if position < self._needed:
             return False
         self._needed = None
-        if position != self._remembered_at or len(self._remembered) > _TEXTS_REMEMBERED:
-            self._remembered, self._remembered_at = {}, position
-        (self._match_plain if self._plain else self._match_checked)(batch)
+        if position != self._answered_at or len(self._answers) > _TEXTS_REMEMBERED:
+            self._answers, self._answered_at = {}, position
+        match = self._index.top_hits if self._plain else partial(self._about, held=held)
+        record = self._record_plain if self._plain else partial(self._record_checked, held=held)
+        try:
+            for batch, answers in [(batch, self._ask(batch, match)) for batch in chunks(waiting, _BATCH)]:
+                found = [request.result()[place] for request, place in answers]
+                if self._index.position() < position:
+                    raise UnavailableError("Solr's articles core started refilling while posts were being matched.")
+                record(batch, found)
+        except Exception:
+            for request, _ in self._answers.values():
+                request.cancel()
+            self._answers.clear()
+            raise
         return True
 
-    def _match_plain(self, batch: Sequence[Row[Any]]) -> None:
-        found = self._once_each(batch, self._index.top_hits)
+    def _ask(self, batch: Sequence[Row[Any]], match: Callable[[list[str]], list[Hits]]) -> list[Answer]:
+        """Equal texts are asked once."""
+        keyed = [(fingerprint(query := query_of(post.text or "")), query) for post in batch]
+        new = {key: query for key, query in keyed if key not in self._answers}
+        for keys in chunks(new, POSTS_A_REQUEST):
+            request = self._pool.submit(match, [new[key] for key in keys])
+            self._answers.update((key, (request, place)) for place, key in enumerate(keys))
+        return [self._answers[key] for key, _ in keyed]
+
+    def _about(self, queries: list[str], *, held: Holdings) -> list[Hits]:
+        # A filter that leaves nothing out would only slow Solr down.
+        since = held.current_since if held.current < held.articles else None
+        return self._check.keep(queries, self._index.top_hits(queries, arrived_since=since), held.current)
+
+    def _record_plain(self, batch: Sequence[Row[Any]], found: list[Hits]) -> None:
         with self._database.write() as connection:
             if matched := _unchanged(connection, list(zip(batch, found, strict=True))):
                 self._ledger.record_plain(connection, matched)
 
-    def _match_checked(self, batch: Sequence[Row[Any]]) -> None:
-        with self._database.read() as connection:
-            held = holdings(connection)
-        found = self._once_each(batch, lambda texts: self._about(texts, held))
+    def _record_checked(self, batch: Sequence[Row[Any]], found: list[Hits], *, held: Holdings) -> None:
         links = [link_keys(post) for post in batch]
         linked, perfect = self._library.linked(set().union(*links)), perfect_score(held.articles)
         results = []
@@ -84,19 +112,14 @@ class Matcher:
             if matched := _unchanged(connection, results):
                 self._ledger.record_checked(connection, matched)
 
-    def _about(self, texts: list[str], held: Holdings) -> list[Hits]:
-        # A filter that leaves nothing out would only slow Solr down.
-        since = held.current_since if held.current < held.articles else None
-        return self._check.keep(texts, self._index.top_hits(texts, arrived_since=since), held.current)
 
-    def _once_each(self, batch: Iterable[Row[Any]], match: Callable[[list[str]], list[Hits]]) -> list[Hits]:
-        keyed = [(fingerprint(query := query_of(post.text or "")), query) for post in batch]
-        new = {key: text for key, text in keyed if key not in self._remembered}
-        found = list(self._pool.map(match, chunks(new.values(), POSTS_A_REQUEST)))
-        if new and self._index.position() < self._remembered_at:
-            raise UnavailableError("Solr's articles core started refilling while posts were being matched.")
-        self._remembered.update(zip(new, [hits for request in found for hits in request], strict=True))
-        return [self._remembered[key] for key, _ in keyed]
+def _next_posts(connection: Connection) -> Iterator[Row[Any]]:
+    characters = 0
+    with connection.execute(_WAITING.execution_options(yield_per=500)) as rows:
+        for post in rows:
+            yield post
+            if (characters := characters + len(post.text or "")) > _CHARACTERS_A_STEP:
+                return
 
 
 def _unchanged(connection: Connection, results: list[Any]) -> list[Any]:

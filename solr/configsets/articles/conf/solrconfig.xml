@@ -64,6 +64,7 @@
       <int name="rows">10</int>
       <!-- Lets Lucene skip articles that cannot reach the top ten. -->
       <int name="minExactCount">10</int>
+      <str name="indent">false</str>
       <str name="echoParams">none</str>
     </lst>
     <arr name="components">
