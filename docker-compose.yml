@@ -127,7 +127,7 @@ services:
     depends_on:
       setup: {condition: service_completed_successfully}
     healthcheck:
-      test: [CMD, pg_isready, -h, 127.0.0.1]
+      test: [CMD, pg_isready, -h, 127.0.0.1, -U, broadsheet]
       interval: 5s
       start_period: 5m
     stop_grace_period: 60s

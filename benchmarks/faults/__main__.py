@@ -37,8 +37,11 @@ def caught_up(site, acknowledged, **options):
             wrong = [error]
         if not wrong:
             return
-        assert time.monotonic() - began < PATIENCE_SECONDS, wrong
-        time.sleep(2)
+        waited = time.monotonic() - began
+        assert waited < PATIENCE_SECONDS, wrong
+        if waited > 60:
+            print(f"Still catching up: {wrong}", file=sys.stderr, flush=True)
+        time.sleep(2 + waited / 10)
 
 
 def undergo(site, name, fault):

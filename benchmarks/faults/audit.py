@@ -40,7 +40,8 @@ def _posts(site, posts, complete):
 
 def _events(site, events, complete):
     for reader, sent in Counter(event["reader"] for event in events).items():
-        if (kept := len(site.api.get(f"/v1/readers/{reader}/data").json().get("events", ()))) != sent:
+        records = site.api.get(f"/v1/readers/{reader}/data").json().get("records", {})
+        if (kept := len(records.get("events", ()))) != sent:
             yield f"{reader} has {kept} events of {sent}"
     reads = Counter(event["article"] for event in events)
     if complete and reads:

@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from datetime import datetime
 
 from aiohttp import web
 
@@ -31,7 +32,7 @@ async def subscribe(request):
     seen["connections"] += 1
     seen["listening"] += 1
     seen["most_listening"] = max(seen["most_listening"], seen["listening"])
-    sending = asyncio.create_task(send(socket, max(int(request.query.get("cursor", 0)) - REPEATED, 0)))
+    sending = asyncio.create_task(send(socket, max(int(request.query.get("cursor", 0)) % 10**6 - REPEATED, 0)))
     try:
         await socket.receive()
     finally:
@@ -45,7 +46,9 @@ async def send(socket, sent):
         for key, record in list(records.items())[sent:]:
             sent += 1
             commit = {"operation": "create", "collection": "app.bsky.feed.post", "rkey": key, "record": record}
-            await socket.send_json({"did": f"did:plc:{key}", "time_us": sent, "kind": "commit", "commit": commit})
+            # The microseconds count the posts, which makes them the cursor.
+            time_us = int(datetime.fromisoformat(record["createdAt"]).timestamp()) * 10**6 + sent
+            await socket.send_json({"did": f"did:plc:{key}", "time_us": time_us, "kind": "commit", "commit": commit})
         await asyncio.sleep(0.2)
 
 
