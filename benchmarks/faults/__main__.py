@@ -31,7 +31,7 @@ def caught_up(site, acknowledged, **options):
     while True:
         try:
             status = site.api.read("/v1/status")
-            wrong = [] if status["ok"] else [service["problems"] for service in status["services"]]
+            wrong = [] if status["ok"] else [each["what"] for s in status["services"] for each in s["problems"]]
             wrong = wrong or list(islice(discrepancies(site, acknowledged, **options), 1))
         except (AssertionError, httpx.TransportError) as error:
             wrong = [error]

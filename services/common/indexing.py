@@ -70,6 +70,16 @@ class Indexer(Generic[C]):
             raise UnavailableError(f"Solr's {self._core.name} core is still being set up.")
 
     def _step(self) -> bool:
+        try:
+            return self._catch_up()
+        except UnavailableError as error:
+            # After a full disk Lucene never writes again, and has dropped documents that the bookmark may cover.
+            if "IndexWriter is closed" in str(error):
+                self._outdated = True
+                self._core.reopen()
+            raise
+
+    def _catch_up(self) -> bool:
         due = time.monotonic() >= self._recheck_at
         with self._log.database.read() as connection:
             head = self._log.head(connection)

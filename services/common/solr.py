@@ -67,6 +67,10 @@ class Core:
         """Empty it for a new schema. Lucene holds each field to its old type until the index is opened again."""
         with self._errors():
             self._solr.delete(q="*:*", commit=True)
+        self.reopen()
+
+    def reopen(self) -> None:
+        with self._errors():
             cloud = orjson.loads(self._server._send_request("get", "admin/info/system"))["mode"] == "solrcloud"
             reload = "collections?action=RELOAD&name=" if cloud else "cores?action=RELOAD&core="
             self._server._send_request("get", f"admin/{reload}{self.name}")
