@@ -27,10 +27,10 @@ from tests.support.server import Server
 
 SITES = 100
 FEEDS = 1000
-ITEMS_A_FEED = 3
+ITEMS_A_FEED = 1
 LATENCY = 0.1
 LISTS_A_SECOND = 50
-BATCH = 2000
+BATCH = 1000
 
 
 def news(path: Path) -> Iterator[dict[str, str]]:
