@@ -27,7 +27,6 @@ from tests.support.server import Server
 
 SITES = 100
 FEEDS = 1000
-ITEMS_A_FEED = 1
 LATENCY = 0.1
 LISTS_A_SECOND = 50
 BATCH = 1000
@@ -115,16 +114,14 @@ async def measure(server: Server, articles: Iterator[dict[str, str]]) -> None:
             for file in files:
                 await call(api, "POST", "/v1/feeds/import", data=file, wait=file is files[-1])
 
-        async with sites([feed_of(articles, ITEMS_A_FEED) for _ in range(FEEDS)]) as urls:
-            async with timed(
-                api, f"{FEEDS * ITEMS_A_FEED} articles in new feeds, to recommendable", FEEDS * ITEMS_A_FEED
-            ):
+        async with sites([feed_of(articles, 1) for _ in range(FEEDS)]) as urls:
+            async with timed(api, f"{FEEDS} new feeds, added and read to recommendable", FEEDS):
                 for url in urls:
                     await call(api, "POST", "/v1/feeds", json={"url": url, "full_text": False})
                 await call(api, "POST", "/v1/feeds/poll", wait=True)
             async with timed(api, f"a round of {FEEDS} unchanged feeds", FEEDS):
                 polled = await call(api, "POST", "/v1/feeds/poll", wait=True)
-            assert [(feed["status"], feed["articles"]) for feed in polled["items"]] == [("ok", ITEMS_A_FEED)] * FEEDS
+            assert [(feed["status"], feed["articles"]) for feed in polled["items"]] == [("ok", 1)] * FEEDS
             await asyncio.to_thread(poll_with_feedparser, urls[:40])
 
 

@@ -16,6 +16,10 @@ from services.common.peers import Peers
 from services.common.tables import positions
 from services.common.topics import C, Topic
 
+# A whole page of an import would hold the event loop for over 100 ms.
+_AT_ONCE = 50
+_ROOM_FOR_REQUESTS = 0.005
+
 
 def position_in(connection: Connection, topic: Topic[Any]) -> int:
     """How far this service has applied a topic."""
@@ -110,8 +114,11 @@ class Mirror(Generic[C]):
         }
         reply = await self._context.peers.call(self.topic.owner, "GET", self.topic.path, params=query)
         page = self.topic.page.model_validate_json(reply)
-        if page.changes:
-            self._apply(page.changes)
+        step = _AT_ONCE if self.loaded.is_set() else len(page.changes) or 1
+        for start in range(0, len(page.changes), step):
+            if start:
+                await asyncio.sleep(_ROOM_FOR_REQUESTS)
+            self._apply(page.changes[start : start + step])
         self._position = page.position
         if page.caught_up:
             self.loaded.set()

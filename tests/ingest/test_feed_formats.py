@@ -133,3 +133,9 @@ def test_json_feed_values_of_the_wrong_type_are_passed_over():
 )
 def test_a_publishers_own_element_with_a_name_that_we_read(odd):
     assert only(rss(item("Ferry", LINK).replace("</item>", f"{odd}</item>"), extra=odd)).url == LINK
+
+
+@pytest.mark.parametrize("teaser", ["", "Late."])
+def test_an_invitation_to_read_on_is_no_summary(teaser):
+    description = f'<p>{teaser}</p> <a href="{LINK}">Continue reading...</a>'
+    assert only(rss(item("Ferry", LINK, description=description))).summary == teaser

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import logging
 import socket
+import sys
 import time
 from collections.abc import Coroutine
 from typing import TYPE_CHECKING, Any
@@ -41,6 +42,8 @@ async def serve(gateway: "Gateway", listener: socket.socket, announcement: Corou
     server = uvicorn.Server(config)
     # What has been loaded so far is never garbage, and walking it would pause requests.
     gc.freeze()
+    # While a thread parses an import, a request waits this long for the GIL after each of its system calls.
+    sys.setswitchinterval(0.0005)
 
     async def watch() -> None:
         await announcement
