@@ -21,7 +21,7 @@ class Scale:
 
     @property
     def ticks(self) -> list[float]:
-        return [round(self.low + self.step * n, 9) for n in range(round((self.high - self.low) / self.step) + 1)]
+        return [round(self.low + self.step * n, 9) for n in range(int((self.high - self.low) / self.step + 1e-9) + 1)]
 
 
 def from_zero(values: Iterable[float | None], start: float, end: float, *, ceiling: float = math.inf) -> Scale:

@@ -19,7 +19,7 @@ from services.web.api import Json, link
 
 STATIC = Path(__file__).with_name("static")
 
-_UNITS = ((clock.DAY, "day"), (clock.HOUR, "hour"), (clock.MINUTE, "minute"))
+_UNITS = ((clock.DAY, "day", "d"), (clock.HOUR, "hour", "h"), (clock.MINUTE, "minute", "min"))
 _PICTURE_WITHOUT_ALT = re.compile(r'<img(?!(?: \w+="[^"]*")*? alt=)')
 
 
@@ -33,21 +33,24 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def relative(moment: str) -> str:
-    """ "3 hours ago" or "in 5 minutes", and the date once that is two weeks away."""
+def relative(moment: str, *, short: bool = False) -> str:
+    """As in `3 hours ago` or `in 5 min`, and the date once that is two weeks away."""
     then = datetime.fromisoformat(moment)
     ahead = then.timestamp() - clock.now()
     if abs(ahead) >= 14 * clock.DAY:
         return f"{then.day} {then:%b %Y}"
-    for seconds, unit in _UNITS:
+    for seconds, unit, symbol in _UNITS:
         if abs(ahead) >= seconds * 0.99:
-            span = counted(round(abs(ahead) / seconds), unit)
+            number = round(abs(ahead) / seconds)
+            span = f"{number} {symbol}" if short else counted(number, unit)
             return f"in {span}" if ahead > 0 else f"{span} ago"
     return "in a moment" if ahead > 0 else "just now"
 
 
-def when(moment: str | None, otherwise: str = "never") -> str:
-    return Markup('<time datetime="{}">{}</time>').format(moment, relative(moment)) if moment else otherwise
+def when(moment: str | None, otherwise: str = "never", *, short: bool = False) -> str:
+    if not moment:
+        return otherwise
+    return Markup('<time datetime="{}">{}</time>').format(moment, relative(moment, short=short))
 
 
 def today() -> str:

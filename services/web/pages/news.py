@@ -13,10 +13,12 @@ from services.web.visit import Reader, Visit
 router = APIRouter()
 
 PAGE = 24
-RAIL = 6
+# A lead, and full rows of three, four and four columns.
+FRONT_PAGE = 1 + 6 + 8 + 8
+RAIL = 5
 BLEND = 12
 DEFAULT_ALPHA = 0.3
-_NO_LIST: Json = {"id": None, "items": []}
+NO_LIST: Json = {"id": None, "items": []}
 
 
 async def ranked(visit: Visit, **query: object) -> Json:
@@ -26,13 +28,15 @@ async def ranked(visit: Visit, **query: object) -> Json:
 @router.get("/")
 async def front_page(visit: Reader, cursor: str | None = None) -> Response:
     stories, talk, latest, profile = await asyncio.gather(
-        ranked(visit, placement="for-you", limit=PAGE, cursor=cursor),
-        optional(ranked(visit, placement="most-talked-about", limit=RAIL), _NO_LIST),
-        optional(ranked(visit, placement="latest", limit=3 * RAIL), _NO_LIST),
+        ranked(visit, placement="for-you", limit=PAGE if cursor else FRONT_PAGE, cursor=cursor),
+        optional(ranked(visit, placement="most-talked-about", limit=RAIL), NO_LIST),
+        optional(ranked(visit, placement="latest", limit=FRONT_PAGE + RAIL), NO_LIST),
         optional(visit.api.get("/v1/readers/me/profile"), {"categories": {}}),
     )
     on_page = {item["story"] for item in stories["items"]}
-    latest = latest | {"items": [item for item in latest["items"] if item["story"] not in on_page][:RAIL]}
+    # Pictures make the columns beside the rail longer.
+    room = RAIL + sum(bool(item["image"]) for item in stories["items"][:7])
+    latest = latest | {"items": [item for item in latest["items"] if item["story"] not in on_page][:room]}
     talk = talk | {"items": [item for item in talk["items"] if item["popularity"] > 0]}
     is_new = not profile["categories"] and not stories["fallback"]
     return await _broadsheet(visit, "front.html", stories, cursor, talk=talk, latest=latest, is_new=is_new)

@@ -1,0 +1,207 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.publisher import Publisher, item, rss
+from tests.support.server import Api
+from tests.web.browsing import barriers, cells, enter, follow, headlines, press, signed_in, submit
+
+NEWS = {
+    "cup": ("Rovers lift the cup after extra time", "Sports"),
+    "opera": ("Opera house reopens with a new season", "Arts"),
+    "comet": ("Probe lands on a distant comet", "Science"),
+    "budget": ("Parliament passes the budget", "Politics"),
+}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def news(server):
+    articles = [
+        {"id": f"a/{name}", "title": title, "section": its, "source": f"{name} news"}
+        for name, (title, its) in NEWS.items()
+    ]
+    server.add_articles(*articles)
+    server.add_posts(*({"id": f"p{n}", "author": f"u{n}", "links": ["https://news.example/a/comet"]} for n in range(3)))
+
+
+@pytest.fixture
+def page(server, new_page):
+    page = signed_in(new_page, server, "editor")
+    page.on("dialog", lambda dialog: dialog.accept())
+    return page
+
+
+def row(page, text):
+    return page.get_by_role("row").filter(has_text=text)
+
+
+def test_a_failing_feed_says_why_and_recovers_when_polled(server, page):
+    page.goto("/desk/feeds")
+    page.get_by_label("Address of a site").fill("javascript:alert(1)")
+    press(page, "Add")
+    expect(page.get_by_role("alert")).to_contain_text("should be the http:// or https:// address")
+    with Publisher() as site:
+        page.get_by_label("Address of a site").fill(site.serve("/feed", status=500))
+        submit(page, "Add")
+        expect(row(page, "Failing")).to_contain_text("500")
+        assert barriers(page) == []
+        site.serve("/feed", rss(item("Lighthouse repainted", f"{site.url}/light", pubDate="1 Jan 2020 10:00 GMT")))
+        submit(page, "Poll now")
+    expect(row(page, "The Harbour Post")).to_contain_text("Healthy")
+
+    follow(page, "The Harbour Post")
+    assert barriers(page) == []
+    page.get_by_label("Folder").fill("Coast")
+    submit(page, "Save")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Export as OPML").click()
+    assert 'text="Coast"' in download.value.path().read_text()
+    follow(page, "The Harbour Post")
+    submit(page, "Unsubscribe")
+    expect(page.get_by_text("No feeds yet")).to_be_visible()
+
+
+def test_a_social_source_is_added_paused_and_removed_and_its_token_never_shown(server, page):
+    page.goto("/desk/sources")
+    page.get_by_text("Mastodon: a server’s trending links").click()
+    with Publisher() as site:
+        site.serve("/api/v1/timelines/public", b"[]")
+        page.get_by_text("Mastodon: a server’s timeline").click()
+        form = page.get_by_role("form", name="Mastodon: a server’s timeline")
+        form.get_by_label("Server", exact=True).fill(site.url)
+        form.get_by_label("Access token").fill("a-secret-token")
+        submit(form, "Add this source")
+        submit(page, "Pause")
+    (source,) = server.read("/v1/sources")["items"]
+    assert (source["paused"], source["has_token"]) == (True, True)
+    expect(row(page, "mastodon")).to_contain_text("Paused")
+    assert "a-secret-token" not in page.content()
+    assert barriers(page) == []
+    submit(page, "Remove")
+    assert server.read("/v1/sources")["items"] == []
+
+
+def test_a_trending_story_has_its_sparkline_and_can_be_blocked(page):
+    page.goto("/desk")
+    assert cells(page, "Trending stories")[0][2:4] == ["3", "3"]
+    expect(row(page, "comet").get_by_role("img", name="Mentions by hour")).to_be_visible()
+    submit(row(page, "comet"), "Block")
+    follow(page, "For you")
+    assert NEWS["comet"][0] not in headlines(page)
+    page.goto("/desk/rules")
+    submit(page, "End")
+    follow(page, "For you")
+    assert NEWS["comet"][0] in headlines(page)
+
+
+def test_a_pin_leads_the_front_page_and_a_blocked_source_leaves_it(server, page):
+    server.set_profile(page.reader, {"Sports": 1})
+    page.goto("/desk/rules?q=opera")
+    one, many = (page.get_by_role("region", name=name) for name in ("One article", "Many articles"))
+    one.get_by_label(NEWS["opera"][0]).check()
+    one.get_by_role("combobox", name="For").select_option("6 hours")
+    submit(one, "Add the rule")
+    expect(row(page, "Pinned at 1")).to_contain_text("in 6 hours")
+    many.get_by_label("Named").fill("Cup News")
+    submit(many, "Add the rule")
+    assert barriers(page) == []
+    follow(page, "For you")
+    assert headlines(page)[0] == NEWS["opera"][0]
+    expect(page.locator(".lead")).to_contain_text("Editor’s choice")
+    assert NEWS["cup"][0] not in headlines(page)
+    for rule in server.read("/v1/rules")["items"]:
+        server.write(f"/v1/rules/{rule['id']}", method="DELETE")
+
+
+def test_a_correction_moves_an_article_and_can_be_undone(page):
+    page.goto("/desk/categories")
+    row(page, "budget").get_by_role("combobox").select_option("Economy")
+    submit(row(page, "budget"), "Correct")
+    expect(row(page, "budget")).to_contain_text("An editor")
+    page.goto("/section?name=Economy")
+    assert NEWS["budget"][0] in headlines(page)
+    page.goto("/desk/categories?origin=correction")
+    submit(page, "Undo")
+    expect(page.get_by_text("No such articles")).to_be_visible()
+
+
+def test_a_placement_is_made_filtered_and_tested(server, page):
+    page.goto("/desk/placements")
+    page.get_by_label("A new placement’s name").fill("Side Bar")
+    submit(page, "Make it")
+    page.locator("[name=section]").fill("Arts\nScience\n")
+    page.get_by_label("Name of the test").fill("trial")
+    page.get_by_role("group", name="Variant 2").get_by_label("Its α").fill("0.8")
+    submit(page, "Save the placement")
+    saved = server.read("/v1/placements/side-bar")
+    assert saved["filters"]["section"] == ["Arts", "Science"]
+    assert [(each["name"], each["alpha"]) for each in saved["experiment"]["variants"]] == [
+        ("control", None),
+        ("challenger", 0.8),
+    ]
+    submit(page, "Save the placement")
+    assert server.read("/v1/placements/side-bar") == saved
+
+    events, readers = [], {"control": 0, "challenger": 0}
+    for reader in map(str, range(20)):
+        served = server.read("/v1/recommendations", placement="side-bar", reader=reader)
+        readers[served["variant"]] += 1
+        actions = [("shown", "a/opera"), ("shown", "a/comet")] + [("read", "a/opera")] * (
+            served["variant"] != "control"
+        )
+        events += [
+            {"id": kind + its, "type": kind, "article": its, "reader": reader, "list_id": served["id"]}
+            for kind, its in actions
+        ]
+    server.write("/v1/events", {"events": events})
+    page.reload()
+    control, challenger = cells(page, "Click rates by placement and variant")
+    assert control[1:5] == [str(readers["control"]), str(2 * readers["control"]), "0", "0.0%"]
+    assert challenger[4] == "50.0%"
+    assert "+50.0 points" in challenger[6]
+    assert barriers(page) == []
+
+
+def test_a_preview_is_the_readers_list_and_leaves_no_trace(server, page):
+    server.set_profile("auth0|12", {"Arts": 1})
+    before = server.read("/v1/readers/auth0|12/data")["records"]
+    page.goto("/desk/preview")
+    page.get_by_label("Reader", exact=True).fill("auth0|12")
+    page.get_by_label("Strategy").select_option("personal")
+    submit(page, "Preview")
+    assert cells(page, "The reader’s list")[0][1].startswith(NEWS["opera"][0])
+    follow(page, "Trending")
+    assert server.read("/v1/readers/auth0|12/data")["records"] == before
+
+
+def test_a_key_is_shown_once_and_can_be_revoked(server, new_page, page):
+    assert page.goto("/desk/keys").status == 403
+    admin = signed_in(new_page, server, "admin")
+    admin.on("dialog", lambda dialog: dialog.accept())
+    admin.goto("/desk/keys")
+    form = admin.get_by_role("region", name="A server key")
+    form.get_by_label("Name").fill("CMS")
+    form.get_by_label("(read)").check()
+    press(form, "Make a server key")
+    with Api(server.url, admin.locator(".secrets code").inner_text()) as cms:
+        assert (cms.get("/v1/articles").status_code, cms.get("/v1/feeds").status_code) == (200, 403)
+        follow(admin, "Done")
+        assert cms.key not in admin.content()
+        submit(admin, "Revoke")
+        assert cms.get("/v1/articles").status_code == 401
+
+
+def test_an_admin_invites_a_reader_and_makes_them_an_editor(server, new_page):
+    admin, guest = signed_in(new_page, server, "admin"), new_page(base_url=server.url)
+    admin.goto("/desk/people")
+    press(admin, "Make a link")
+    guest.goto(admin.locator(".secrets code").inner_text())
+    enter(guest, "Zoë Lee", "Make my account")
+    expect(guest.get_by_role("heading", level=1)).to_have_text("What do you like to read?")
+    assert guest.goto("/desk").status == 403
+
+    follow(admin, "Done")
+    row(admin, "Zoë Lee").get_by_role("combobox").select_option("editor")
+    submit(row(admin, "Zoë Lee"), "Set role")
+    guest.reload()
+    enter(guest, "Zoë Lee", "Sign in")
+    expect(guest.get_by_role("heading", level=1)).to_have_text("Trending")

@@ -1,0 +1,107 @@
+import json
+from collections import Counter
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.web.browsing import follow, press, rate, signed_in, submit
+
+
+@pytest.fixture
+def page(demo, new_page):
+    return signed_in(new_page, demo)
+
+
+def profile(demo, page):
+    return demo.read(f"/v1/readers/{page.reader}/profile")["categories"]
+
+
+def test_the_30_second_profile(demo, page):
+    page.goto("/")
+    follow(page, "Choose your subjects in 30 seconds")
+    press(page, "Make my front page")
+    expect(page.get_by_role("alert")).to_have_text("Choose at least one subject.")
+    for subject in ("Science", "Life Style"):
+        page.get_by_label(subject).check()
+    submit(page, "Make my front page")
+    assert profile(demo, page) == {"Science": 50, "Life Style": 50}
+    assert page.locator(".lead .kicker").text_content() in ("Science", "Life Style")
+
+
+def test_the_papers_profile_hides_its_labels_and_can_be_resumed(demo, page):
+    classified = demo.read("/v1/categories/articles", limit=1000)["items"]
+    category = {each["title"]: next(iter(each["categories"])) for each in classified}
+    page.goto("/rate")
+    titles = page.locator(".question legend").all_inner_texts()
+    assert Counter(Counter(category[title] for title in titles).values()) == {5: 15}
+    assert len({category[title] for title in titles[:5]}) > 1
+    assert "Life Style" not in page.content()
+
+    # A first answer of 0 makes no profile yet, but must be kept.
+    page.get_by_label("Not interesting").first.check()
+    expect(page.locator(".tally")).to_contain_text("1 of 75 rated")
+    page.reload()
+    assert page.locator(".question legend").all_inner_texts() == titles
+    expect(page.get_by_label("Not interesting").first).to_be_checked()
+    press(page, "Done")
+    expect(page.locator(".toast")).to_contain_text("every rating is 0")
+
+    rate(page, lambda title: {"Arts": 2, "Crime": 1, "Money": 1}.get(category[title], 0))
+    submit(page, "Done")
+    assert profile(demo, page) == pytest.approx({"Arts": 50, "Crime": 25, "Money": 25})
+    expect(page.locator(".bars label").first).to_have_text("Arts 50%")
+
+
+def test_the_chart_stays_as_it_was_drawn(demo, page):
+    demo.set_profile(page.reader, {"Sports": 80, "Arts": 20})
+    demo.add_reads(page.reader, "demo/crime-01")
+    page.goto("/interests")
+    for slider in page.get_by_role("slider").all():
+        slider.fill({"Entertainment": "70", "Sports": "30"}.get(slider.get_attribute("aria-label"), "0"))
+    expect(page.locator(".bars label", has_text="Entertainment")).to_contain_text("70%")
+    submit(page, "Save the chart")
+    assert profile(demo, page) == pytest.approx({"Entertainment": 70, "Sports": 30})
+
+    page.on("dialog", lambda dialog: dialog.accept())
+    submit(page, "Forget my interests")
+    assert profile(demo, page) == {}
+
+
+def test_the_trees_interests_show_with_their_keywords(demo, page):
+    demo.add_reads(page.reader, "demo/sports-03", "demo/sports-05", "demo/sports-07")
+    page.goto("/interests")
+    first = demo.read("/v1/interests", reader=page.reader)["items"][0]
+    expect(page.locator(".thread h3").first).to_have_text(" · ".join(first["keywords"][:4]))
+    expect(page.get_by_role("region", name="What weighed most").get_by_role("listitem")).to_have_count(3)
+
+
+def test_following_a_town(page):
+    page.goto("/interests")
+    following = page.get_by_role("region", name="Following")
+    following.get_by_label("Name").fill("Dunmarrow")
+    submit(following, "Follow")
+    follow(page, "For you")
+    expect(page.get_by_text("Because you follow Dunmarrow").first).to_be_visible()
+
+
+def test_a_private_feed_address_works_until_the_next_is_made(page):
+    addresses = []
+    for _ in range(2):
+        page.goto("/account")
+        press(page, "Make my feed’s address")
+        addresses.append(page.locator(".secrets code").inner_text())
+    assert [page.request.get(address).status for address in addresses] == [401, 200]
+
+
+def test_export_and_then_delete_my_data(demo, page):
+    demo.set_profile(page.reader, {"Health": 1})
+    page.goto("/account")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Export my data").click()
+    assert json.loads(download.value.path().read_text())["profile"]["typed"] == {"Health": 100}
+
+    page.get_by_label("Delete my account").check()
+    submit(page, "Delete everything")
+    expect(page.get_by_text("Your account and all your data are deleted.")).to_be_visible()
+    assert demo.get(f"/v1/readers/{page.reader}/profile").status_code == 404
+    assert page.username not in [each["username"] for each in demo.read("/v1/accounts")["items"]]
