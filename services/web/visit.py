@@ -97,8 +97,9 @@ class Visit:
         return {name.removeprefix(prefix): self.text(name) for name in self.form if name.startswith(prefix)}
 
     def absolute(self, path: str) -> str:
-        """As this visitor reaches the site, which may not be as the server knows itself."""
-        return f"{'https' if cookies.is_https(self.request) else 'http'}://{self.request.headers['host']}{path}"
+        """For a link that leaves the browser. Unless the operator says, the site is where this visitor found it."""
+        scheme = "https" if cookies.is_https(self.request) else "http"
+        return (self.site.settings.public_url or f"{scheme}://{self.request.headers['host']}") + path
 
     def page(self, template: str, /, status: int = 200, **context: Any) -> Response:
         request, notice = self.request, cookies.read(self.request, "notice")

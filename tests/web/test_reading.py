@@ -1,6 +1,7 @@
 import httpx
 from playwright.sync_api import expect
 
+from tests.support.publisher import Publisher
 from tests.support.server import Server, eventually
 from tests.web.browsing import enter, follow, headlines, press, signed_in, submit
 
@@ -191,6 +192,27 @@ def test_the_site_runs_alone_with_no_key_and_stores_nothing(demo, new_page, tmp_
         assert not site.data.exists()
     finally:
         site.stop()
+
+
+def test_the_site_says_so_when_the_api_does_not_answer(page, tmp_path):
+    with Publisher() as proxy:
+        site = Server(tmp_path, "web", url=proxy.serve("/v1/accounts/status", status=502).partition("/v1")[0]).start()
+        try:
+            assert page.goto(site.url).status == 503
+            expect(page.get_by_role("alert")).to_contain_text("answered 502. Try again in a moment.")
+        finally:
+            site.stop()
+
+
+def test_a_long_history_comes_in_pages(demo, new_page):
+    page, articles = signed_in(new_page, demo), demo.read("/v1/articles", limit=30)["items"][::-1]
+    reads = [{"id": each["id"], "article": each["id"], "at": each["published_at"]} for each in articles]
+    demo.write("/v1/events", {"events": [read | {"reader": page.reader, "type": "read"} for read in reads]})
+    page.goto("/history")
+    first = headlines(page)
+    follow(page, "Earlier")
+    assert (len(first), first[0]) == (24, articles[-1]["title"])
+    assert sorted(first + headlines(page)) == sorted(each["title"] for each in articles)
 
 
 def test_the_api_keeps_its_own_errors(demo):

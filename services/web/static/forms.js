@@ -28,11 +28,20 @@ function follow({ go, page }) {
   }
 }
 
+function toast(message) {
+  const place = document.querySelector(".toast");
+  place.textContent = message;
+  setTimeout(() => place.textContent === message && place.replaceChildren(), 8000);
+}
+
+addEventListener("pageshow", () => {
+  const notice = document.querySelector(".notice[role=status]");
+  if (notice?.getBoundingClientRect().bottom < 0) toast(notice.textContent);
+});
+
 function complain(form, message) {
   if (form.matches(".actions, .lone, table form, [data-ratings]")) {
-    const toast = document.querySelector(".toast");
-    toast.textContent = message;
-    setTimeout(() => toast.textContent === message && toast.replaceChildren(), 8000);
+    toast(message);
   } else {
     form.append(Object.assign(document.createElement("p"), { className: "fault", role: "alert", textContent: message }));
   }
@@ -51,10 +60,10 @@ document.addEventListener("submit", async (event) => {
   const { target: form, submitter } = event;
   if (form.method !== "post") return;
   event.preventDefault();
-  if (sending.has(form) || (form.dataset.confirm && !confirm(form.dataset.confirm))) return;
+  if (sending.has(submitter ?? form) || (form.dataset.confirm && !confirm(form.dataset.confirm))) return;
   const fields = new FormData(form, submitter);
   form.querySelector(".fault")?.remove();
-  sending.add(form);
+  sending.add(submitter ?? form);
   form.ariaBusy = true;
   try {
     await answersSent;
@@ -65,7 +74,7 @@ document.addEventListener("submit", async (event) => {
   } catch (error) {
     complain(form, error.message);
   } finally {
-    sending.delete(form);
+    sending.delete(submitter ?? form);
     form.ariaBusy = false;
   }
 });
@@ -98,3 +107,10 @@ function drawBars() {
 }
 for (const bar of bars) bar.addEventListener("input", drawBars);
 drawBars();
+
+// A phone shows these headings beside each cell. Without them, the table scrolls sideways.
+for (const table of document.querySelectorAll(".table:not(.compact)")) {
+  const headings = [...table.querySelectorAll("thead th")].map((th) => (th.querySelector(".unseen") ? "" : th.textContent));
+  for (const cell of table.querySelectorAll("td")) cell.dataset.heading = cell.innerHTML.trim() && headings[cell.cellIndex];
+  table.classList.add("wrapping");
+}
