@@ -1,27 +1,28 @@
-from typing import Annotated, Any
+"""The busiest routes, which therefore take their parameters and parts without FastAPI's help."""
+
+from typing import Any
 
 import orjson
-from fastapi import Query, Response
+from fastapi import Request, Response
 
 from services.common.access import allow, api_router
-from services.common.service import provided
 from services.hybrid.briefs import brief_for
 from services.hybrid.lists import Lists
 from services.hybrid.models import Boxes, BoxesQuery, ListQuery, Recommendations
-from services.hybrid.supply import NewsstandDep
+from services.hybrid.queries import QueryOf
+from services.hybrid.supply import stocked
 
 router = api_router("recommendations")
 
-ListsDep = Annotated[Lists, provided(Lists)]
+_LIST, _BOXES = QueryOf(ListQuery), QueryOf(BoxesQuery)
 
 
-@router.get("/v1/recommendations", response_model=Recommendations)
+@router.get("/v1/recommendations", response_model=Recommendations, openapi_extra=_LIST.openapi)
 @allow("read", "editorial")
-async def get_recommendations(
-    query: Annotated[ListQuery, Query()], lists: ListsDep, newsstand: NewsstandDep
-) -> Response:
+async def get_recommendations(request: Request) -> Response:
     """A reader's ranked list, one article a story, without what they have read. An unknown reader gets one too."""
-    placement = newsstand.desk.placement(query.placement) if query.placement else None
+    query, desk, lists = _LIST.read(request), (await stocked(request)).desk, request.app.state.parts[Lists]
+    placement = desk.placement(query.placement) if query.placement else None
     brief = brief_for(
         placement, query.reader, strategy=query.strategy, alpha=query.alpha, limit=query.limit, filters=query
     )
@@ -29,11 +30,12 @@ async def get_recommendations(
     return as_json(page)
 
 
-@router.get("/v1/boxes", response_model=Boxes)
+@router.get("/v1/boxes", response_model=Boxes, openapi_extra=_BOXES.openapi)
 @allow("read", "editorial")
-async def get_boxes(query: Annotated[BoxesQuery, Query()], lists: ListsDep, newsstand: NewsstandDep) -> Response:
+async def get_boxes(request: Request) -> Response:
     """Fill several placements for one page, with no story twice. An earlier box has the first choice."""
-    briefs = [brief_for(newsstand.desk.placement(name), query.reader, filters=query) for name in query.placement]
+    query, desk, lists = _BOXES.read(request), (await stocked(request)).desk, request.app.state.parts[Lists]
+    briefs = [brief_for(desk.placement(name), query.reader, filters=query) for name in query.placement]
     return as_json({"boxes": await lists.page(query.reader, briefs, article=query.article)})
 
 

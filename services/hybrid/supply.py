@@ -31,10 +31,10 @@ class Supply:
         return {mirror.topic.owner for mirror in self.mirrors if not mirror.current}
 
 
-async def _stocked(request: Request) -> Newsstand:
+async def stocked(request: Request) -> Newsstand:
     await request.app.state.parts[Supply].check()
     newsstand: Newsstand = request.app.state.parts[Newsstand]
     return newsstand
 
 
-NewsstandDep = Annotated[Newsstand, Depends(_stocked)]
+NewsstandDep = Annotated[Newsstand, Depends(stocked)]

@@ -11,7 +11,8 @@ from services.hybrid.digests.mailing import Mailing
 from services.hybrid.digests.models import Digests, DigestsIn
 from services.hybrid.editorial.models import Limit, Slug
 from services.hybrid.filters import Filters
-from services.hybrid.routes import ListsDep, as_json
+from services.hybrid.lists import Lists
+from services.hybrid.routes import as_json
 from services.hybrid.supply import NewsstandDep, Supply
 
 router = api_router("digests")
@@ -45,7 +46,7 @@ async def make_digests(
 
 @router.get("/v1/atom", response_class=Atom)
 @allow("feed", "own")
-async def get_atom_feed(query: Annotated[AtomQuery, Query()], lists: ListsDep, newsstand: NewsstandDep) -> Atom:
+async def get_atom_feed(query: Annotated[AtomQuery, Query()], lists: Annotated[Lists, provided(Lists)], newsstand: NewsstandDep) -> Atom:
     """A reader's ranked list as a private Atom feed."""
     brief = brief_for(newsstand.desk.placement(query.placement), query.reader, limit=query.limit, filters=query)
     (page,) = await lists.page(query.reader, [brief])
