@@ -11,6 +11,8 @@ import os
 import random
 import tempfile
 import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from itertools import islice
 from pathlib import Path
 
@@ -106,7 +108,8 @@ async def measure(server: Server, live: int, *, seconds: float) -> None:
             print(f"{strategy + ', after a click':24}{await ask(strategy)}", flush=True)
 
 
-async def main(path: Path, live: int, **options: float) -> None:
+@asynccontextmanager
+async def serving(path: Path, live: int) -> AsyncIterator[Server]:
     runner, port = web.AppRunner(upstream(path, live)), free_port()
     await runner.setup()
     await web.TCPSite(runner, "127.0.0.1", port).start()
@@ -116,10 +119,15 @@ async def main(path: Path, live: int, **options: float) -> None:
         server = Server(Path(folder), "profile", "hybrid", retrain_minutes=0, **urls)
         await asyncio.to_thread(server.start)
         try:
-            await measure(server, live, **options)
+            yield server
         finally:
             await asyncio.to_thread(server.stop)
             await runner.cleanup()
+
+
+async def main(path: Path, live: int, **options: float) -> None:
+    async with serving(path, live) as server:
+        await measure(server, live, **options)
 
 
 if __name__ == "__main__":

@@ -38,7 +38,10 @@ def test_a_body_past_the_limit(server):
         ("alpha=-0.1", "alpha: Input should be greater than or equal to 0"),
         ("alpha=NaN", "alpha: Input should be a finite number"),
         ("limit=0", "limit: Input should be greater than or equal to 1"),
-        ("strategy=best", "strategy: Input should be 'learned', 'tree', 'hybrid', 'personal', 'popular' or 'latest'"),
+        (
+            "strategy=best",
+            "strategy: Input should be 'learned', 'tree', 'hybrid', 'personal', 'popular', 'latest' or 'related'",
+        ),
         ("cursor=é", "cursor: should be a `next_cursor` from an earlier reply"),
         ("reader=%00", "reader: should be printable text"),
     ],

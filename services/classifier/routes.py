@@ -71,6 +71,7 @@ def list_categories(
     caller: CallerDep,
     details: Annotated[bool, Query(description="Add each one's sections, topics and examples.")] = False,
 ) -> Categories:
+    """The categories that articles and profiles are in."""
     if details and not caller.may("editorial"):
         raise ForbiddenError("`details` takes the scope `editorial`.")
     with classifier.database.read() as connection:
@@ -98,6 +99,7 @@ def reset_categories(classifier: ClassifierDep) -> None:
 @router.get("/v1/categories/model")
 @allow("editorial")
 def get_category_model(classifier: ClassifierDep) -> ModelStatus:
+    """What the classifier has learned from."""
     with classifier.database.read() as connection:
         return review.model_status(connection)
 
@@ -128,6 +130,7 @@ def list_classifications(
 @router.get("/v1/categories/articles/{article:path}")
 @allow("editorial")
 def get_classification(article: Id, classifier: ClassifierDep) -> Classification:
+    """One article's categories, and where they came from."""
     with classifier.database.read() as connection:
         return Classification.model_validate(corrections.find(connection, article))
 
@@ -151,6 +154,7 @@ def correct_categories(article: Id, body: CorrectionIn, classifier: ClassifierDe
 @router.delete("/v1/categories/corrections/{article:path}", dependencies=[WAITABLE], status_code=204)
 @allow("editorial")
 def withdraw_correction(article: Id, classifier: ClassifierDep) -> None:
+    """Take a correction back, so that the article is classified as before."""
     with classifier.database.write() as connection:
         corrections.withdraw(connection, classifier, article)
 

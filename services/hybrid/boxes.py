@@ -10,6 +10,7 @@ from services.common.errors import InvalidError
 from services.hybrid import cursors
 from services.hybrid.briefs import Brief
 from services.hybrid.composing import Orders, Rank, boosted, compose, spliced
+from services.hybrid.editorial.desk import NO_ORDERS
 from services.hybrid.newsstand import Newsstand
 from services.hybrid.personal import by_row
 from services.hybrid.popularity import PARTS
@@ -44,7 +45,7 @@ class Box:
 
     def pin(self, served: cursors.Served) -> None:
         newsstand, brief = self._newsstand, self.brief
-        orders = newsstand.desk.orders(self._name, newsstand.rack)
+        orders = newsstand.desk.orders(self._name)
         places = {row: place - self._start for place, row in orders.pins if place < self._start + brief.limit}
         if not places:
             return
@@ -68,9 +69,9 @@ class Box:
         ask = newsstand.ask(self._taste, alpha=self.brief.alpha, back_numbers=self.reaches_back)
         if personal is not None:
             ask.personal = by_row(personal, newsstand.catalog)[ask.shelf.rows]
-        orders = newsstand.desk.orders(self._name, newsstand.rack)
+        orders = newsstand.desk.orders(self._name)
         if not self._name and strategy != "learned":
-            orders = Orders()  # the formulas stay the papers'
+            orders = NO_ORDERS  # the formulas stay the papers'
         rank: Rank = partial(recommend, strategy, ask)
         if strategy == "learned":
             ask.boosts = orders.boosts
@@ -100,7 +101,7 @@ class Box:
             rows = [row for row in range(len(found)) if eligible is None or eligible[row]][:count]
             return [Pick(row, found[row]["score"], 0.0, 0.0, found[row]["reason"]) for row in rows]
 
-        orders = self._newsstand.desk.orders(self._name, rack) if self._name else Orders()
+        orders = self._newsstand.desk.orders_on(rack, self._name) if self._name else NO_ORDERS
         rank = in_order if orders.boosts is None else boosted(in_order, orders.boosts)
         picks = self._choose(rank, rack, unserved, orders)
         self.body = [found[pick.row] | _measures(pick, _NO_PARTS) for pick in picks]

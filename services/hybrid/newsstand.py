@@ -35,8 +35,8 @@ class Newsstand:
         self.catalog = Catalog()
         self.ranker = Ranker(self.catalog)
         self.popularity = Popularity(self.catalog, common)
-        self.desk = Desk()
         self.rack = Rack()
+        self.desk = Desk(self.rack)
         self.listings = self.rack.listings
         """What a list shows of each catalog row."""
         self.stories = Stories(self.catalog, self.listings)

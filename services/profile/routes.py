@@ -65,7 +65,7 @@ def _subject_routes(stance: store.Stance, verb: str, effect: str) -> None:
     def add(reader: Id, body: Subject, context: ContextDep) -> None:
         change(reader, body, context, wanted=True)
 
-    @router.delete(path, name=f"un{verb}", status_code=204, dependencies=[WAITABLE])
+    @router.delete(path, name=f"un{verb}", description=f"End a {verb}.", status_code=204, dependencies=[WAITABLE])
     @allow("own")
     def remove(reader: Id, subject: Annotated[Subject, Query()], context: ContextDep) -> None:
         change(reader, subject, context, wanted=False)

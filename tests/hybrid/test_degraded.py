@@ -52,6 +52,14 @@ def test_a_cursor_carries_on_at_another_replica(server, replica):
     assert sorted(seen) == sorted(server.listed(reader="ada", limit=100))
 
 
+def test_a_replica_serves_a_placement_and_a_block_by_the_time_that_they_are_acknowledged(server, replica):
+    # Replicas share a database only on PostgreSQL. On SQLite each is its own publisher.
+    desk = server if server.settings["database_url"] else replica
+    desk.place("shared", strategy="latest", limit=1, filters={"section": ["all"]})
+    desk.rule("block", "all-0", placement="shared")
+    assert replica.listed(placement="shared") == ["all-1"]
+
+
 @pytest.mark.parametrize("state", ["cut", "frozen"])
 def test_without_profile_a_recent_reader_keeps_their_list_and_others_get_a_strangers(replica, lines, state):
     own, strangers = replica.listed(reader="ada", alpha=0.1), replica.listed(alpha=0.1)

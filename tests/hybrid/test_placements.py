@@ -82,6 +82,7 @@ def test_deleting_a_built_in_placement_restores_it(server):
         ("placements/a", {"alpha": 2}, "alpha: Input should be less than or equal to 1"),
         ("placements/a", {"experiment": {"name": "t", "variants": [{"name": "a"}] * 2}}, "a name of its own"),
         ("placements/a.b", {}, "name: String should match pattern"),
+        ("rules", {"action": "bury", "target": "x", "starts_at": "9998-12-31T12:00Z"}, "should be within a year"),
         ("rules", {"action": "pin", "target": "x"}, "a pin needs an article as its `target`, and a `placement`"),
         ("rules", {"action": "bury", "target": "x", "placement": "no"}, 'placement: there is no placement "no"'),
         ("rules", {"action": "bury", "target": "x", "expires_at": hours_ago(1)}, "expires_at: should be in the future"),

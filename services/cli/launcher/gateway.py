@@ -4,22 +4,17 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import cache
-from importlib import import_module
-from importlib.metadata import metadata
-from typing import Any
 
 from fastapi import FastAPI
-from fastapi.openapi.utils import get_openapi
 from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
 from sqlalchemy.exc import SQLAlchemyError
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from services.cli.launcher.openapi import openapi
 from services.cli.launcher.operations import Operations
-from services.common.access import SECURITY_SCHEMES
-from services.common.problems import TOO_LARGE, Problem, problem, reply_with_problems
-from services.common.topics import SERVICES
+from services.common.problems import TOO_LARGE, problem, reply_with_problems
 from services.common.wire import MAX_BODY_BYTES
 
 
@@ -61,23 +56,6 @@ class Gateway:
             for app in filter(None, [*self._apps, self._site]):
                 await running.enter_async_context(app.router.lifespan_context(app))
             yield
-
-
-def openapi(own_routes: Sequence[Any]) -> dict[str, Any]:
-    """The whole API, whichever services run here, so that any replica can describe it."""
-    routers = [router for name in SERVICES for router in import_module(f"services.{name}.app").ROUTERS]
-    package = metadata("broadsheet")
-    document = get_openapi(
-        title="Broadsheet",
-        version=package["Version"],
-        description=package["Summary"],
-        routes=[*(route for router in routers for route in router.routes), *own_routes],
-    )
-    schema = Problem.model_json_schema(ref_template="#/components/schemas/{model}")
-    components = document.setdefault("components", {})
-    components.setdefault("schemas", {}).update(schema.pop("$defs"), Problem=schema)
-    components["securitySchemes"] = SECURITY_SCHEMES
-    return document
 
 
 def _root(path: str) -> str:

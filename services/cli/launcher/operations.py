@@ -18,7 +18,7 @@ from services.common.topics import INDEX, SERVICES, TOPICS
 from services.common.wire import Model
 
 
-class Status(Model):
+class SystemStatus(Model):
     ok: bool
     version: str
     services: list[ServiceStatus]
@@ -58,10 +58,12 @@ class Operations:
             await self._peers.call(service, "GET", "/health/ready", seconds=5)
         return {"status": "ready"}
 
-    async def get_status(self) -> Status:
+    async def get_status(self) -> SystemStatus:
         """What is wrong, if anything, and what to do about it."""
         services = await asyncio.gather(*map(self._status_of, SERVICES))
-        return Status(ok=not any(each.problems for each in services), version=version("broadsheet"), services=services)
+        return SystemStatus(
+            ok=not any(each.problems for each in services), version=version("broadsheet"), services=services
+        )
 
     async def reindex(self) -> None:
         """Write both Solr cores again from SQL, while serving. Replies when that is done."""

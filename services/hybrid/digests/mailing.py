@@ -85,7 +85,7 @@ class Mailing:
         """Listings by id."""
         newsstand = self._newsstand
         fit = newsstand.visible()
-        if (unblocked := newsstand.desk.orders(self.placement.name, newsstand.rack).unblocked) is not None:
+        if (unblocked := newsstand.desk.orders(self.placement.name).unblocked) is not None:
             fit &= unblocked
         return {listing["id"]: listing for row, listing in newsstand.listings.items() if fit[row]}
 

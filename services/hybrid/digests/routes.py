@@ -46,7 +46,9 @@ async def make_digests(
 
 @router.get("/v1/atom", response_class=Atom)
 @allow("feed", "own")
-async def get_atom_feed(query: Annotated[AtomQuery, Query()], lists: Annotated[Lists, provided(Lists)], newsstand: NewsstandDep) -> Atom:
+async def get_atom_feed(
+    query: Annotated[AtomQuery, Query()], lists: Annotated[Lists, provided(Lists)], newsstand: NewsstandDep
+) -> Atom:
     """A reader's ranked list as a private Atom feed."""
     brief = brief_for(newsstand.desk.placement(query.placement), query.reader, limit=query.limit, filters=query)
     (page,) = await lists.page(query.reader, [brief])

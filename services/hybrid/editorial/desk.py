@@ -17,14 +17,15 @@ def target_of(rule: RuleIn) -> Label:
 
 
 class Desk:
-    def __init__(self) -> None:
+    def __init__(self, rack: Rack) -> None:
         self.placements = dict(BUILT_IN)
         self.rules: dict[str, RuleIn] = {}
         """In the order that they were made."""
         self.blocked: frozenset[Label] = frozenset()
         """Everywhere, and not just in one placement."""
+        self._rack = rack
         self._in_force: list[RuleIn] = []
-        self._orders: dict[str | None, tuple[Rack, int, Orders]] = {}
+        self._orders: dict[str | None, tuple[int, Orders]] = {}
 
     def apply(self, changes: list[DeskChange]) -> None:
         for change in changes:
@@ -55,14 +56,16 @@ class Desk:
             raise NotFoundError(f'There is no placement "{name}"; PUT /v1/placements/{name} makes it.')
         return self.placements[name]
 
-    def orders(self, placement: str | None, rack: Rack) -> Orders:
-        if not self._in_force:
-            return NO_ORDERS
+    def orders(self, placement: str | None) -> Orders:
+        """For the newsstand's own rack."""
         held = self._orders.get(placement)
-        if held is None or held[0] is not rack or held[1] != rack.revision:
-            rules = [rule for rule in self._in_force if rule.placement in (None, placement)]
-            held = self._orders[placement] = rack, rack.revision, _compiled(rules, rack)
-        return held[2]
+        if held is None or held[0] != self._rack.revision:
+            held = self._orders[placement] = self._rack.revision, self.orders_on(self._rack, placement)
+        return held[1]
+
+    def orders_on(self, rack: Rack, placement: str | None) -> Orders:
+        rules = [rule for rule in self._in_force if rule.placement in (None, placement)]
+        return _compiled(rules, rack) if rules else NO_ORDERS
 
 
 def _compiled(rules: list[RuleIn], rack: Rack) -> Orders:

@@ -17,6 +17,7 @@ placements = api_router("placements")
 rules = api_router("rules")
 
 PIN_LASTS = clock.DAY
+FURTHEST_START = 366 * clock.DAY
 
 
 async def _desk(newsstand: NewsstandDep) -> Desk:
@@ -73,6 +74,8 @@ async def add_rule(body: RuleIn, context: ContextDep, newsstand: NewsstandDep) -
     if body.placement and body.placement not in newsstand.desk.placements:
         raise InvalidError(f'there is no placement "{body.placement}"', field="placement")
     start = max(body.starts_at or 0, clock.now())
+    if start > clock.now() + FURTHEST_START:
+        raise InvalidError("should be within a year from now", field="starts_at")
     if body.expires_at is None and body.action == "pin":
         body.expires_at = start + PIN_LASTS
     if body.expires_at is not None and body.expires_at <= start:

@@ -163,7 +163,8 @@
         const link = make("a", "headline", { href, dir: "auto" }, item.title);
         link.onclick = link.onauxclick = ({ button }) => void (button < 2 && report(token, "read", list, item));
         const marks = ["item", item.pinned && "pinned", item.restricted && "restricted"].filter(Boolean).join(" ");
-        const picture = webAddress(item.image) && make("img", "image", { loading: "lazy", alt: "", src: item.image });
+        const image = { loading: "lazy", alt: "", src: item.image, onerror: ({ target }) => target.remove() };
+        const picture = webAddress(item.image) && make("img", "image", image);
         const summary = make("p", "summary", { dir: "auto" }, item.summary);
         return make("li", marks, {}, picture, link, summary, make("p", "reason", {}, item.reason));
       });

@@ -87,6 +87,7 @@ def import_opml(document: Document, context: ContextDep) -> Subscribed:
 @router.get("/v1/feeds/opml", response_class=Response, responses={200: {"content": {"text/x-opml": {}}}})
 @allow("editorial")
 def export_opml(context: ContextDep) -> Response:
+    """Every subscription, as an OPML list that other feed readers can import."""
     with context.database.read() as connection:
         rows = store.all_rows(connection)
     listed = (Subscription(url=row.url, title=row.title, folder=row.folder, site_url=row.site_url) for row in rows)
@@ -126,6 +127,7 @@ async def poll_feed(feed: Id, context: ContextDep, wait: Wait = False) -> Feed:
 @router.get("/v1/feeds/{feed}")
 @allow("editorial")
 def get_feed(feed: Id, context: ContextDep) -> Feed:
+    """One feed with its health."""
     with context.database.read() as connection:
         return store.feed_of(connection, feed)
 

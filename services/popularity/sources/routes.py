@@ -25,6 +25,7 @@ def list_sources(context: ContextDep) -> Sources:
 @router.get("/v1/sources/{source}")
 @allow("editorial")
 def get_source(source: SourceId, context: ContextDep) -> Source:
+    """One source with its status, rate and last error."""
     with context.database.read() as connection:
         return store.one(connection, source)
 

@@ -19,7 +19,7 @@ _DESCRIPTION = """\
 A self-hosted news recommender. Push `articles`, ask for `recommendations`, and report what readers do as `events`.
 
 Send a key or a token as `Authorization: Bearer KEY`; `broadsheet key` prints the admin key. Ids are your own, times \
-are ISO 8601, and errors are `application/problem+json`. `?wait=true` holds a write's reply until it shows in every read.
+are ISO 8601, and errors are `application/problem+json`. `?wait=true` replies once a write shows in every read.
 """
 
 
