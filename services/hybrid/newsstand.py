@@ -113,6 +113,7 @@ class Newsstand:
         live = liveness.fresh(published, visible, max_age=max_age, at_least=self._settings.min_live)
         live = live | (visible & (now < windows["live_until"]))
         self.catalog.set_live(live)
+        self.catalog.set_embargoed(windows["known"] & (now < windows["opens"]))
         for row in np.flatnonzero(liveness.forgettable(published, visible, max_age=max_age) & ~live).tolist():
             self._remove(self.catalog.cards[row].id)
         self.popularity.refresh()

@@ -71,6 +71,7 @@ class Catalog:
         self._spare: list[int] = []
 
         self.live = np.zeros(0, np.bool_)
+        self.embargoed = np.zeros(0, np.bool_)
         self.key = np.zeros(0, np.int64)  # a hash of the id: the same on every replica, as rows are not
         self.written = np.zeros(0, np.int64)  # the revision at which the card last changed
         self.published = np.zeros(0)
@@ -151,6 +152,11 @@ class Catalog:
         labels = (*self.cards[row].tags[:MAX_TAGS], self.category_codes.names[self.category[row]])
         return tuple(dict.fromkeys((*self.words[row], *(sys.intern(label.casefold()) for label in labels if label))))
 
+    def set_embargoed(self, embargoed: Mask) -> None:
+        if not np.array_equal(embargoed, self.embargoed):
+            self.embargoed = embargoed.copy()
+            self.revision += 1
+
     def centred(self, rows: Rows) -> Vectors:
         """Unit embeddings without what all of the site's articles share, such as their language."""
         vectors = self.embeddings[rows]
@@ -198,7 +204,7 @@ class Catalog:
 
 _COLUMNS = (
     *("live", "key", "written", "published", "section", "source", "story", "category", "categories"),
-    *("embeddings", "sketches", "word_buckets", "popularity", "talk"),
+    *("embeddings", "sketches", "word_buckets", "popularity", "talk", "embargoed"),
 )
 
 

@@ -56,6 +56,8 @@ class Taste:
         articles, numbers = reader.history
         rows = np.fromiter(map(catalog.rows.get, articles, repeat(-1)), np.intp, len(articles))
         known = np.flatnonzero(rows >= 0)
+        # Anyone can claim to have read an id, and a reason would then quote a headline that is not out yet.
+        known = known[~catalog.embargoed[rows[known]]]
         known = known[np.argsort(rows[known])]
         self.rows = rows[known]
         self.numbers = numbers.take(known, axis=1)

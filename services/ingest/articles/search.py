@@ -26,6 +26,8 @@ Choices = Annotated[tuple[Name, ...], Field(max_length=100)]
 _OFFSET: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(ge=0, le=MAX_DEPTH)])
 # A phrase or a word, either of which a minus may exclude.
 _TERM = re.compile(r'(-?)(?:"([^"]+)"|(\S+))')
+# Hits and misses for phrase after phrase would spell a restricted body out, so only its headline and summary match.
+_OUTSIDE_THE_PAYWALL = "{!bool should=$open should=$teased}"
 
 
 class SearchQuery(Model):
@@ -50,7 +52,8 @@ class Archive:
         self._core = Core("articles", context.settings)
         self._database = context.database
         # The suffix picks the analysis; see the core's schema.
-        self._title, self._text = (f"{field}_{context.settings.language}" for field in ("title", "text"))
+        fields = ("title", "text", "teaser")
+        self._title, self._text, self._teaser = (f"{field}_{context.settings.language}" for field in fields)
         log = ChangeLog(ARTICLES, context.database, articles)
         self.indexer = Indexer(log, self._core, self._document, edition=f"1 {context.settings.language}")
 
@@ -66,9 +69,10 @@ class Archive:
             "has_image": article.image is not None,
             self._title: article.title,
             self._text: [text for text in (article.title, summary, article.body) if text],
+            **({self._teaser: [article.title, article.summary]} if article.restricted else {}),
         }
 
-    def search(self, query: SearchQuery) -> SearchResults:
+    def search(self, query: SearchQuery, *, in_restricted_bodies: bool) -> SearchResults:
         start = read_cursor(_OFFSET, query.cursor) if query.cursor else 0
         order = {
             "relevance": "score desc,published_at desc",
@@ -76,8 +80,12 @@ class Archive:
             "oldest": "published_at asc",
         }
         reply = self._core.search(
-            _as_syntax(query.q),
+            "{!edismax v=$words}" if in_restricted_bodies else _OUTSIDE_THE_PAYWALL,
             handler="search",
+            words=_as_syntax(query.q),
+            open="{!bool must='{!edismax v=$words}' must_not=restricted:true}",
+            teased="{!bool must='{!edismax qf=$teaser_qf v=$words}' filter=restricted:true}",
+            teaser_qf=f"{self._title}^3 {self._teaser}",
             qf=f"{self._title}^3 {self._text}",
             pf=self._title,
             start=start,

@@ -31,7 +31,6 @@
   <requestHandler name="/search" class="solr.SearchHandler">
     <lst name="defaults">
       <str name="echoParams">none</str>
-      <str name="defType">edismax</str>
       <str name="q.alt">*:*</str>
       <str name="q.op">AND</str>
       <str name="uf">-*</str>
