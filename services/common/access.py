@@ -96,6 +96,8 @@ def _admit(request: Request, allowed: frozenset[Scope]) -> Request:
     caller = request.scope["caller"] = _identify(request, gate, allowed)
     if caller is ADMIN:
         return request
+    if request.scope["path"].startswith("/internal/"):
+        raise ForbiddenError("This route is for the services themselves.")
     if allowed.isdisjoint(caller.powers):
         callers = (_CALLERS.get(scope, f"a key or an account with the scope `{scope}`") for scope in sorted(allowed))
         raise ForbiddenError(f"This takes {', or '.join(callers)}.")

@@ -103,8 +103,10 @@ class Server(Api):
         folder.mkdir(parents=True, exist_ok=True)
         super().__init__(f"http://127.0.0.1:{self.port}", self.settings["admin_key"])
 
-    def start(self):
-        command = [BROADSHEET, "serve", *self.arguments, "--port", str(self.port), "--data", self.data]
+    def start(self, *, worker=True):
+        """With no worker, the server contacts nothing, whatever addresses it is given."""
+        program = [BROADSHEET] if worker else [sys.executable, Path(__file__).with_name("workerless.py")]
+        command = [*program, "serve", *self.arguments, "--port", str(self.port), "--data", self.data]
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(command, env=environment(**self.settings), stdout=log, stderr=log)
         try:

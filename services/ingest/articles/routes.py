@@ -65,7 +65,9 @@ def withdraw_article(article: Id, context: ContextDep) -> None:
 
 @router.get("/v1/search")
 @allow("read")
-def search(query: Annotated[SearchQuery, Query()], archive: Annotated[Archive, provided(Archive)], caller: CallerDep) -> SearchResults:
+def search(
+    query: Annotated[SearchQuery, Query()], archive: Annotated[Archive, provided(Archive)], caller: CallerDep
+) -> SearchResults:
     """Search the whole archive. Repeat a filter to allow any of its values."""
     return archive.search(query, in_restricted_bodies=caller.sees_restricted)
 

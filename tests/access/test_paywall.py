@@ -1,0 +1,83 @@
+"""A restricted body, and an article under embargo, as each kind of caller sees them."""
+
+import pytest
+
+from services.common import clock
+from tests.access.routes import ROUTES, THE_READER
+from tests.support.callers import BEHIND_A_PROXY, refusal, server_key, session_for, token_for
+
+SETTINGS = BEHIND_A_PROXY
+BODY = "Zanzibar holds the quokka ledger. The harbour merger was agreed at dawn by the port's owners."
+UNPUBLISHED = "Harbour merger collapses over xylophone dispute"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def articles(server):
+    server.add_articles(
+        {"id": "paid", "title": "Inside the harbour merger", "summary": "How the deal was struck", "body": BODY}
+        | {"restricted": True},
+        {"id": "bare", "title": "Who owns the harbour", "body": f"<p>{BODY}</p>", "restricted": True},
+        {"id": "free", "title": "Harbour merger collapses, say dockers", "body": "The ferry ledger is open to all."},
+        {"id": "soon", "title": UNPUBLISHED, "body": "Xylophone.", "embargo_until": clock.iso(clock.now() + 3600)},
+        *({"id": f"other {n}", "title": f"Harbour merger dispute, day {n} for ship {n * 37}"} for n in range(8)),
+    )
+    server.add_posts(*(f"Look at this https://news.example/{each}" for each in ("paid", "bare", "soon")))
+
+
+@pytest.fixture(scope="module")
+def credentials(server, publishable):
+    return {
+        "publishable key": publishable,
+        "reader token": token_for(server, "ada"),
+        "read scope": server_key(server, "read", "readers"),
+        "editor session": session_for(server, "ed", "editor")["token"],
+        "admin session": session_for(server, "root", "admin")["token"],
+    }
+
+
+def everything_read_by(visitor, routes):
+    """The replies of all the routes that read, asked about each article and in each way of ranking."""
+    questions = [{"article": article, "q": "harbour ledger"} for article in ("paid", "bare", "free", "soon")]
+    questions += [{"strategy": name, "q": "harbour", "limit": 20} for name in ("learned", "tree", "popular", "latest")]
+    for method, template in map(str.split, routes):
+        for query in questions if method == "GET" else ():
+            path = template.replace("{reader}", "ada").replace("{article}", query.get("article", "free"))
+            yield path, visitor.get(path, params=query).text.lower()
+
+
+@pytest.mark.parametrize("caller", ["publishable key", "reader token", "read scope", "editor session", "admin session"])
+def test_no_route_gives_away_a_restricted_body(server, visitor, credentials, caller):
+    server.add_reads("ada", "bare")
+    replies = list(everything_read_by(visitor.using(credentials[caller]), ROUTES))
+    assert sum("inside the harbour merger" in text for _, text in replies) > 8
+    assert [path for path, text in replies if "zanzibar" in text or "quokka" in text] == []
+    assert visitor.read("/v1/articles/free")["body"] == "The ferry ledger is open to all."
+
+
+def test_the_cms_reads_and_searches_what_it_posted(server, visitor):
+    visitor.using(server_key(server, "articles"))
+    assert visitor.read("/v1/articles/paid")["body"] == BODY
+    assert {hit["id"] for hit in visitor.read("/v1/search", q='"quokka ledger"')["items"]} == {"paid", "bare"}
+
+
+def test_search_answers_no_question_about_a_restricted_body(visitor, publishable):
+    def found(words):
+        reply = visitor.using(publishable).read("/v1/search", q=words, restricted=True)
+        return {hit["id"] for hit in reply["items"]}, reply["total"]
+
+    assert found("quokka") == found('"quokka ledger"') == found("inside zanzibar") == (set(), 0)
+    assert found("") == found("harbour") == found("harbour -quokka") == found("-quokka") == ({"paid", "bare"}, 2)
+    assert found("struck inside") == found("harbour -owns") == ({"paid"}, 1)
+    (hit,) = visitor.read("/v1/search", q="ledger")["items"]
+    assert hit["highlights"]["text"] == "The ferry <mark>ledger</mark> is open to all."
+
+
+def test_claiming_to_have_read_an_embargoed_article_shows_nothing_of_it(server, visitor, credentials):
+    visitor.using(credentials["reader token"]).report("like", "soon")
+    visitor.report("read", "soon")
+    visitor.report("bookmark", "soon")
+    replies = everything_read_by(visitor, [route for route, callers in ROUTES.items() if callers >= THE_READER])
+    assert [path for path, text in replies if "xylophone" in text] == []
+    assert refusal(visitor.get("/v1/articles/soon")) == (404, 'There is no article "soon".')
+    assert refusal(visitor.get("/v1/related?article=soon")) == (404, 'There is no article "soon".')
+    assert visitor.using(credentials["editor session"]).read("/v1/articles/soon")["title"] == UNPUBLISHED
