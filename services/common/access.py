@@ -24,6 +24,7 @@ SECURITY_SCHEMES = {
 
 _ADMIN_ONLY: frozenset[Scope] = frozenset({"admin"})
 _READERS_ROUTES: frozenset[Scope] = frozenset({"read", "own", "feed"})
+_HARMLESS: frozenset[Scope] = _READERS_ROUTES | {"readers"}
 _CALLERS: dict[Scope, str] = {
     "read": "a publishable key, a reader's token or a server key with the scope `read`",
     "own": "the reader's own token or a server key with the scope `readers`",
@@ -72,7 +73,7 @@ class _GuardedRoute(APIRoute):
         handle = super().get_route_handler()
 
         async def guarded(request: Request) -> Response:
-            request = _admit(request, self.allowed) if self.allowed else _let_in(request)
+            request = admit(request, self.allowed) if self.allowed else _let_in(request)
             if request.method != "GET" and _is_anyone(caller_of(request)):
                 request = _with_small_body(request)
             return await handle(request)
@@ -91,7 +92,7 @@ def api_router(tag: str | None = None) -> APIRouter:
     )
 
 
-def _admit(request: Request, allowed: frozenset[Scope]) -> Request:
+def admit(request: Request, allowed: frozenset[Scope]) -> Request:
     gate: Gate = request.app.state.parts[Gate]
     caller = request.scope["caller"] = _identify(request, gate, allowed)
     if caller is ADMIN:
@@ -102,12 +103,11 @@ def _admit(request: Request, allowed: frozenset[Scope]) -> Request:
         callers = (_CALLERS.get(scope, f"a key or an account with the scope `{scope}`") for scope in sorted(allowed))
         raise ForbiddenError(f"This takes {', or '.join(callers)}.")
     gate.pace(caller, request)
+    # A replica that started while profile is down cannot know what was revoked. It still serves what is published.
     if not gate.revocations.loaded.is_set():
-        # Started while profile is down. The credential may be revoked, so it gets no more than any visitor does.
-        if "read" not in allowed or not caller.may("read"):
+        only_looks = request.method == "GET" and "read" in allowed and caller.powers <= _HARMLESS
+        if not only_looks:
             raise UnavailableError("Keys and tokens cannot be checked until the profile service answers.")
-        request.scope["caller"] = Caller("publishable", caller.id, ("read",))
-        return _with_reader(request, None)
     return _held_to_reader(request, caller, allowed)
 
 

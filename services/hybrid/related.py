@@ -71,7 +71,7 @@ class Archive:
 
     def _from_memory(self, article: str, limit: int) -> list[Item]:
         catalog = self._newsstand.catalog
-        if (seed := catalog.rows.get(article)) is None:
+        if (seed := catalog.rows.get(article)) is None or catalog.embargoed[seed]:
             return []
         others = self._newsstand.visible() & (catalog.story != catalog.story[seed])
         cosines = np.where(others, catalog.embeddings @ catalog.embeddings[seed], 0)
@@ -85,7 +85,8 @@ class Archive:
 
     def _search(self, article: str, limit: int) -> list[Item]:
         seed = look_up(self._peers, ARTICLES, [article]).get(article)
-        if seed is None:
+        # What is related to an embargoed article would give its subject away.
+        if seed is None or (seed.embargo_until or 0) > clock.now():
             raise NotFoundError(f'There is no article "{article}".')
         shares = self._sharing_words(seed, rows=30 + 3 * limit)
         known = look_up(self._peers, CLASSIFICATIONS, {article, *shares})
