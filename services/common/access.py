@@ -4,7 +4,7 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any, TypeVar
-from urllib.parse import urlencode
+from urllib.parse import quote, unquote_to_bytes
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.routing import APIRoute
@@ -154,14 +154,13 @@ def _held_to_reader(request: Request, caller: Caller, allowed: frozenset[Scope])
         caller = replace(caller, scopes=("readers",))
     if "reader" in request.path_params:
         request.path_params["reader"] = caller.reader_for(request.path_params["reader"])
-    named = request.query_params.get("reader")
+    query: bytes = request.scope["query_string"]
+    # Parsing the query costs more than all the rest of the check, and a page seldom names its reader.
+    named = request.query_params.get("reader") if b"reader" in unquote_to_bytes(query) else None
     if named is None and allowed.isdisjoint(_READERS_ROUTES):
         return request
-    reader = caller.reader_for(named)
-    return request if reader == named else _with_reader(request, reader)
-
-
-def _with_reader(request: Request, reader: str | None) -> Request:
-    pairs = [(name, value) for name, value in request.query_params.multi_items() if name != "reader"]
-    request.scope["query_string"] = urlencode([*pairs, ("reader", reader)] if reader else pairs).encode()
+    if (reader := caller.reader_for(named)) is None or reader == named:
+        return request
+    # Of a repeated parameter, the last counts.
+    request.scope["query_string"] = query + b"&reader=" + quote(reader).encode()
     return Request(request.scope, request.receive)

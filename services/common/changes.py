@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, Generic
 
-from sqlalchemy import Connection, Select, Table, bindparam, delete, select
+from sqlalchemy import Connection, Select, Table, bindparam, delete, insert, select, update
 
 from services.common import clock
-from services.common.database import Database, insert_into, upsert
+from services.common.database import Database, upsert
 from services.common.tables import counters, followers
 from services.common.topics import C, Changes, Topic
 
@@ -14,6 +14,12 @@ from services.common.topics import C, Changes, Topic
 SILENCE = 6.0
 
 _COUNTER = select(counters.c.value).where(counters.c.name == bindparam("name"))
+_ADVANCE = (
+    update(counters)
+    .where(counters.c.name == bindparam("counter"))
+    .values(value=counters.c.value + bindparam("count"))
+    .returning(counters.c.value)
+)
 
 
 def take_numbers(connection: Connection, table: Table, count: int) -> Iterator[int]:
@@ -22,9 +28,9 @@ def take_numbers(connection: Connection, table: Table, count: int) -> Iterator[i
     They come from a row that stays locked until the commit: a PostgreSQL sequence would commit out of order, and a
     follower would skip what committed late.
     """
-    insert = insert_into(connection, counters).values(name=table.name, value=count)
-    advance = insert.on_conflict_do_update(index_elements=["name"], set_={"value": counters.c.value + count})
-    last: int = connection.execute(advance.returning(counters.c.value)).scalar_one()
+    taking = {"counter": table.name, "count": count}
+    if (last := connection.scalar(_ADVANCE, taking)) is None:
+        connection.execute(insert(counters), {"name": table.name, "value": (last := count)})
     return iter(range(last - count + 1, last + 1))
 
 

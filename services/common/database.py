@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import orjson
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, Insert, Table, create_engine, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError
 
@@ -20,6 +20,10 @@ from services.common.settings import Settings
 
 T = TypeVar("T")
 
+_INSERTS: dict[str, Callable[[Table], sqlite.Insert | postgresql.Insert]] = {
+    "sqlite": sqlite.insert,
+    "postgresql": postgresql.insert,
+}
 _ENGINE_OPTIONS: dict[str, Any] = {
     "json_serializer": lambda value: orjson.dumps(value).decode(),
     "json_deserializer": orjson.loads,
@@ -116,25 +120,23 @@ class Database:
 
 def insert_into(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that has `on_conflict_do_…`."""
-    return _insert(connection.dialect.name, table)
+    return _INSERTS[connection.dialect.name](table)
 
 
-def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
-    """Insert rows, or overwrite the given columns of those whose primary key is there."""
+def upsert(
+    connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]], *, overwrite: Sequence[str] = ()
+) -> None:
+    """Insert rows. Where the primary key is there already, overwrite some columns: by default, all that are given."""
     if rows:
-        connection.execute(_upsert(connection.dialect.name, table, tuple(rows[0])), rows)
+        connection.execute(_upsert(connection.dialect.name, table, tuple(overwrite or rows[0])), rows)
 
 
+# Building one of these takes several times as long as running it.
 @cache
-def _upsert(dialect: str, table: Table, columns: tuple[str, ...]) -> sqlite.Insert | postgresql.Insert:
-    """Building the statement costs more than running it for a row or two."""
-    insert = _insert(dialect, table)
-    given = {name: insert.excluded[name] for name in columns if not table.c[name].primary_key}
+def _upsert(dialect: str, table: Table, overwrite: tuple[str, ...]) -> Insert:
+    insert = _INSERTS[dialect](table)
+    given = {name: insert.excluded[name] for name in overwrite if not table.c[name].primary_key}
     return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=given)
-
-
-def _insert(dialect: str, table: Table) -> sqlite.Insert | postgresql.Insert:
-    return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
 
 
 def _sqlite(file: Path) -> Engine:

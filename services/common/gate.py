@@ -28,6 +28,7 @@ class Gate:
         self._caches = caches
         self._admin_key = settings.admin_key.get_secret_value().encode() if settings.admin_key else None
         self._verify = lru_cache(_REMEMBERED)(self.signer.verify)
+        self._pseudonym = lru_cache(_REMEMBERED)(self.signer.pseudonym)
         self._revoked: dict[str, RevocationChange] = {}
         self._prune_at = 0.0
         self._by_reader = Rate(settings.reader_requests_per_minute, clock.MINUTE, "requests for this reader")
@@ -53,8 +54,7 @@ class Gate:
 
     def origin_of(self, request: Request, caller: Caller) -> str:
         """Stands for the client's address, which is never stored."""
-        address = client_address(request, self._settings, vouched=caller.kind == "server")
-        return self.signer.pseudonym(network_of(address))
+        return self._pseudonym(network_of(client_address(request, self._settings, vouched=caller.kind == "server")))
 
     def _apply(self, changes: list[RevocationChange]) -> None:
         self._revoked |= {change.id: change for change in changes}

@@ -2,10 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, delete, select, update
+from sqlalchemy import JSON, Column, Connection, Select, bindparam, column, delete, func, select, update
 
 from services.common import clock
 from services.common.changes import take_numbers
@@ -20,9 +21,7 @@ Pair = tuple[str, str]
 """A reader and an article."""
 
 _ACTION = [events.c[name] for name in ("article", "type", "at", "seconds", "rating", "list_id")]
-_ACTIONS = select(*_ACTION).where(
-    events.c.reader == bindparam("reader"), events.c.article.in_(bindparam("articles", expanding=True))
-)
+_TALLIES = select(tallies).where(tallies.c.id.in_(bindparam("ids", expanding=True)))
 
 
 def record(
@@ -50,14 +49,20 @@ def record(
 
 
 def actions_on(connection: Connection, pairs: Collection[Pair]) -> dict[Pair, list[Action]]:
-    by_reader: defaultdict[str, list[str]] = defaultdict(list)
-    for reader, article in pairs:
-        by_reader[reader].append(article)
     actions: defaultdict[Pair, list[Action]] = defaultdict(list)
-    for reader, articles in by_reader.items():
-        for row in connection.execute(_ACTIONS, {"reader": reader, "articles": articles}):
-            actions[reader, row.article].append(action_of(*row))
+    for row in connection.execute(_of_pairs(connection.dialect.name), {"pairs": list(pairs)}).all():
+        actions[row[0], row[1]].append(action_of(*row[1:]))
     return actions
+
+
+@cache
+def _of_pairs(dialect: str) -> Select[Any]:
+    """The pairs go in as one JSON array, since SQLite uses no index for a list of tuples."""
+    elements = func.json_each if dialect == "sqlite" else func.json_array_elements
+    pair = elements(bindparam("pairs", type_=JSON)).table_valued(column("value", JSON))
+    reader, article = (pair.c.value[place].as_string() for place in (0, 1))
+    wanted = (events.c.reader == reader) & (events.c.article == article)
+    return select(events.c.reader, *_ACTION).join_from(pair, events, wanted)
 
 
 def recategorise(connection: Connection, categories: Mapping[str, Mapping[str, float]]) -> None:
@@ -119,7 +124,7 @@ def _tally(connection: Connection, gains: Sequence[tuple[str, float, float, floa
 
 
 def _add_counts(connection: Connection, gains: Mapping[str, tally.Counts], at: float) -> None:
-    held = {row.id: row for row in connection.execute(select(tallies).where(tallies.c.id.in_(gains)))}
+    held = {row.id: row for row in connection.execute(_TALLIES, {"ids": list(gains)})}
     rows = []
     for (article, counts), seq in zip(gains.items(), take_numbers(connection, tallies, len(gains)), strict=True):
         latest = at
@@ -130,6 +135,11 @@ def _add_counts(connection: Connection, gains: Mapping[str, tally.Counts], at: f
     upsert(connection, tallies, rows)
 
 
-def _by_id(connection: Connection, column: Any, ids: Collection[str]) -> dict[str, Any]:
-    key = column.table.c.id
-    return {row[0]: row[1] for row in connection.execute(select(key, column).where(key.in_(ids)))} if ids else {}
+def _by_id(connection: Connection, field: Column[Any], ids: Collection[str]) -> dict[str, Any]:
+    return {row[0]: row[1] for row in connection.execute(_look_up(field), {"ids": list(ids)})} if ids else {}
+
+
+@cache
+def _look_up(field: Column[Any]) -> Select[Any]:
+    key = field.table.c.id
+    return select(key, field).where(key.in_(bindparam("ids", expanding=True)))

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Row, bindparam, delete, select, update
 
 from services.common import clock
 from services.common.changes import take_numbers
-from services.common.database import insert_into
+from services.common.database import upsert
 from services.common.errors import InvalidError, NotFoundError
 from services.profile.models import Subject
 from services.profile.tables import ratings, readers, traces
@@ -24,10 +24,8 @@ def touch(connection: Connection, ids: Collection[str]) -> None:
     """These readers did something: make those that are new, and mark them all as changed."""
     now = clock.now()
     same = {"version": next(take_numbers(connection, readers, 1)), "created_at": now}
-    insert = insert_into(connection, readers)
-    latest = {name: insert.excluded[name] for name in ("version", "guest_active_at")}
     rows = [same | {"id": each, "guest_active_at": now if each.startswith(GUEST_PREFIX) else None} for each in ids]
-    connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_=latest), rows)
+    upsert(connection, readers, rows, overwrite=("version", "guest_active_at"))
 
 
 def mark_changed(connection: Connection, ids: Collection[str]) -> None:
