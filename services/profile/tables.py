@@ -120,7 +120,7 @@ invitations = Table(
     Column("expires_at", Double, nullable=False),
 )
 
-# What was issued. A key itself is not here, and cannot be made from what is.
+# What was issued. A key itself is never stored.
 keys = Table(
     "keys",
     metadata,

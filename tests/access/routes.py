@@ -9,12 +9,16 @@ THE_READER = BACKENDS | {"own token"}
 SESSIONS = {"reader session", "editor session", "admin session"}
 TOKENS = SESSIONS | {"own token", "another's token", "guest token"}
 VISITORS = EDITORS | PUBLISHERS | BACKENDS | TOKENS | {"publishable key", "read scope"}
+MONITORS = ADMINS | {"monitor scope"}
 INVALID = {"no key", "unknown key", "forged key", "revoked key", "revoked token", "expired token"}
-ANYONE = VISITORS | POSTERS | INVALID | {"feed token"}
+ANYONE = VISITORS | POSTERS | MONITORS | INVALID | {"feed token"}
 
 ROUTES = {
     "GET /health/live": ANYONE,
     "GET /health/ready": ANYONE,
+    "GET /v1/status": MONITORS,
+    "GET /metrics": MONITORS,
+    "POST /v1/reindex": ADMINS,
     # ingest
     "POST /v1/articles": PUBLISHERS,
     "GET /v1/articles": VISITORS,
@@ -67,6 +71,8 @@ ROUTES = {
     "DELETE /v1/readers/{reader}/mutes": THE_READER,
     "GET /v1/readers/{reader}/questionnaire": THE_READER,
     "POST /v1/readers/{reader}/ratings": THE_READER,
+    "GET /v1/readers/{reader}/history": THE_READER,
+    "POST /v1/readers/{reader}/marks": THE_READER,
     "POST /v1/events": THE_READER,
     "GET /v1/readers/{reader}/data": THE_READER,
     "DELETE /v1/readers/{reader}/data": THE_READER,
@@ -105,6 +111,23 @@ ROUTES = {
     "GET /v1/interests": THE_READER | EDITORS,
     "GET /v1/related": VISITORS,
     "GET /v1/trending": ANYONE,
+    "GET /v1/embed/broadsheet-list.js": ANYONE,
+    "POST /v1/digests": BACKENDS,
+    "GET /v1/atom": THE_READER | {"feed token"},
+    "POST /v1/studies": EDITORS,
+    "GET /v1/studies": EDITORS,
+    "GET /v1/studies/{study}": EDITORS,
+    "PATCH /v1/studies/{study}": EDITORS,
+    "DELETE /v1/studies/{study}": EDITORS,
+    "POST /v1/studies/{study}/participants": EDITORS,
+    "GET /v1/studies/{study}/participants": EDITORS,
+    "GET /v1/studies/{study}/report": EDITORS,
+    "GET /v1/studies/{study}/rows.csv": EDITORS,
+    "POST /v1/studies/{study}/apply": EDITORS,
+    "GET /v1/participations": THE_READER,
+    "POST /v1/studies/{study}/join": THE_READER,
+    "POST /v1/studies/{study}/pool": THE_READER,
+    "POST /v1/studies/{study}/ratings": THE_READER,
     "GET /v1/models": EDITORS,
     "POST /v1/models": ADMINS,
     "DELETE /v1/models/{model}": ADMINS,
