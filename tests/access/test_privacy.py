@@ -14,7 +14,7 @@ SETTINGS = BEHIND_A_PROXY | {"guest_idle_days": 0.00005, "sign_up": "open"}
 @pytest.fixture(scope="module", autouse=True)
 def study(server):
     server.add_articles(*({"id": name, "categories": {"Sports": 1}} for name in "abc"))
-    server.write("/v1/studies", {"id": "trial", "name": "Trial"})
+    server.write("/v1/studies", {"id": "trial", "name": "Trial", "depth": 2})
 
 
 def leave_traces(server, reader):
