@@ -56,7 +56,7 @@ def actions_on(connection: Connection, pairs: Collection[Pair]) -> dict[Pair, li
 
 
 @cache
-def _of_pairs(dialect: str) -> Select[Any]:
+def _of_pairs(dialect: str) -> Select[*tuple[Any, ...]]:
     """The pairs go in as one JSON array, since SQLite uses no index for a list of tuples."""
     elements = func.json_each if dialect == "sqlite" else func.json_array_elements
     pair = elements(bindparam("pairs", type_=JSON)).table_valued(column("value", JSON))
@@ -140,6 +140,6 @@ def _by_id(connection: Connection, field: Column[Any], ids: Collection[str]) -> 
 
 
 @cache
-def _look_up(field: Column[Any]) -> Select[Any]:
+def _look_up(field: Column[Any]) -> Select[Any, Any]:
     key = field.table.c.id
     return select(key, field).where(key.in_(bindparam("ids", expanding=True)))
