@@ -25,7 +25,7 @@ def test_the_30_second_profile(demo, page):
         page.get_by_label(subject).check()
     submit(page, "Make my front page")
     assert profile(demo, page) == {"Science": 50, "Life Style": 50}
-    assert page.locator(".lead .kicker").text_content() in ("Science", "Life Style")
+    assert sum(kicker in ("Science", "Life Style") for kicker in page.locator(".fold .kicker").all_text_contents()) >= 3
 
 
 def test_the_papers_profile_hides_its_labels_and_can_be_resumed(demo, page):

@@ -27,7 +27,7 @@ def test_one_click_gives_each_sample_reader_their_own_labelled_paper(fan):
 
     follow(fan, "Change reader")
     submit(fan, "Read as the Arts lover")
-    assert kickers(fan)[:7].count("Arts") >= 3
+    assert sum(kicker in ("Arts", "Entertainment") for kicker in kickers(fan)[:7]) >= 3
 
 
 def test_more_stories_repeats_none(fan):

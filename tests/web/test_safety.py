@@ -35,7 +35,7 @@ def test_markup_and_script_links_stay_text_even_without_the_policy(server, new_p
     server.write("/v1/keys", {"name": MARKUP, "kind": "publishable"})
     server.write("/v1/placements/box", {"title": MARKUP}, method="PUT")
     server.write("/v1/rules", {"action": "boost", "kind": "tag", "target": MARKUP, "note": MARKUP})
-    study = server.write("/v1/studies", {"name": MARKUP})
+    study = server.write("/v1/studies", {"name": MARKUP, "depth": 1})
     page = signed_in(new_page, server, "admin", bypass_csp=True)
     server.write(f"/v1/readers/{page.reader}/follows", {"kind": "word", "name": MARKUP})
 

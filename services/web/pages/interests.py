@@ -29,7 +29,7 @@ async def set_interests(visit: Reader) -> Response:
     return visit.go("/interests", "Your interests are saved.")
 
 
-@router.post("/interests/reset")
+@router.post("/forget-interests")
 async def reset_interests(visit: Reader) -> Response:
     await visit.api.call("DELETE", _PROFILE)
     return visit.go("/interests", "Your interests are blank again.")
