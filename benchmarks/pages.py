@@ -1,6 +1,6 @@
 """How long the site's pages take at 10,000 live articles, API calls and rendering included.
 
-    python -m benchmarks.site ARTICLES.jsonl POSTS.jsonl [--keep FOLDER]
+    python -m benchmarks.pages ARTICLES.jsonl POSTS.jsonl [--keep FOLDER]
 
 The data is that of benchmarks/serving.py. The reader opens an article before each round, so no list is reused.
 """
