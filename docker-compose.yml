@@ -45,7 +45,8 @@ services:
     user: "101"
     cap_drop: [ALL]
     read_only: true
-    tmpfs: [/tmp]
+    # Request bodies wait here, so anyone could otherwise fill the host's memory.
+    tmpfs: ["/tmp:size=1g"]
     volumes: [./deploy/nginx:/etc/broadsheet:ro]
     ports: ["${BROADSHEET_LISTEN:-127.0.0.1:8000}:8080"]
     stop_signal: SIGQUIT
