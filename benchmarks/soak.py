@@ -99,6 +99,7 @@ def costs(traffic, meter):
         after = meter.cpu()
         return {name: after[name] - before[name] for name in CONTAINERS}, time.monotonic() - began
 
+    found = {}
     idle, idle_for = spent(lambda: time.sleep(20))
     print(f"idle: {sum(idle.values()) / idle_for:.0%} of a core")
     for kind, batches, size in [("articles", 4, 500), ("posts", 10, 1000), ("events", 100, 1000), ("lists", 1, 3000)]:
@@ -108,6 +109,11 @@ def costs(traffic, meter):
         most = ", ".join(f"{name} {ms:.2f}" for name, ms in each.items() if ms > 0.03 * sum(each.values()))
         disk = (meter.stored() - stored) / (batches * size)
         print(f"{kind}: {sum(each.values()):.2f} ms of CPU each ({most}), {disk:,.0f} bytes stored", flush=True)
+        found[kind] = sum(each.values()) / 1000, disk
+    for readers in (100_000, 1_000_000, 10_000_000):
+        # The assumptions are those of docs/sizing.md: a list a day for each reader, and 11 events a list.
+        cores = 2 * 5 * readers / 86_400 * (found["lists"][0] + 11 * found["events"][0])
+        print(f"{readers:,} readers: {cores:.1f} cores, {30 * 11 * readers * found['events'][1] / 1e9:,.0f} GB")
 
 
 def soak(traffic, meter, minutes):

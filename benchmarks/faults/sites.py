@@ -92,6 +92,11 @@ class Cloud(Compose):
     def start(self):
         self.up()
 
+    def merge_segments(self):
+        """An overwritten copy of a document counts in BM25's statistics until then, on any Solr."""
+        merge = "source /etc/broadsheet/start/common.sh; call '127.0.0.1:8983/solr/articles/update?optimize=true'"
+        self.run("exec", "-T", "solr", "bash", "-c", merge)
+
     def faults(self):
         return {
             "lose-solr-node-1": partial(self.delete_data, "solr"),
