@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, TypeAdapter
 
-STATE_PATH = "/internal/profile/state"
+CHANGED_PATH = "/internal/profile/changed"
 FIRST_ADMIN_PATH = "/internal/profile/first-admin"
 STATES_PATH = "/internal/profile/states"
 CLICKS_PATH = "/internal/profile/clicks"
@@ -21,6 +21,9 @@ class ReaderState(BaseModel):
     """`ranking.behaviour.numbers` for those articles, row after row, as little-endian float64."""
     follows: list[tuple[str, str]] = []
     mutes: list[tuple[str, str]] = []
+
+
+CHANGED = TypeAdapter(dict[str, ReaderState])
 
 
 class LoggedEvent(NamedTuple):

@@ -1,5 +1,6 @@
 """Readers, as profile has them at this very moment."""
 
+import asyncio
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, cast
@@ -9,7 +10,7 @@ from pydantic import TypeAdapter
 
 from services.common import clock
 from services.common.peers import Peers
-from services.common.readers import STATE_PATH, STATES_PATH, ReaderState
+from services.common.readers import CHANGED, CHANGED_PATH, STATES_PATH, ReaderState
 from services.ranking.behaviour import Trace
 from services.ranking.catalog import Catalog
 from services.ranking.reader import History, Reader, Taste
@@ -27,11 +28,31 @@ class _Copy(NamedTuple):
     made_at: float
 
 
+class _Hop:
+    """Lists that start in the same turn of the event loop share one call, which carries the first one's request id."""
+
+    def __init__(self, peers: Peers) -> None:
+        self._peers = peers
+        self._known: dict[str, int] = {}
+        self._next: asyncio.Task[dict[str, ReaderState]] | None = None
+
+    async def if_changed(self, reader: str, version: int) -> ReaderState | None:
+        self._known[reader] = min(version, self._known.get(reader, version))
+        self._next = self._next or asyncio.create_task(self._call())
+        # One list giving up must not cancel the call for the others.
+        return (await asyncio.shield(self._next)).get(reader)
+
+    async def _call(self) -> dict[str, ReaderState]:
+        # A list that starts from here on needs a new call, or it could miss a click made since this one left.
+        known, self._known, self._next = self._known, {}, None
+        return CHANGED.validate_json(await self._peers.call("profile", "POST", CHANGED_PATH, json=known, seconds=5))
+
+
 class Tastes:
     """Every list asks profile, so that the last click counts; but a reader who has not changed is not sent again."""
 
     def __init__(self, peers: Peers, catalog: Catalog) -> None:
-        self._peers = peers
+        self._hop = _Hop(peers)
         self._catalog = catalog
         self._copies: OrderedDict[str, _Copy] = OrderedDict()
         self._tastes: dict[str, Taste] = {}
@@ -64,9 +85,7 @@ class Tastes:
         now, copy = clock.now(), self._copies.get(reader)
         if copy is None or now - copy.made_at > _MAX_AGE:
             copy = _Copy(Reader(reader), 0, now)
-        query = {"reader": reader, "version": copy.version}
-        if changed := await self._peers.call("profile", "GET", STATE_PATH, params=query):
-            state = ReaderState.model_validate_json(changed)
+        if state := await self._hop.if_changed(reader, copy.version):
             return _Copy(_reader(reader, state), state.version, now)
         return copy
 

@@ -1,13 +1,15 @@
 """What the other services ask of profile."""
 
+import orjson
 from fastapi import Request, Response
 from sqlalchemy import Connection, select, tuple_
 
 from services.common.access import api_router
 from services.common.context import Context
 from services.common.readers import (
+    CHANGED,
+    CHANGED_PATH,
     EVENTS_PATH,
-    STATE_PATH,
     STATES_PATH,
     EventPage,
     EventsQuery,
@@ -24,21 +26,21 @@ EVENTS_A_PAGE = 5_000
 router = api_router()
 
 
-@router.get(STATE_PATH)
-async def reader_state(request: Request) -> Response:
-    """Empty when the reader is still at the `version` that the caller has.
+@router.post(CHANGED_PATH)
+async def changed_readers(request: Request) -> Response:
+    """Takes the version that the caller has of each reader, and gives the states of those who are past it.
 
-    Every list makes this call, so it reads its own parameters rather than have FastAPI do it.
+    Every list waits for this call, so it reads its own body rather than have FastAPI do it.
     """
     context: Context = request.app.state.context
-    reader, version = request.query_params["reader"], int(request.query_params["version"])
+    known: dict[str, int] = orjson.loads(await request.body())
 
-    def if_changed(connection: Connection) -> ReaderState | None:
-        return None if store.version_of(connection, reader) == version else interests.state_of(connection, reader)
+    def changed(connection: Connection) -> dict[str, ReaderState]:
+        versions = store.versions_of(connection, known)
+        return {each: interests.state_of(connection, each) for each in known if versions[each] != known[each]}
 
     # In a thread, SQLite would hand the interpreter back and forth at every row, which costs more than the read.
-    state = await context.database.glance(if_changed)
-    return Response(state.model_dump_json(), media_type="application/json") if state else Response(status_code=204)
+    return Response(CHANGED.dump_json(await context.database.glance(changed)), media_type="application/json")
 
 
 @router.post(STATES_PATH)

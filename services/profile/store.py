@@ -17,7 +17,7 @@ Stance = Literal["follows", "mutes"]
 MAX_SUBJECTS = 200
 GUEST_PREFIX = "bs_guest_"
 
-_VERSION = select(readers.c.version).where(readers.c.id == bindparam("id"))
+_VERSIONS = select(readers.c.id, readers.c.version).where(readers.c.id.in_(bindparam("ids", expanding=True)))
 
 
 def touch(connection: Connection, ids: Collection[str]) -> None:
@@ -36,9 +36,9 @@ def mark_changed(connection: Connection, ids: Collection[str]) -> None:
         connection.execute(marking, [{"reader": reader} for reader in ids])
 
 
-def version_of(connection: Connection, reader: str) -> int:
+def versions_of(connection: Connection, ids: Collection[str]) -> dict[str, int]:
     """0 for a reader that we do not know."""
-    return connection.scalar(_VERSION, {"id": reader}) or 0
+    return dict.fromkeys(ids, 0) | {row.id: row.version for row in connection.execute(_VERSIONS, {"ids": list(ids)})}
 
 
 def reader_row(connection: Connection, reader: str) -> Row[Any]:

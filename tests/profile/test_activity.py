@@ -72,10 +72,10 @@ def test_being_shown_an_article_is_no_interest_in_it(db):
 
 def test_an_event_that_came_before_its_article_counts_once_it_is_classified(db):
     activity.record(db, [event("read", "late")])
-    version = store.version_of(db, "ada")
+    version = store.versions_of(db, ["ada"])["ada"]
     classify(db, "late", "Science")
     assert profile(db) == {"Science": 100}
-    assert store.version_of(db, "ada") > version
+    assert store.versions_of(db, ["ada"])["ada"] > version
 
 
 def test_a_reset_forgets_interests_but_not_what_was_read(db):
