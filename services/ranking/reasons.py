@@ -9,7 +9,9 @@ RESEMBLANCE = 0.35
 
 
 def interest(taste: Taste, row: int) -> str | None:
-    matches = taste.catalog.categories[row] * taste.categories
+    weights = taste.catalog.categories[row]
+    # An article's third category is often a mere trace, which no reader would say that it is about.
+    matches = weights * taste.categories * (2 * weights >= weights[taste.catalog.category[row]])
     strongest = matches.argmax()
     return f"Matches your interest in {taste.catalog.category_codes.names[strongest]}" if matches[strongest] else None
 

@@ -93,3 +93,9 @@ def test_a_disliked_article_does_not_come_back(newsroom, strategy):
     newsroom.publish("bad")
     newsroom.publish("good")
     assert newsroom.ids(strategy, reader(actions=[Action("bad", "dislike", NOW)])) == ["good"]
+
+
+def test_a_trace_of_a_category_is_not_given_as_a_reason(newsroom, strategy):
+    newsroom.publish("mayor", "budget")
+    newsroom.catalog.classify("mayor", categories={"Politics": 0.9, "Sports": 0.05})
+    assert "Sports" not in newsroom.picks(strategy, reader(categories={"Sports": 100}))["mayor"].reason
