@@ -17,6 +17,7 @@ from services.web.templating import STATIC
 
 PAGES = (news, archive, reactions, interests, study, entrance, account)
 DESK = (watch, feeds, sources, categories, rules, placements, studies, people, keys)
+TYPEFACES: list[str | tuple[str, str]] = [("fontpkg_newsreader", "files"), ("fontpkg_libre_franklin", "files")]
 MAX_UPLOAD_BYTES = 8 * 2**20
 
 HEADERS = {
@@ -46,7 +47,7 @@ def create_app(settings: Settings, *, api_url: str, samples: Sequence[SampleRead
         max_body_size=MAX_UPLOAD_BYTES,
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
-    app.mount("/static", StaticFiles(directory=STATIC))
+    app.mount("/static", StaticFiles(directory=STATIC, packages=TYPEFACES))
     app.add_middleware(_with_headers)
     app.add_middleware(GZipMiddleware, compresslevel=3)
     app.state.site = site

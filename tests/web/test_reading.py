@@ -18,6 +18,11 @@ def events_of(demo, page, kind):
     ]
 
 
+def test_the_typefaces_load_from_the_site(fan):
+    loading = "Promise.all([...document.fonts].map(font => font.load().then(() => font.status)))"
+    assert fan.evaluate(loading) == ["loaded"] * 3
+
+
 def test_one_click_gives_each_sample_reader_their_own_labelled_paper(fan):
     expect(fan.get_by_text("all its news is fictional")).to_be_visible()
     assert kickers(fan)[:7].count("Sports") >= 3
