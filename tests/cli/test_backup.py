@@ -2,8 +2,9 @@ import gzip
 import stat
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import insert, select
 
+from services.classifier.tables import schemes
 from services.cli.backup import archive
 from services.common.database import Database
 from services.common.settings import Settings
@@ -68,6 +69,16 @@ def test_a_running_server_comes_back_as_the_saved_one_was(server, saved, start_s
     )
     assert new.cli("restore", file, "--replace").returncode == 0
     assert {item["id"] for item in new.recommend(strategy="latest")} == {"harbour", "cup", "é\\t|"}
+
+
+def test_a_newsrooms_own_categories_are_not_restored_over(saved, new_context):
+    context = new_context("classifier")
+    with context.database.write() as connection:
+        connection.execute(insert(schemes).values(version=1, scheme={}))
+    stores = context.settings.model_dump(include={"data"})
+    if context.settings.database_url:
+        stores["database_url"] = context.settings.database_url.get_secret_value()
+    assert "(classifier has schemes)" in broadsheet("restore", saved[0], **stores).stderr
 
 
 def test_every_row_survives_a_move_from_sqlite_and_back(saved, backend, tmp_path):

@@ -15,7 +15,7 @@ from services.common.migrations import revisions, upgrade
 from services.common.settings import Settings
 
 # What a server fills by itself before anyone has used it. A row anywhere else is somebody's work.
-_SELF_FILLING = {*tables.metadata.tables, "schemes", "models", "invitations"}
+_SELF_FILLING = {*tables.metadata.tables, "models", "invitations"}
 
 
 def restore(settings: Settings, source: IO[bytes], *, replace: bool) -> Counter[str]:
