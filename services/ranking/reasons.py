@@ -6,12 +6,14 @@ from services.ranking.topics import Topic
 
 # The cosine of centred embeddings from which people take two articles to be on the same subject.
 RESEMBLANCE = 0.35
+# Below this weight, a category other than its first is a trace that no reader would say an article is about.
+ABOUT = 0.3
 
 
 def interest(taste: Taste, row: int) -> str | None:
     weights = taste.catalog.categories[row]
-    # An article's third category is often a mere trace, which no reader would say that it is about.
-    matches = weights * taste.categories * (2 * weights >= weights[taste.catalog.category[row]])
+    about = weights >= min(ABOUT, weights[taste.catalog.category[row]])
+    matches = weights * about * taste.categories
     strongest = matches.argmax()
     return f"Matches your interest in {taste.catalog.category_codes.names[strongest]}" if matches[strongest] else None
 

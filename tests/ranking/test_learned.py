@@ -137,3 +137,10 @@ def test_a_model_is_stored_as_plain_data():
 def test_an_embedding_from_another_model_leaves_the_rest_alone(news, length):
     news.catalog.classify("opera-9", categories={"Arts": 1}, embedding=np.full(length, length**-0.5, np.float32))
     assert subjects(news.ids("learned", reader(read=["tennis-5"])))[:3] == ["tennis"] * 3
+
+
+def test_a_reader_of_one_category_gets_mostly_that_though_other_news_is_fresher(newsroom):
+    for n in range(12):
+        newsroom.publish(f"hockey-{n}", "hockey" if n % 2 else "tennis", hours_ago=24)
+        newsroom.publish(f"other-{n}", ["opera", "budget", "comet", "vaccine"][n % 4], hours_ago=2)
+    assert subjects(newsroom.ids("learned", reader(categories={"Sports": 100}))).count("hockey") == 6

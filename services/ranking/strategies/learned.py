@@ -13,6 +13,7 @@ from services.ranking.tally import DAY, HOUR
 
 # The model only ever sees what was shown, so these promises to the reader are not left to it.
 FOLLOW_BONUS = 1.5
+INTEREST_BONUS = 1.5  # for a category that is all of the profile; a broad profile spreads it thin
 NOVELTY_BONUS = 0.5  # halves each hour, by when there are clicks to go on
 STALE_PENALTY = 0.3  # for each day behind the newest article
 IGNORED_PENALTY = 0.4  # for each showing after the second
@@ -61,6 +62,7 @@ def _adjustments(ask: Ask, rows: Rows, known: Features) -> Scores:
     published = ask.catalog.published
     days_behind = np.minimum((published[ask.shelf.rows[0]] - published[rows]) / DAY, 5)
     change = -STALE_PENALTY * days_behind - IGNORED_PENALTY * np.maximum(np.expm1(known["times_shown"]) - 2, 0)
+    change += INTEREST_BONUS * known["category"] ** 2
     change += NOVELTY_BONUS * np.exp2(np.minimum(published[rows] - ask.now, 0) / HOUR)
     if follows := ask.taste.reader.follows:
         change += FOLLOW_BONUS * np.isin(rows, ask.topics.rows(follows))
