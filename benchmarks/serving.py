@@ -97,8 +97,11 @@ def family(server):
 
 def solr_url_of(server):
     solr = next(process for process in family(server) if process.name() == "java")
-    port = next(each.laddr.port for each in solr.net_connections() if each.status == psutil.CONN_LISTEN)
-    return f"http://127.0.0.1:{port}/solr"
+    return f"http://127.0.0.1:{listening_port(solr)}/solr"
+
+
+def listening_port(process):
+    return next((each.laddr.port for each in process.net_connections() if each.status == psutil.CONN_LISTEN), None)
 
 
 def print_memory(server, when):
@@ -122,7 +125,7 @@ def compare(server):
     ours = uvloop.run(lists(server.url, headers, "hybrid", 8))
     theirs.start()
     try:
-        eventually(lambda: psutil.Process(theirs.pid).net_connections())
+        eventually(lambda: listening_port(psutil.Process(theirs.pid)))
         baseline = uvloop.run(lists(f"http://127.0.0.1:{port}", headers, "all scores on each request", 8))
     finally:
         theirs.terminate()

@@ -17,7 +17,7 @@ from services.common.tables import positions
 from services.common.topics import C, Topic
 
 # A whole page of an import would hold the event loop for over 100 ms.
-_AT_ONCE = 50
+_AT_ONCE = 25
 _ROOM_FOR_REQUESTS = 0.005
 
 

@@ -27,7 +27,7 @@ T = TypeVar("T")
 _SHOWN = set(Listing.model_fields) & set(CardChange.model_fields)
 _WINDOW = np.dtype([("known", np.bool_), ("opens", np.float64), ("closes", np.float64), ("live_until", np.float64)])
 _MAX_EARLY = 20_000
-_INSERTS_AT_ONCE = 50
+_INSERTS_AT_ONCE = 15
 
 
 class Newsstand:

@@ -15,7 +15,8 @@ import psutil
 log = logging.getLogger(__name__)
 
 # Runs the command, and ends it when its standard input closes: that happens however we die, `kill -9` included.
-_TETHER = 'exec 3<&0; (read -r _ <&3; kill $$) >/dev/null 2>&1 & exec "$@" </dev/null 3<&-'
+# It runs at a lower priority, so that an import does not hold up readers.
+_TETHER = 'exec 3<&0; (read -r _ <&3; kill $$) >/dev/null 2>&1 & exec nice -n 6 "$@" </dev/null 3<&-'
 _STOP_SECONDS = 15
 
 
@@ -58,8 +59,8 @@ class Child:
                 stdout=self._output,
                 stderr=self._output,
                 env=self._env,
-                # Ctrl-C is ours to handle, so that things stop in order.
-                start_new_session=True,
+                # Ctrl-C is ours to handle, so that things stop in order. Not a new session, where Linux ignores `nice`.
+                process_group=0,
             ) as process:
                 with suppress(psutil.Error, OSError):
                     self._pid_file.write_text(f"{process.pid} {psutil.Process(process.pid).create_time()}")
