@@ -71,7 +71,7 @@ def fill(server, arguments):
 
 
 def serve_the_papers_way(port, url, headers, solr_url):
-    app, api = FastAPI(), httpx.Client(base_url=url, headers=headers, trust_env=False)
+    app, api = FastAPI(), httpx.Client(base_url=url, headers=headers, timeout=60, trust_env=False)
     core = Core("categories", Settings(solr_url=solr_url))
 
     @app.get("/v1/recommendations")

@@ -24,6 +24,8 @@ from services.profile.settings import ProfileSettings
 router = api_router("readers")
 
 _GUESTS_AT_ONCE = 5
+# When several callers are reporting, those just answered get this long to join the next commit.
+_GATHER_SECONDS = 0.003
 # What one reader, or all the guests of one address together, can add to an article's tally in a day.
 CHART_LIMITS = {"read": 3, "shown": 10}
 
@@ -63,7 +65,9 @@ class Desk:
         while await self._arrived.wait():
             self._arrived.clear()
             while self._waiting:
-                await self._commit(self._next_group())
+                await self._commit(group := self._next_group())
+                if len(group) + len(self._waiting) > 1:
+                    await asyncio.sleep(_GATHER_SECONDS)
 
     def _next_group(self) -> list[_Report]:
         group, size = [], 0

@@ -74,6 +74,11 @@ class Taste:
         return np.array([self.reader.categories.get(name, 0) for name in self.catalog.category_codes.names], np.float32)
 
     @cached_property
+    def shares(self) -> list[tuple[int, float]]:
+        """The columns of `categories` that are not 0, with their weights."""
+        return [(code, share) for code, share in enumerate(self.categories.tolist()) if share]
+
+    @cached_property
     def liked(self) -> Rows:
         """Places in `rows` of the articles that count in favour, the latest first."""
         return self._latest(self.weight > 0)[:MAX_LIKED]

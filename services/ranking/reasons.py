@@ -11,17 +11,20 @@ ABOUT = 0.3
 
 
 def interest(taste: Taste, row: int) -> str | None:
-    weights = taste.catalog.categories[row]
-    about = weights >= min(ABOUT, weights[taste.catalog.category[row]])
-    matches = weights * about * taste.categories
-    strongest = matches.argmax()
-    return f"Matches your interest in {taste.catalog.category_codes.names[strongest]}" if matches[strongest] else None
+    catalog = taste.catalog
+    # In plain Python, which is several times quicker than NumPy on so few numbers.
+    weights, best, named = catalog.categories[row].tolist(), 0.0, NONE
+    least = min(ABOUT, max(weights))
+    for code, share in taste.shares:
+        if weights[code] >= least and share * weights[code] > best:
+            best, named = share * weights[code], code
+    return f"Matches your interest in {catalog.category_codes.names[named]}" if best else None
 
 
 def popular(catalog: Catalog, row: int) -> str | None:
-    if catalog.popularity[row] <= 0:
+    if (popularity := catalog.popularity.item(row)) <= 0:
         return None
-    return "People are talking about this" if 2 * catalog.talk[row] >= catalog.popularity[row] else "Popular right now"
+    return "People are talking about this" if 2 * catalog.talk.item(row) >= popularity else "Popular right now"
 
 
 def recent(catalog: Catalog, row: int) -> str:

@@ -50,4 +50,7 @@ def best(scores: NDArray[np.floating] | NDArray[np.signedinteger], count: int) -
             places = np.concatenate([places, np.flatnonzero(scores == floor)[:count]])
     else:
         places = np.arange(len(scores))
+    if len(places) > 4 * count:
+        kept = scores[places]
+        places = places[kept >= np.partition(kept, -count)[-count]]
     return places[np.argsort(-scores[places], kind="stable")[:count]]
