@@ -15,6 +15,12 @@
   <!-- No result cache: queries hardly ever repeat. -->
   <query>
     <filterCache size="64" autowarmCount="0"/>
+    <!-- Solr sets up payload() on first use, and answers 500 if two queries do that at once. -->
+    <listener event="firstSearcher" class="solr.QuerySenderListener">
+      <arr name="queries">
+        <lst><str name="q">{!func}payload(weights,any)</str></lst>
+      </arr>
+    </listener>
   </query>
 
   <requestHandler name="/select" class="solr.SearchHandler">
