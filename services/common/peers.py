@@ -54,7 +54,7 @@ class Peers:
 
     @cached_property
     def _client(self) -> httpx.Client:
-        # An HTTP_PROXY meant for feeds must not be handed our key.
+        # A proxy from the environment must not be handed our key.
         timeout = httpx.Timeout(_TIMEOUT, connect=_CONNECT_TIMEOUT)
         return httpx.Client(headers=self._settings.authorization, timeout=timeout, trust_env=False)
 
