@@ -5,7 +5,6 @@
 The data is that of benchmarks/serving.py. The reader opens an article before each round, so no list is reused.
 """
 
-import argparse
 import tempfile
 import time
 from collections import defaultdict
@@ -14,7 +13,7 @@ from pathlib import Path
 import httpx
 import numpy as np
 
-from benchmarks.serving import family, fill
+from benchmarks.serving import family, fill, parse_arguments
 from tests.support.callers import PASSWORD
 from tests.support.server import Server, eventually
 
@@ -38,11 +37,7 @@ def measure(server):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("articles", type=Path, help="JSON Lines with a `body`")
-    parser.add_argument("posts", type=Path, help="JSON Lines with an `id` and a `text`")
-    parser.add_argument("--keep", type=Path, help="load this folder if it is new, and otherwise only measure")
-    arguments = parser.parse_args()
+    arguments = parse_arguments(__doc__)
     with tempfile.TemporaryDirectory() as scratch:
         server = Server(arguments.keep or Path(scratch), matching="plain", reader_requests_per_minute=100_000)
         is_new = not server.data.exists()

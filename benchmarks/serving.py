@@ -132,12 +132,16 @@ def compare(server):
     print(f"{ours / baseline:.0f}x")
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+def parse_arguments(description):
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("articles", type=Path, help="JSON Lines with a `body`")
     parser.add_argument("posts", type=Path, help="JSON Lines with an `id` and a `text`")
     parser.add_argument("--keep", type=Path, help="load this folder if it is new, and otherwise only measure")
-    arguments = parser.parse_args()
+    return parser.parse_args()
+
+
+def main():
+    arguments = parse_arguments(__doc__)
     with tempfile.TemporaryDirectory() as scratch:
         server = Server(arguments.keep or Path(scratch), matching="plain")
         try:
