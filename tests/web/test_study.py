@@ -89,12 +89,14 @@ def top_ten(alpha, popularity, personal):
 
 def take_part(page, name, link, categories, popularity):
     """Returns the ratings down each α's list, worked out here from the participant's answers."""
+    # Settled before the questions are seen: their order depends on the reader's id, which is random.
     dice = random.Random(name)
+    tastes, opinions = ({title: dice.choice((0, 1, 2)) for title in categories} for _ in range(2))
     page.goto(link)
     enter(page, name, "Make my account")
     submit(page, "Take part")
     follow(page, "Rate articles")
-    answers = rate(page, lambda _: dice.choice((0, 1, 2)))
+    answers = rate(page, tastes.get)
     submit(page, "Done")
     profile = Counter()
     for title, rating in answers.items():
@@ -103,7 +105,6 @@ def take_part(page, name, link, categories, popularity):
     lists = {alpha: top_ten(alpha, popularity, personal) for alpha in ALPHAS}
 
     submit(page, "Show my articles")
-    opinions = {title: dice.choice((0, 1, 2)) for title in categories}
     assert sorted(rate(page, opinions.get)) == sorted({title for its in lists.values() for title in its})
     submit(page, "Done")
     expect(page.get_by_role("heading", level=1)).to_have_text("Thank you")
@@ -141,7 +142,9 @@ def test_a_whole_study(server, new_page, publish):
     shown = [float(cell) for row in cells(desk, "MAWP by rank") for cell in row[1:]]
     assert shown == pytest.approx(by_rank, abs=0.006)
     tests = {row[0]: (float(row[2].replace("−", "-")), float(row[4])) for row in cells(desk, "Paired t-tests")}
-    assert tests["Best blend against popularity"] == pytest.approx(tuple(ttest_rel(awps[blend], awps[1])), abs=0.006)
+    pairs = {"Best blend against profile": (blend, 0), "Best blend against popularity": (blend, 1)}
+    for name, (one, other) in (pairs | {"Profile against popularity": (0, 1)}).items():
+        assert tests[name] == pytest.approx(tuple(ttest_rel(awps[one], awps[other])), abs=0.006)
     expect(desk.locator("svg.plot .series circle")).to_have_count(11 + 30)
     assert barriers(desk) == []
 
