@@ -3,7 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 from sqlalchemy.exc import OperationalError
@@ -14,6 +15,8 @@ from services.common.leases import RENEWAL_SECONDS, Lease
 
 log = logging.getLogger(__name__)
 
+_STEADY_SECONDS = 10.0
+
 
 @dataclass(frozen=True)
 class Job:
@@ -21,6 +24,8 @@ class Job:
     step: Callable[[], bool | None]
     """Does a piece of the work, and returns True when there may be more at once."""
     pause: float = 1.0
+    endless: bool = False
+    """Its step lasts for as long as the replica is on duty, so it shows that it works by not failing."""
 
 
 class Trouble:
@@ -70,9 +75,20 @@ def _repeat(context: Context, job: Job, allowed: threading.Event) -> None:
     trouble = Trouble(context, job.name)
     while allowed.wait():
         try:
-            more = job.step()
+            with _cleared_once_steady(trouble) if job.endless else nullcontext():
+                more = job.step()
         except Exception as error:
             time.sleep(trouble.note(error))
         else:
             trouble.clear()
             time.sleep(0 if more else max(job.pause, context.database.tick))
+
+
+@contextmanager
+def _cleared_once_steady(trouble: Trouble) -> Iterator[None]:
+    steady = threading.Timer(_STEADY_SECONDS, trouble.clear)
+    steady.start()
+    try:
+        yield
+    finally:
+        steady.cancel()

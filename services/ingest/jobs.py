@@ -25,7 +25,7 @@ def jobs(context: Context) -> list[Job]:
 
     return [
         Archive(context).indexer.job(),
-        Job("poll feeds", Poller(context, settings).run),
-        Job("read pages", PageReader(context, settings).run),
+        Job("poll feeds", Poller(context, settings).run, endless=True),
+        Job("read pages", PageReader(context, settings).run, endless=True),
         Job("purge old articles", purge, pause=min(clock.HOUR, max(1, settings.retention_days * clock.DAY / 10))),
     ]

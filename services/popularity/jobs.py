@@ -29,7 +29,7 @@ def jobs(context: Context) -> list[Job]:
         follower(context, CLASSIFICATIONS, _copy_embeddings),
         Job("match posts", Matcher(context).step, pause=0.04),
         Job("forget old posts", forget, pause=30),
-        Job("read sources", partial(run_sources, context)),
+        Job("read sources", partial(run_sources, context), endless=True),
     ]
 
 
