@@ -51,12 +51,6 @@ def offer_first_admin(settings: "Settings", address: str) -> None:
         print(f"Make the admin's account (the link works once): {link}", flush=True)
 
 
-def add_commands(group: typer.Typer) -> None:
-    group.command("list")(list_accounts)
-    for command in (invite, reset_password, set_role):
-        group.command()(command)
-
-
 def _call(method: str, name: str | None = None, body: object = None) -> Any:
     from services.cli.client import Client
     from services.common.urls import segment

@@ -16,12 +16,6 @@ T = TypeVar("T")
 Article = Annotated[str, typer.Argument(help="The article's id.")]
 
 
-def add_commands(group: typer.Typer) -> None:
-    group.command("list")(list_categories)
-    for command in (classify, show, correct, uncorrect, export, load, reset, train):
-        group.command()(command)
-
-
 def list_categories() -> None:
     """Show the categories, and what the model has learned from."""
     items = _call("GET", "/v1/categories")["items"]

@@ -2,7 +2,6 @@
 
 import json
 import sys
-from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -86,18 +85,6 @@ def export_opml(path: Annotated[Path | None, typer.Argument(help="By default it 
         (path.write_bytes if path else sys.stdout.buffer.write)(document)
     except OSError as error:
         raise InvalidError(f"Could not write {path}: {error.strerror}.") from error
-
-
-COMMANDS: dict[str, Callable[..., None]] = {
-    "add": add,
-    "list": list_feeds,
-    "set": change,
-    "remove": remove,
-    "poll": poll,
-    "starter": starter,
-    "import": import_opml,
-    "export": export_opml,
-}
 
 
 def _client() -> "Client":

@@ -57,9 +57,3 @@ def revoke(id_: Annotated[str, typer.Argument(metavar="ID", help="From `broadshe
 
     Client().call("DELETE", f"/v1/keys/{segment(id_)}")
     print(f"Revoked {id_}.")
-
-
-def add_commands(group: typer.Typer) -> None:
-    group.command()(create)
-    group.command("list")(list_keys)
-    group.command()(revoke)

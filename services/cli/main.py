@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -25,62 +26,100 @@ from services.cli import (
 from services.common.errors import BroadsheetError
 
 
-def _group(summary: str) -> typer.Typer:
+def _group(summary: str, commands: dict[str, Callable[..., None] | typer.Typer]) -> typer.Typer:
     # Tracebacks with their variables would print keys.
-    return typer.Typer(help=summary, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+    group = typer.Typer(help=summary, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+    for name, command in commands.items():
+        if isinstance(command, typer.Typer):
+            group.add_typer(command, name=name)
+        else:
+            group.command(name)(command)
+    return group
 
 
-app = _group("Broadsheet, a self-hosted news recommender. Commands talk to the server at BROADSHEET_URL.")
-app.command()(serve.serve)
-app.command()(recommend.recommend)
-app.command()(recommend.profile)
-app.command()(keys.key)
-app.command()(status.status)
-app.command()(status.reindex)
-app.command()(backup.backup)
-app.command()(backup.restore)
-app.command()(categories.stories)
-
-imports = _group("Load files into the running server.")
-imports.command("posts")(posts.import_posts)
-app.add_typer(imports, name="import")
-imports.command()(import_articles.articles)
-imports.command()(import_articles.feeds)
-imports.command()(import_events.events)
-
-subscriptions = _group("Manage the feeds that the server polls.")
-app.add_typer(subscriptions, name="feeds")
-for name, command in feeds.COMMANDS.items():
-    subscriptions.command(name)(command)
-
-sorting = _group("See, correct and replace the categories.")
-app.add_typer(sorting, name="categories")
-categories.add_commands(sorting)
-
-credentials = _group("Make and revoke the keys that your servers and pages use.")
-app.add_typer(credentials, name="keys")
-keys.add_commands(credentials)
-
-members = _group("Invite people to the site, and reset their passwords.")
-app.add_typer(members, name="accounts")
-accounts.add_commands(members)
-
-privacy = _group("Export or erase a reader's data.")
-app.add_typer(privacy, name="readers")
-privacy.command()(readers.export)
-privacy.command()(readers.erase)
-
-evaluations = _group("Measure quality offline, on the code that serves.")
-evaluations.command()(ranking.ranking)
-evaluations.command("popularity")(posts.evaluate_popularity)
-app.add_typer(evaluations, name="evaluate")
-evaluations.command()(evaluate_categories.categories)
-
-source_commands = _group("Manage the live sources of posts.")
-source_commands.command("list")(sources.list_sources)
-for command in (sources.add, sources.change, sources.pause, sources.resume, sources.remove):
-    source_commands.command()(command)
-app.add_typer(source_commands, name="sources")
+app = _group(
+    "Broadsheet, a self-hosted news recommender. Commands talk to the server at BROADSHEET_URL.",
+    {
+        "serve": serve.serve,
+        "recommend": recommend.recommend,
+        "profile": recommend.profile,
+        "stories": categories.stories,
+        "key": keys.key,
+        "status": status.status,
+        "reindex": status.reindex,
+        "backup": backup.backup,
+        "restore": backup.restore,
+        "import": _group(
+            "Load files into the running server.",
+            {
+                "articles": import_articles.articles,
+                "feeds": import_articles.feeds,
+                "posts": posts.import_posts,
+                "events": import_events.events,
+            },
+        ),
+        "feeds": _group(
+            "Manage the feeds that the server polls.",
+            {
+                "add": feeds.add,
+                "list": feeds.list_feeds,
+                "set": feeds.change,
+                "remove": feeds.remove,
+                "poll": feeds.poll,
+                "starter": feeds.starter,
+                "import": feeds.import_opml,
+                "export": feeds.export_opml,
+            },
+        ),
+        "sources": _group(
+            "Manage the live sources of posts.",
+            {
+                "add": sources.add,
+                "list": sources.list_sources,
+                "change": sources.change,
+                "pause": sources.pause,
+                "resume": sources.resume,
+                "remove": sources.remove,
+            },
+        ),
+        "categories": _group(
+            "See, correct and replace the categories.",
+            {
+                "list": categories.list_categories,
+                "classify": categories.classify,
+                "show": categories.show,
+                "correct": categories.correct,
+                "uncorrect": categories.uncorrect,
+                "export": categories.export,
+                "load": categories.load,
+                "reset": categories.reset,
+                "train": categories.train,
+            },
+        ),
+        "keys": _group(
+            "Make and revoke the keys that your servers and pages use.",
+            {"create": keys.create, "list": keys.list_keys, "revoke": keys.revoke},
+        ),
+        "accounts": _group(
+            "Invite people to the site, and reset their passwords.",
+            {
+                "invite": accounts.invite,
+                "list": accounts.list_accounts,
+                "set-role": accounts.set_role,
+                "reset-password": accounts.reset_password,
+            },
+        ),
+        "readers": _group("Export or erase a reader's data.", {"export": readers.export, "erase": readers.erase}),
+        "evaluate": _group(
+            "Measure quality offline, on the code that serves.",
+            {
+                "ranking": ranking.ranking,
+                "popularity": posts.evaluate_popularity,
+                "categories": evaluate_categories.categories,
+            },
+        ),
+    },
+)
 
 
 def main() -> None:
