@@ -5,6 +5,8 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
+from services.common.cards import CardFields
+
 # In the order that changes flow.
 SERVICES: tuple[str, ...] = ("ingest", "classifier", "popularity", "profile", "hybrid")
 
@@ -17,27 +19,15 @@ class Change(BaseModel):
     deleted: bool = False
 
 
-class CardChange(Change):
+class CardChange(Change, CardFields):
     """An article without its text. It is `deleted` once withdrawn or purged."""
 
-    title: str
-    url: str
-    summary: str
-    source: str | None
-    section: str | None
-    tags: list[str]
-    author: str | None
-    image: str | None
-    language: str | None
-    restricted: bool
     published_at: float
     arrived_at: float
     embargo_until: float | None
     expires_at: float | None
     live_until: float | None
     """Keeps a slow feed's newest items live, however old they are."""
-    feeds: list[str] = []
-    """The ids of the subscriptions that carry it."""
     replaced_by: str | None = None
     """On a deletion: the API posted this feed article's URL under that id, which takes over its clicks and score."""
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import ConfigDict, Field
 
+from services.common.cards import CardFields
 from services.common.wire import Id, Model, Page
 from services.hybrid.cursors import MAX_LENGTH
 from services.hybrid.editorial.models import Alpha, Limit, ListStrategy, Slug
@@ -49,18 +50,8 @@ class Report(Model):
     source: str | None
 
 
-class Listing(Report):
-    summary: str
+class Listing(CardFields):
     published_at: datetime
-    section: str | None
-    tags: list[str]
-    author: str | None
-    image: str | None
-    language: str | None
-    restricted: bool
-    """Behind the paywall."""
-    feeds: list[str]
-    """The ids of the feeds that carry it."""
     categories: dict[str, float]
     story: str
     also: list[Report]

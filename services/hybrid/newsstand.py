@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from services.common import clock
+from services.common.cards import CardFields
 from services.common.settings import Settings
 from services.common.topics import CardChange, ClassificationChange, DeskChange, PopularityChange, TallyChange
 from services.hybrid import liveness
 from services.hybrid.back_numbers import BackNumbers
 from services.hybrid.editorial.desk import Desk
-from services.hybrid.models import Listing
 from services.hybrid.popularity import Popularity
 from services.hybrid.rack import Rack
 from services.hybrid.settings import HybridSettings
@@ -24,7 +24,7 @@ from services.ranking.strategies.base import Ask
 
 T = TypeVar("T")
 
-_SHOWN = set(Listing.model_fields) & set(CardChange.model_fields)
+_SHOWN = set(CardFields.model_fields)
 _WINDOW = np.dtype([("known", np.bool_), ("opens", np.float64), ("closes", np.float64), ("live_until", np.float64)])
 _MAX_EARLY = 20_000
 _INSERTS_AT_ONCE = 15

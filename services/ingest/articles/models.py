@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
+from services.common.cards import CardFields
 from services.common.wire import MAX_BATCH, STORABLE, Id, Model, Page, Time
 from services.ingest.formats import markup
 from services.ingest.formats.items import BODY_LENGTH
@@ -73,19 +74,7 @@ class Stored(Model):
     """Those that were already stored as given, or in a newer version."""
 
 
-class ArticleCard(Model):
-    id: str
-    title: str
-    url: str
-    summary: str
-    source: str | None
-    section: str | None
-    tags: list[str]
-    author: str | None
-    image: str | None
-    language: str | None
-    restricted: bool
-    feeds: list[str]
+class ArticleCard(CardFields):
     published_at: Time
     updated_at: Time | None
 
