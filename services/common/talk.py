@@ -16,8 +16,9 @@ class HourlyTalk(BaseModel):
 class TalkWindow(BaseModel):
     since: float
     until: float
+    mentions: int = 0
     scores: dict[str, float]
-    """What the window's posts earned each article, before any decay."""
+    """What the window's posts earned the most talked-about articles, before any decay."""
 
 
 class StoriesAsked(BaseModel):

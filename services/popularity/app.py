@@ -4,17 +4,19 @@ from sqlalchemy import func, select
 from services.common.context import Context
 from services.common.service import service_app
 from services.common.status import Watch
-from services.popularity import routes, totals
+from services.popularity import backlog, routes, totals
 from services.popularity.sources import routes as source_routes
-from services.popularity.tables import posts, sources
+from services.popularity.tables import sources
 
 ROUTERS = [routes.router, routes.internal, source_routes.router]
 
-_WAITING = select(func.count()).where(posts.c.ticket.is_not(None))
 _FAILING = select(func.count()).where(sources.c.status.in_(["retrying", "unauthorized", "out_of_budget"]))
 _WATCHES = [
     Watch(
-        "posts waiting", _WAITING, 100_000, "They are safe. If this keeps growing, give Solr and popularity more CPU."
+        "posts waiting",
+        backlog.LENGTH,
+        100_000,
+        "They are safe. If this keeps growing, give Solr and popularity more CPU.",
     ),
     Watch("sources failing", _FAILING, 0, "`broadsheet sources list` says why."),
 ]

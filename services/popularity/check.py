@@ -5,80 +5,87 @@ chance, and the two texts also mean much the same. Meaning is slow to work out, 
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
-from itertools import repeat
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
+from sqlalchemy import Row, select
 
+from services.common.database import Database
 from services.common.embedding import Vectors, load_embedder
-from services.popularity.library import Gist, Library
-from services.popularity.words import commonest, language
+from services.popularity.evidence import Evidence
+from services.popularity.keys import look_up
+from services.popularity.search import Hits
+from services.popularity.tables import articles, embeddings
+from services.popularity.words import commonest
 
-# All in tenths of a natural logarithm, as `Language.evidence` is.
-STRAY_WORD = -3
+# All in tenths of a natural logarithm, as evidence is.
 _BAR, _BAR_PER_E_FOLD = 292, 11
 _LEAST, _LEAST_PER_E_FOLD = 100, 5
 _MEANING = 500
 # Texts that share telling words are nearly always this alike, so a hit that needs no more is not asked about.
 _ASSUMED_LIKENESS = 0.25
 
+_MEANINGS = select(articles.c.id, articles.c.language, articles.c.opening, embeddings.c.embedding).outerjoin(
+    embeddings, embeddings.c.id == articles.c.id
+)
 
-def bar(articles: int) -> float:
-    """Twice the articles are twice the chances of a coincidence, so a match must be about twice as telling."""
-    return _BAR + _BAR_PER_E_FOLD * math.log(max(articles, 100))
 
-
-def least_evidence(articles: int) -> float:
+def least_evidence(among: int) -> float:
     """With less than this, a hit is dropped without asking about meaning, which would hardly ever save it."""
-    return _LEAST + _LEAST_PER_E_FOLD * math.log(max(articles, 100))
+    return _LEAST + _LEAST_PER_E_FOLD * math.log(max(among, 100))
 
 
-def shared_evidence(stems: Iterable[str], evidence: Mapping[str, int]) -> int:
-    return sum(map(evidence.get, stems, repeat(STRAY_WORD)))
+def _bar(among: int) -> float:
+    """Twice the articles are twice the chances of a coincidence, so a match must be about twice as telling."""
+    return _BAR + _BAR_PER_E_FOLD * math.log(max(among, 100))
 
 
 class Check:
-    def __init__(self, library: Library, model: str) -> None:
-        self._library = library
+    """Safe to share between threads."""
+
+    def __init__(self, database: Database, model: str) -> None:
+        self._database = database
         self._model = model
-        self._openings: dict[str, Vectors] = {}
 
-    def keep(self, texts: Sequence[str], found: Sequence[dict[str, float]], articles: int) -> list[dict[str, float]]:
-        """Each text's hits, without those that it is not about. `articles` is how many Solr chose from."""
-        gists = self._library.gists({article for hits in found for article in hits})
-        return [self._keep(text, hits, gists, articles) for text, hits in zip(texts, found, strict=True)]
+    def keep(self, texts: Sequence[str], found: Sequence[Hits], evidence: Sequence[Evidence], among: int) -> list[Hits]:
+        """Each text's hits, without those that it is not about. `among` is how many articles Solr chose from."""
+        bar = _bar(among)
+        needs = [
+            {article: (bar - shared[article]) / _MEANING for article in hits if article in shared}
+            for hits, shared in zip(found, evidence, strict=True)
+        ]
+        doubts = [[article for article, needed in need.items() if needed > _ASSUMED_LIKENESS] for need in needs]
+        with self._database.read() as connection:
+            wanted = (article for doubtful in doubts for article in doubtful)
+            meanings = {row.id: row for row in look_up(connection, _MEANINGS, articles.c.id, wanted)}
+        kept = []
+        for text, hits, need, doubtful in zip(texts, found, needs, doubts, strict=True):
+            likeness = self._likeness(text, [meanings[article] for article in doubtful if article in meanings])
+            kept.append({each: hits[each] for each in need if likeness.get(each, _ASSUMED_LIKENESS) >= need[each]})
+        return kept
 
-    def _keep(self, text: str, hits: dict[str, float], gists: Mapping[str, Gist], articles: int) -> dict[str, float]:
-        stems: dict[str, list[str]] = {}
-        least, needed = least_evidence(articles), {}
-        for article in hits:
-            if gist := gists.get(article):
-                if gist.language not in stems:
-                    stems[gist.language] = language(gist.language).post_stems(text)
-                if (evidence := shared_evidence(stems[gist.language], gist.evidence)) >= least:
-                    needed[article] = (bar(articles) - evidence) / _MEANING
-        doubtful = {article: gists[article].language for article in needed if needed[article] > _ASSUMED_LIKENESS}
-        likeness = self._likeness(text, doubtful) if doubtful else {}
-        return {each: hits[each] for each in needed if likeness.get(each, _ASSUMED_LIKENESS) >= needed[each]}
-
-    def _likeness(self, text: str, languages: Mapping[str, str]) -> dict[str, float]:
+    def _likeness(self, text: str, meanings: Sequence[Row[Any]]) -> dict[str, float]:
         """Cosines with some articles, on a scale where small talk in the article's language is 0."""
+        if not meanings:
+            return {}
         post, found = load_embedder(self._model).embed([text])[0], {}
-        for article, meaning in self._library.meanings(languages).items():
-            zero = max(0.0, float(post @ _small_talk(self._model, languages[article])))
-            found[article] = (float(post @ self._vector(*meaning)) - zero) / (1 - zero)
+        for article in meanings:
+            zero = max(0.0, float(post @ _small_talk(self._model, article.language)))
+            if article.embedding and len(article.embedding) == 2 * len(post):
+                vector = np.frombuffer(article.embedding, dtype="<f2").astype(np.float32)
+            else:
+                vector = _embedded(self._model, article.opening)
+            found[article.id] = (float(post @ vector) - zero) / (1 - zero)
         return found
 
-    def _vector(self, opening: str, stored: bytes | None) -> Vectors:
-        embedder = load_embedder(self._model)
-        if stored and len(stored) == 2 * embedder.dimensions:
-            return np.frombuffer(stored, dtype="<f2").astype(np.float32)
-        if len(self._openings) > 2000:
-            self._openings = {}
-        if (vector := self._openings.get(opening)) is None:
-            vector = self._openings[opening] = embedder.embed([opening])[0]
-        return vector
+
+@lru_cache(2000)
+def _embedded(model: str, opening: str) -> Vectors:
+    """For an article that the classifier has not got to yet."""
+    vector: Vectors = load_embedder(model).embed([opening])[0]
+    return vector
 
 
 @cache

@@ -1,56 +1,80 @@
 """Mentions added up by hour and by story, for hybrid."""
 
-from sqlalchemy import BigInteger, Column, ColumnElement, Connection, Double, cast, func, literal_column, select
+from sqlalchemy import Connection, Double, bindparam, func, literal_column, select
 
 from services.common import clock
 from services.common.settings import Settings
-from services.common.talk import HourlyTalk, SourceTalk, StoryTalk, TalkWindow
+from services.common.talk import HourlyTalk, SourceTalk, StoriesAsked, StoryTalk, TalkWindow
 from services.popularity.tables import mentions
+
+_MOST_ARTICLES_A_WINDOW = 5000
+
+_OURS = mentions.c.plain == bindparam("plain")
+_SINCE = mentions.c.at >= bindparam("since")
+_CREDIT = func.sum(mentions.c.credit)
+_AN_HOUR = literal_column(str(clock.HOUR), Double)
+_HOUR = (func.floor(mentions.c.at / _AN_HOUR) * _AN_HOUR).label("hour")
+
+_HOURLY = select(mentions.c.article, _HOUR, _CREDIT).where(_OURS, _SINCE).group_by(mentions.c.article, _HOUR)
+_NEWEST = select(func.max(mentions.c.at)).where(_OURS)
+_COUNT = select(func.count()).where(_OURS, _SINCE)
+_BEST = (
+    select(mentions.c.article, _CREDIT)
+    .where(_OURS, _SINCE)
+    .group_by(mentions.c.article)
+    .order_by(_CREDIT.desc(), mentions.c.article)
+    .limit(_MOST_ARTICLES_A_WINDOW)
+)
+
+# A post that is about several of a story's articles is one mention.
+_EACH_POST = (mentions.c.post, mentions.c.source, mentions.c.account, mentions.c.voices, _HOUR)
+_story = (
+    select(*_EACH_POST, func.max(mentions.c.credit).label("credit"))
+    .where(mentions.c.article.in_(bindparam("articles")), _OURS, _SINCE, mentions.c.at <= bindparam("until"))
+    .group_by(*_EACH_POST)
+    .subquery()
+)
+_BY_SOURCE = select(
+    _story.c.source,
+    func.sum(_story.c.credit).label("credit"),
+    func.sum(_story.c.voices).label("mentions"),
+    # Reposts that a platform only counted are each by another account.
+    (func.count(_story.c.account.distinct()) + func.sum(_story.c.voices - 1)).label("accounts"),
+).group_by(_story.c.source)
+_BY_HOUR = select(_story.c.hour, func.sum(_story.c.voices)).group_by(_story.c.hour)
 
 
 def hourly(connection: Connection, settings: Settings, since: float) -> HourlyTalk:
-    hour = _hour(connection, mentions.c.at)
-    query = select(mentions.c.article, hour, func.sum(_worth(settings))).where(mentions.c.at >= since)
-    rows = connection.execute(query.group_by(mentions.c.article, hour))
+    plain = settings.matching == "plain"
+    rows = connection.execute(_HOURLY, {"plain": plain, "since": since})
     return HourlyTalk(
-        half_life=None if settings.matching == "plain" else settings.half_life_hours * clock.HOUR,
-        hours=[(article, hour * clock.HOUR, score) for article, hour, score in rows],
+        half_life=None if plain else settings.half_life_hours * clock.HOUR,
+        hours=[(article, hour, score) for article, hour, score in rows],
     )
 
 
 def window(connection: Connection, settings: Settings, hours: int) -> TalkWindow:
     """It ends at the newest mention, so that an archive has something to show."""
-    until = connection.scalar(select(func.max(mentions.c.at))) or clock.now()
-    since = until - hours * clock.HOUR
-    query = select(mentions.c.article, func.sum(_worth(settings))).where(mentions.c.at >= since)
-    rows = connection.execute(query.group_by(mentions.c.article))
-    return TalkWindow(since=since, until=until, scores={article: score for article, score in rows if score > 0})
-
-
-def story_talk(
-    connection: Connection, settings: Settings, articles: list[str], since: float, until: float
-) -> StoryTalk:
-    """A post that is about several of the articles is one mention."""
-    about = mentions.c.article.in_(articles) & mentions.c.at.between(since, until)
-    columns = [mentions.c[name] for name in ("post", "source", "account", "at", "voices")]
-    talk = select(*columns, func.max(_worth(settings)).label("worth")).where(about).group_by(*columns).subquery()
-    # Reposts that a platform only counted are each by another account.
-    accounts = func.count(talk.c.account.distinct()) + func.sum(talk.c.voices - 1)
-    by_source = select(talk.c.source, func.sum(talk.c.voices), accounts).group_by(talk.c.source)
-    hour = _hour(connection, talk.c.at)
-    by_hour = select(hour, func.sum(talk.c.voices)).group_by(hour)
-    return StoryTalk(
-        score=connection.scalar(select(func.sum(talk.c.worth))) or 0,
-        sources={name: SourceTalk(mentions=m, accounts=a) for name, m, a in connection.execute(by_source)},
-        by_hour={hour * clock.HOUR: count for hour, count in connection.execute(by_hour)},
+    mode = {"plain": settings.matching == "plain"}
+    until = connection.scalar(_NEWEST, mode) or clock.now()
+    span = mode | {"since": until - hours * clock.HOUR}
+    return TalkWindow(
+        since=span["since"],
+        until=until,
+        mentions=connection.scalar(_COUNT, span) or 0,
+        scores={article: score for article, score in connection.execute(_BEST, span).all() if score > 0},
     )
 
 
-def _worth(settings: Settings) -> Column[float]:
-    return mentions.c.score if settings.matching == "plain" else mentions.c.credit
-
-
-def _hour(connection: Connection, at: ColumnElement[float]) -> ColumnElement[int]:
-    hours = at / literal_column("3600.0", Double)
-    # SQLite may be built without floor(), but its casts truncate, where PostgreSQL's round.
-    return cast(hours if connection.dialect.name == "sqlite" else func.floor(hours), BigInteger)
+def stories(connection: Connection, settings: Settings, asked: StoriesAsked) -> list[StoryTalk]:
+    span, found = {"plain": settings.matching == "plain", "since": asked.since, "until": asked.until}, []
+    for articles in asked.stories:
+        story = span | {"articles": articles}
+        sources = connection.execute(_BY_SOURCE, story).all()
+        told = StoryTalk(
+            score=sum(row.credit for row in sources),
+            sources={row.source: SourceTalk(mentions=row.mentions, accounts=row.accounts) for row in sources},
+            by_hour={hour: count for hour, count in connection.execute(_BY_HOUR, story)},  # noqa: C416
+        )
+        found.append(told)
+    return found

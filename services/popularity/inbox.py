@@ -1,25 +1,17 @@
-"""Stores what is delivered. The table is the queue, so a slow Solr costs disk rather than memory, and loses nothing."""
+"""Stores posts and deletions as they are delivered."""
 
-import asyncio
-import time
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, func, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from services.common import clock
-from services.common.changes import counter, take_numbers
-from services.common.database import Database
-from services.common.errors import NotFoundError, UnavailableError
+from services.common.changes import take_numbers
+from services.common.errors import NotFoundError
 from services.popularity.keys import chunks, fingerprint, look_up
 from services.popularity.ledger import Ledger
 from services.popularity.models import Delivery, Post, Receipt, StoredPost
 from services.popularity.tables import mentions, posts
-
-_TICK = 0.02
-_PATIENCE = 60.0
-_WAITING = select(func.count()).select_from(posts).where(posts.c.ticket.is_not(None))
-_NEXT_TICKET = select(func.min(posts.c.ticket)).where(posts.c.ticket.is_not(None))
 
 
 def receive(connection: Connection, ledger: Ledger, delivery: Delivery, *, in_order: bool = False) -> Receipt:
@@ -41,22 +33,6 @@ def erase(connection: Connection, ledger: Ledger, ids: Sequence[str], *, text: s
         emptied = {"deleted": True, "text": text, "links": None, "ticket": None}
         connection.execute(update(posts).where(posts.c.id.in_(chunk)).values(emptied))
         ledger.erase(connection, chunk)
-
-
-def waiting(connection: Connection) -> int:
-    return connection.scalar(_WAITING) or 0
-
-
-async def matched(database: Database) -> None:
-    """Return once all that is stored now has been matched."""
-    last = await database.glance(lambda connection: counter(connection, posts.name))
-    before, moved_at = None, 0.0
-    while (ticket := await database.glance(lambda c: c.scalar(_NEXT_TICKET))) is not None and ticket <= last:
-        if ticket != before:
-            before, moved_at = ticket, time.monotonic()
-        elif time.monotonic() - moved_at > _PATIENCE:
-            raise UnavailableError("The posts are stored, and will count once matching resumes; is Solr running?")
-        await asyncio.sleep(_TICK)
 
 
 def stored_post(connection: Connection, post_id: str) -> StoredPost:

@@ -8,7 +8,7 @@ from services.common.following import copy_rows, follower
 from services.common.jobs import Job
 from services.common.settings import load
 from services.common.topics import ARTICLES, CLASSIFICATIONS, ClassificationChange
-from services.popularity import library, retention
+from services.popularity import backlog, library, retention
 from services.popularity.ledger import Ledger
 from services.popularity.matching import Matcher
 from services.popularity.settings import PopularitySettings
@@ -27,7 +27,7 @@ def jobs(context: Context) -> list[Job]:
     return [
         follower(context, ARTICLES, partial(library.apply, ledger=ledger), prepare=prepare),
         follower(context, CLASSIFICATIONS, _copy_embeddings),
-        Job("match posts", Matcher(context).step, pause=0.04),
+        Job(backlog.JOB, Matcher(context).step, pause=0.04),
         Job("forget old posts", forget, pause=30),
         Job("read sources", partial(run_sources, context), endless=True),
     ]

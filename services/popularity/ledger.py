@@ -1,18 +1,17 @@
 """Turns posts' hits into mentions and totals, in the transaction that stores the hits."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
 from services.common.settings import Settings
 from services.popularity.caps import WEIGHTS, Caps, reach
 from services.popularity.keys import chunks, look_up
+from services.popularity.search import Hits
 from services.popularity.tables import mentions, posts, totals
 from services.popularity.totals import Adjustments
-
-Hits = Mapping[str, float]
 
 _originals = posts.alias("originals")
 _WITH_ORIGINALS = select(
@@ -20,30 +19,37 @@ _WITH_ORIGINALS = select(
     _originals.c.hits.label("inherited"),
     _originals.c.deleted.label("original_deleted"),
 ).outerjoin(_originals, (_originals.c.id == posts.c.original) & ~_originals.c.plain)
+_CREDITED = (mentions.c.credit > 0) & ~mentions.c.plain
 _UPDATE = update(posts).where(posts.c.id == bindparam("post"))
+
+
+class Match(NamedTuple):
+    post: Row[Any]
+    hits: Hits
+    wording: int | None = None
+    """The same for all copies of a pasted text."""
 
 
 class Ledger:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
 
-    def record_plain(self, connection: Connection, matched: Sequence[tuple[Row[Any], Hits]]) -> None:
+    def record_plain(self, connection: Connection, matched: Sequence[Match]) -> None:
         """The published rule: every hit is added as it is. Only a post's best hit is kept as a mention."""
         adjustments = Adjustments(self._settings)
         # Edits, which have been counted before.
-        self._take_back(connection, [post.id for post, _ in matched if post.hits], adjustments)
+        self._take_back(connection, [post.id for post, _, _ in matched if post.hits], adjustments)
         best = []
-        for post, hits in matched:
+        for post, hits, _ in matched:
             adjustments.add_plain(hits)
-            best += [_mention(post, article, hits[article], credit=0.0) for article in list(hits)[:1]]
+            best += [_mention(post, article, hits[article], plain=True) for article in list(hits)[:1]]
         done = _UPDATE.values(ticket=None, plain=True, text=None, links=None)
-        connection.execute(done, [{"post": post.id, "hits": hits or None} for post, hits in matched])
+        connection.execute(done, [{"post": post.id, "hits": hits or None} for post, hits, _ in matched])
         if best:
             connection.execute(insert(mentions), best)
         adjustments.save(connection)
 
-    def record_checked(self, connection: Connection, matched: Sequence[tuple[Row[Any], Hits, int | None]]) -> None:
-        """Each post comes with its hits and the key of its wording."""
+    def record_checked(self, connection: Connection, matched: Sequence[Match]) -> None:
         adjustments = Adjustments(self._settings)
         counted_before = [post.id for post, _, _ in matched if post.hits or post.original]
         changed = [post.id for post, hits, _ in matched if hits != (post.hits or {})]
@@ -86,8 +92,8 @@ class Ledger:
             adjustments.add_plain(post.hits or {}, sign=-1)
         for chunk in chunks(ids):
             removal = delete(mentions).where(mentions.c.post.in_(chunk))
-            for gone in connection.execute(removal.returning(mentions.c.article, mentions.c.credit, mentions.c.at)):
-                adjustments.add_checked(gone.article, -gone.credit, gone.at)
+            for gone in connection.execute(removal.returning(*mentions.c["article", "credit", "at", "plain"])):
+                adjustments.add_checked(gone.article, 0 if gone.plain else -gone.credit, gone.at)
 
     def _count(self, connection: Connection, ids: Collection[str], adjustments: Adjustments) -> None:
         living = look_up(connection, _WITH_ORIGINALS.where(~posts.c.deleted, ~posts.c.plain), posts.c.id, ids)
@@ -97,7 +103,7 @@ class Ledger:
             given = caps.credit(scores, account=post.account, wording=post.wording, at=post.created_at)
             for article, credit in given.items():
                 adjustments.add_checked(article, credit, post.created_at)
-                rows.append(_mention(post, article, scores[article], credit=credit) | {"wording": post.wording})
+                rows.append(_mention(post, article, credit, plain=False) | {"wording": post.wording})
         if rows:
             connection.execute(insert(mentions), rows)
         adjustments.save(connection)
@@ -112,7 +118,7 @@ def _scores(post: Row[Any]) -> dict[str, float]:
     return {article: weight * max(own.get(article, 0), inherited.get(article, 0)) for article in {**own, **inherited}}
 
 
-def _mention(post: Row[Any], article: str, score: float, *, credit: float) -> dict[str, Any]:
+def _mention(post: Row[Any], article: str, credit: float, *, plain: bool) -> dict[str, Any]:
     return {
         "post": post.id,
         "article": article,
@@ -120,7 +126,7 @@ def _mention(post: Row[Any], article: str, score: float, *, credit: float) -> di
         "account": post.account,
         "at": post.created_at,
         "voices": 1 + post.reposts,
-        "score": score,
+        "plain": plain,
         "credit": credit,
     }
 
@@ -131,25 +137,25 @@ def _children(connection: Connection, ids: Iterable[str]) -> set[str]:
 
 def _rivals(connection: Connection, ids: Iterable[str]) -> set[str]:
     """The posts that were capped on account of these, and so may be worth more once these are taken back."""
-    credited = look_up(connection, select(mentions).where(mentions.c.credit > 0), mentions.c.post, ids)
+    credited = look_up(connection, select(mentions).where(_CREDITED), mentions.c.post, ids)
     found = set()
     for key in (mentions.c.account, mentions.c.wording):
         shared = {(row._mapping[key], row.article) for row in credited if row._mapping[key] is not None}
-        query = select(key, mentions.c.article, mentions.c.post).join(posts, posts.c.id == mentions.c.post)
-        rows = look_up(connection, query.where(~posts.c.plain), key, (value for value, _ in shared))
+        query = select(key, mentions.c.article, mentions.c.post).where(~mentions.c.plain)
+        rows = look_up(connection, query, key, (value for value, _ in shared))
         found |= {post for value, article, post in rows if (value, article) in shared}
     return found
 
 
 def _caps_so_far(connection: Connection, counted: Sequence[Row[Any]]) -> Caps:
-    caps, credited = Caps(), mentions.c.credit > 0
+    caps = Caps()
     by_post: defaultdict[tuple[str, int, float], dict[str, float]] = defaultdict(dict)
-    for row in look_up(connection, select(mentions).where(credited), mentions.c.account, (p.account for p in counted)):
+    for row in look_up(connection, select(mentions).where(_CREDITED), mentions.c.account, (p.account for p in counted)):
         by_post[row.post, row.account, row.at][row.article] = row.credit
     for (_, account, at), given in by_post.items():
         caps.remember(given, account=account, at=at)
     text = (mentions.c.wording, mentions.c.article)
-    copies = select(*text, func.count()).where(credited).group_by(*text)
+    copies = select(*text, func.count()).where(_CREDITED).group_by(*text)
     for wording, article, count in look_up(connection, copies, mentions.c.wording, (p.wording for p in counted)):
         caps.copies[wording, article] = count
     return caps

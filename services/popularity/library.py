@@ -1,35 +1,31 @@
 """Our copy of the articles, as much of them as the check needs."""
 
-import sys
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Row, func, literal_column, select
 
 from services.common import clock
-from services.common.database import Database
 from services.common.embedding import article_text
-from services.common.following import copy_rows
-from services.common.topics import ArticleChange
+from services.common.following import copy_rows, position_in
+from services.common.topics import ARTICLES, ArticleChange
 from services.common.urls import canonical_url
+from services.popularity.evidence import Shelf, packed, shelved
 from services.popularity.keys import fingerprint, look_up
 from services.popularity.ledger import Ledger
-from services.popularity.tables import articles, embeddings
+from services.popularity.tables import articles
 from services.popularity.words import language, language_code, links_in
 
 # Words are matched only to articles that arrived this near the newest one, or an archive would crowd out the news.
-CURRENT = 7 * clock.DAY
-_GISTS_KEPT = 10_000
+_CURRENT = 7 * clock.DAY
+# Articles are shelved by the number of their last change, so that a change rebuilds only a small part of the whole.
+_CHANGES_A_SHELF = 4096
+_SHELF = articles.c.seq.op("/")(literal_column(str(_CHANGES_A_SHELF)))
 
 Prepared = tuple[Sequence[ArticleChange], dict[str, dict[str, Any]]]
-
-
-@dataclass(frozen=True, slots=True)
-class Gist:
-    language: str
-    evidence: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -39,8 +35,30 @@ class Holdings:
     current_since: float
 
 
-def link_keys(post: Row[Any]) -> set[int]:
-    return {_link_key(link) for link in (*(post.links or ()), *links_in(post.text or ""))}
+class Library:
+    """The current articles' evidence, in memory."""
+
+    def __init__(self) -> None:
+        self.held = Holdings(0, 0, 0)
+        self._position = -1
+        self._shelves: dict[tuple[int, ...], list[Shelf]] = {}
+
+    @property
+    def shelves(self) -> list[Shelf]:
+        return list(chain.from_iterable(self._shelves.values()))
+
+    def refresh(self, connection: Connection) -> None:
+        if (position := position_in(connection, ARTICLES)) == self._position:
+            return
+        held = holdings(connection)
+        current, shelves = articles.c.arrived_at >= held.current_since, {}
+        contents = select(_SHELF, func.count(), func.sum(articles.c.seq)).where(current).group_by(_SHELF)
+        for content in map(tuple, connection.execute(contents).all()):
+            first = content[0] * _CHANGES_A_SHELF
+            its_own = current & articles.c.seq.between(first, first + _CHANGES_A_SHELF - 1)
+            rows = select(articles.c.id, articles.c.language, articles.c.evidence).where(its_own)
+            shelves[content] = self._shelves.get(content) or shelved(connection.execute(rows))
+        self.held, self._shelves, self._position = held, shelves, position
 
 
 def prepare(changes: Sequence[ArticleChange], *, usual_language: str) -> Prepared:
@@ -63,51 +81,21 @@ def holdings(connection: Connection) -> Holdings:
     count = select(func.count()).select_from(articles)
     newest = connection.scalar(select(func.max(articles.c.arrived_at))) or 0.0
     # A whole day, so that Solr can keep the filter.
-    since = max(newest - CURRENT, 0) // clock.DAY * clock.DAY
+    since = max(newest - _CURRENT, 0) // clock.DAY * clock.DAY
     current = connection.scalar(count.where(articles.c.arrived_at >= since))
     return Holdings(connection.scalar(count) or 0, current or 0, since)
 
 
-class Library:
-    """Look-ups that are safe to share between threads."""
+def link_keys(post: Row[Any]) -> set[int]:
+    return {_link_key(link) for link in (*(post.links or ()), *links_in(post.text or ""))}
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
-        self._gists: dict[str, Gist] = {}
 
-    def forget(self, ids: Iterable[str]) -> None:
-        for article in ids:
-            self._gists.pop(article, None)
-
-    def gists(self, ids: Collection[str]) -> dict[str, Gist]:
-        """An article that Solr has but we have not heard of yet is left out; its posts are matched again when we do."""
-        kept = self._gists
-        found = {article: gist for article in ids if (gist := kept.get(article))}
-        if len(found) < len(ids):
-            query = select(articles.c.id, articles.c.language, articles.c.evidence)
-            with self._database.read() as connection:
-                rows = look_up(connection, query, articles.c.id, (each for each in ids if each not in found))
-            if len(kept) > _GISTS_KEPT:
-                kept.clear()
-            for article, code, evidence in rows:
-                stems = dict(zip(map(sys.intern, evidence), evidence.values(), strict=True))
-                found[article] = kept[article] = Gist(code, stems)
-        return found
-
-    def meanings(self, ids: Iterable[str]) -> dict[str, tuple[str, bytes | None]]:
-        """Each article's opening, and its embedding if the classifier has got to it."""
-        query = select(articles.c.id, articles.c.opening, embeddings.c.embedding).outerjoin(
-            embeddings, embeddings.c.id == articles.c.id
-        )
-        with self._database.read() as connection:
-            return {row.id: (row.opening, row.embedding) for row in look_up(connection, query, articles.c.id, ids)}
-
-    def linked(self, keys: Iterable[int]) -> dict[int, list[str]]:
-        found = defaultdict(list)
-        with self._database.read() as connection:
-            for key, article in look_up(connection, select(articles.c.link, articles.c.id), articles.c.link, keys):
-                found[key].append(article)
-        return found
+def linked(connection: Connection, keys: Iterable[int]) -> dict[int, list[str]]:
+    """The articles at each of the links."""
+    found = defaultdict(list)
+    for key, article in look_up(connection, select(articles.c.link, articles.c.id), articles.c.link, keys):
+        found[key].append(article)
+    return found
 
 
 def _link_key(url: str) -> int:
@@ -120,6 +108,6 @@ def _derived(change: ArticleChange, usual_language: str) -> dict[str, Any]:
     return {
         "link": _link_key(change.url),
         "language": code,
-        "evidence": language(code).evidence(change.title, change.body or change.summary),
+        "evidence": packed(language(code).evidence(change.title, change.body or change.summary)),
         "opening": opening,
     }

@@ -1,35 +1,30 @@
 """Works through the posts that are waiting."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Row
 
 from services.common.context import Context
 from services.common.errors import UnavailableError
 from services.common.following import position_in
 from services.common.topics import ARTICLES
-from services.popularity.check import Check
-from services.popularity.keys import chunks, fingerprint, look_up
+from services.popularity import backlog
+from services.popularity.check import Check, least_evidence
+from services.popularity.evidence import Evidence, shared_evidence
+from services.popularity.keys import chunks
 from services.popularity.latecomers import Latecomers
-from services.popularity.ledger import Ledger
-from services.popularity.library import Holdings, Library, holdings, link_keys
-from services.popularity.search import POSTS_A_REQUEST, Index, perfect_score, query_of
-from services.popularity.tables import posts
+from services.popularity.ledger import Ledger, Match
+from services.popularity.library import Holdings, Library, link_keys, linked
+from services.popularity.search import POSTS_A_REQUEST, Hits, Index, perfect_score, query_of
 from services.popularity.words import wording
 
 # A step sends Solr all its posts, and records them a batch at a time while Solr works on the rest.
-_POSTS_A_STEP = 10_000
-_CHARACTERS_A_STEP = 4_000_000
 _BATCH = 1000
 _REQUESTS_IN_FLIGHT = 4
 _TEXTS_REMEMBERED = 10_000
 
-_WAITING = select(posts).where(posts.c.ticket.is_not(None)).order_by(posts.c.ticket).limit(_POSTS_A_STEP)
-
-Hits = dict[str, float]
 # A request, and a text's place in it.
 Answer = tuple[Future[list[Hits]], int]
 
@@ -39,13 +34,13 @@ class Matcher:
         self._database = context.database
         self._plain = context.settings.matching == "plain"
         self._index = Index(context.settings)
-        self._library = Library(context.database)
-        self._check = Check(self._library, context.settings.embedding_model)
+        self._library = Library()
+        self._check = Check(context.database, context.settings.embedding_model)
         self._ledger = Ledger(context.settings)
-        self._latecomers = Latecomers(context.database, self._library, self._index)
+        self._latecomers = Latecomers(context.database, self._index)
         self._pool = ThreadPoolExecutor(_REQUESTS_IN_FLIGHT, thread_name_prefix="match")
         self._answers: dict[int, Answer] = {}
-        self._answered_at = -1
+        self._position = -1
         self._needed: int | None = None
 
     def step(self) -> bool:
@@ -53,26 +48,21 @@ class Matcher:
         if self._latecomers.requeue():
             self._answers.clear()
         with self._database.read() as connection:
-            if not (waiting := list(_next_posts(connection))):
+            if not (waiting := list(backlog.front(connection))):
                 return False
-            held = holdings(connection)
             # Held while we wait, or under a steady flow of articles Solr would always be a step behind.
             self._needed = self._needed or position_in(connection, ARTICLES)
-        position = self._index.position()
-        # An index that is being refilled would miss articles, and these posts would never count for them.
-        if position < self._needed:
+            if not self._plain:
+                self._library.refresh(connection)
+        if not self._index_has(self._needed):
             return False
         self._needed = None
-        if position != self._answered_at or len(self._answers) > _TEXTS_REMEMBERED:
-            self._answers, self._answered_at = {}, position
-        match = self._index.top_hits if self._plain else partial(self._about, held=held)
-        record = self._record_plain if self._plain else partial(self._record_checked, held=held)
         try:
-            for batch, answers in [(batch, self._ask(batch, match)) for batch in chunks(waiting, _BATCH)]:
-                found = [request.result()[place] for request, place in answers]
-                if self._index.position() < position:
+            for batch, answers in [(batch, self._ask(batch)) for batch in chunks(waiting, _BATCH)]:
+                found = [answer[0].result()[answer[1]] if answer else {} for answer in answers]
+                if self._index.position() < self._position:
                     raise UnavailableError("Solr's articles core started refilling while posts were being matched.")
-                record(batch, found)
+                self._record(batch, found)
         except Exception:
             for request, _ in self._answers.values():
                 request.cancel()
@@ -80,50 +70,52 @@ class Matcher:
             raise
         return True
 
-    def _ask(self, batch: Sequence[Row[Any]], match: Callable[[list[str]], list[Hits]]) -> list[Answer]:
-        """Equal texts are asked once."""
-        keyed = [(fingerprint(query := query_of(post.text or "")), query) for post in batch]
-        new = {key: query for key, query in keyed if key not in self._answers}
-        for keys in chunks(new, POSTS_A_REQUEST):
-            request = self._pool.submit(match, [new[key] for key in keys])
-            self._answers.update((key, (request, place)) for place, key in enumerate(keys))
-        return [self._answers[key] for key, _ in keyed]
+    def _index_has(self, needed: int) -> bool:
+        """An index that is being refilled would miss articles, and these posts would never count for them."""
+        before, self._position = self._position, self._index.position()
+        if self._position != before or len(self._answers) > _TEXTS_REMEMBERED:
+            self._answers.clear()
+        if before == self._position < needed:
+            raise UnavailableError("Solr's articles core is behind, and is not catching up.")
+        return self._position >= needed
 
-    def _about(self, queries: list[str], *, held: Holdings) -> list[Hits]:
+    def _ask(self, batch: Sequence[Row[Any]]) -> list[Answer | None]:
+        """Equal texts are asked once. A text that no hit could get through the check is not asked at all."""
+        queries = [query_of(post.text or "") for post in batch]
+        new = [query for query in dict.fromkeys(queries) if hash(query) not in self._answers]
+        if not self._plain:
+            held = self._library.held
+            shared = shared_evidence(new, self._library.shelves, least=least_evidence(held.current))
+            hopeful = {query: evidence for query, evidence in zip(new, shared, strict=True) if evidence}
+        for some in chunks(new if self._plain else hopeful, POSTS_A_REQUEST):
+            if self._plain:
+                request = self._pool.submit(self._index.top_hits, some)
+            else:
+                request = self._pool.submit(self._about, some, [hopeful[query] for query in some], held)
+            self._answers.update((hash(query), (request, place)) for place, query in enumerate(some))
+        return [self._answers.get(hash(query)) for query in queries]
+
+    def _about(self, queries: list[str], evidence: list[Evidence], held: Holdings) -> list[Hits]:
         # A filter that leaves nothing out would only slow Solr down.
         since = held.current_since if held.current < held.articles else None
-        return self._check.keep(queries, self._index.top_hits(queries, arrived_since=since), held.current)
+        return self._check.keep(queries, self._index.top_hits(queries, arrived_since=since), evidence, held.current)
 
-    def _record_plain(self, batch: Sequence[Row[Any]], found: list[Hits]) -> None:
+    def _record(self, batch: Sequence[Row[Any]], found: list[Hits]) -> None:
+        matches = list(map(Match, batch, found)) if self._plain else self._with_links(batch, found)
+        record = self._ledger.record_plain if self._plain else self._ledger.record_checked
         with self._database.write() as connection:
-            if matched := _unchanged(connection, list(zip(batch, found, strict=True))):
-                self._ledger.record_plain(connection, matched)
+            unchanged = backlog.still_waiting(connection, batch)
+            if matches := [match for match in matches if match.post.id in unchanged]:
+                record(connection, matches)
 
-    def _record_checked(self, batch: Sequence[Row[Any]], found: list[Hits], *, held: Holdings) -> None:
-        links = [link_keys(post) for post in batch]
-        linked, perfect = self._library.linked(set().union(*links)), perfect_score(held.articles)
-        results = []
+    def _with_links(self, batch: Sequence[Row[Any]], found: list[Hits]) -> list[Match]:
+        links, perfect = list(map(link_keys, batch)), perfect_score(self._library.held.articles)
+        with self._database.read() as connection:
+            at_link = linked(connection, set().union(*links))
+        matches = []
         for post, by_text, keys in zip(batch, found, links, strict=True):
             hits = {article: min(score, perfect) for article, score in by_text.items()}
-            hits |= {article: perfect for key in keys for article in linked.get(key, ())}
+            hits |= {article: perfect for key in keys for article in at_link.get(key, ())}
             # A repost repeats its original's words without being a pasted copy of them.
-            results.append((post, hits, wording(post.text or "") if hits and post.kind == "post" else None))
-        with self._database.write() as connection:
-            if matched := _unchanged(connection, results):
-                self._ledger.record_checked(connection, matched)
-
-
-def _next_posts(connection: Connection) -> Iterator[Row[Any]]:
-    characters = 0
-    with connection.execute(_WAITING.execution_options(yield_per=500)) as rows:
-        for post in rows:
-            yield post
-            if (characters := characters + len(post.text or "")) > _CHARACTERS_A_STEP:
-                return
-
-
-def _unchanged(connection: Connection, results: list[Any]) -> list[Any]:
-    """Leaves out posts that were edited or deleted meanwhile, or matched by a replica that took over."""
-    ids = (post.id for post, *_ in results)
-    tickets = {row.id: row.ticket for row in look_up(connection, select(posts.c.id, posts.c.ticket), posts.c.id, ids)}
-    return [result for result in results if tickets.get(result[0].id) == result[0].ticket]
+            matches.append(Match(post, hits, wording(post.text or "") if hits and post.kind == "post" else None))
+        return matches

@@ -10,7 +10,7 @@ from services.common.errors import InvalidError
 from services.common.publishing import WAITABLE
 from services.common.service import ContextDep
 from services.common.wire import Id
-from services.popularity import history, inbox, totals
+from services.popularity import backlog, history, inbox, totals
 from services.popularity.ledger import Ledger
 from services.popularity.models import Chart, Delivery, Receipt, StoredPost
 
@@ -26,7 +26,7 @@ async def add_posts(body: Delivery, context: ContextDep, wait: bool = False) -> 
         raise InvalidError("should hold at least one post", field="posts")
     receipt = await asyncio.to_thread(_receive, context, body)
     if wait:
-        await inbox.matched(context.database)
+        await backlog.matched(context.database)
     return receipt
 
 
@@ -51,7 +51,7 @@ def get_popularity(context: ContextDep, limit: Annotated[int, Query(ge=1, le=100
     """What posts have earned each article, highest first."""
     with context.database.read() as connection:
         items = totals.chart(connection, context.settings, limit)
-        return Chart(items=items, matching=context.settings.matching, waiting=inbox.waiting(connection))
+        return Chart(items=items, matching=context.settings.matching, waiting=connection.scalar(backlog.LENGTH) or 0)
 
 
 @internal.get(talk.HISTORY_PATH)
@@ -69,10 +69,7 @@ def talk_in_window(hours: int, context: ContextDep) -> talk.TalkWindow:
 @internal.post(talk.STORIES_PATH)
 def talk_about_stories(body: talk.StoriesAsked, context: ContextDep) -> talk.StoriesTalk:
     with context.database.read() as connection:
-        stories = [
-            history.story_talk(connection, context.settings, each, body.since, body.until) for each in body.stories
-        ]
-    return talk.StoriesTalk(stories=stories)
+        return talk.StoriesTalk(stories=history.stories(connection, context.settings, body))
 
 
 def _receive(context: Context, delivery: Delivery) -> Receipt:

@@ -15,6 +15,9 @@ POSTS_A_REQUEST = 25
 _LONGEST_QUERY = 500
 _NUMBERS_AND_SPACE = re.compile(r"[\d\s]+")
 
+Hits = dict[str, float]
+"""Scores by article, the best first."""
+
 
 def query_of(text: str) -> str:
     """A post without markup, links, handles or numbers. Solr drops the punctuation, as it does an article's."""
@@ -31,7 +34,7 @@ class Index:
         self._core = Core("articles", settings)
         self._field = f"text_{settings.language}"
 
-    def top_hits(self, queries: Sequence[str], *, arrived_since: float | None = None) -> list[dict[str, float]]:
+    def top_hits(self, queries: Sequence[str], *, arrived_since: float | None = None) -> list[Hits]:
         """Each query's ten best articles with their scores, best first, from one request.
 
         The request finds any one document, and hangs a subquery for each post on it.

@@ -66,11 +66,12 @@ mentions = Table(
     Column("at", Double, nullable=False),
     # The post itself, and the reposts that its platform reported.
     Column("voices", Integer, nullable=False),
-    Column("score", Double, nullable=False),
-    # What is left of the score after the caps.
+    Column("plain", Boolean, nullable=False),
+    # What is left of the post's score after the caps.
     Column("credit", Double, nullable=False),
     Index("ix_mentions_article", "article", "at"),
-    Index("ix_mentions_at", "at"),
+    # A window's scores are read from this index alone.
+    Index("ix_mentions_window", "plain", "at", "article", "credit"),
     Index("ix_mentions_account", "account"),
     Index("ix_mentions_wording", "wording", **_where("wording IS NOT NULL")),
 )
@@ -83,7 +84,7 @@ totals = Table(
     Column("plain", Double, nullable=False),
     # Faded to `at`, the time of the article's newest post.
     Column("checked", Double, nullable=False),
-    Column("at", Double, nullable=False, index=True),
+    Column("at", Double, nullable=False),
     *published_columns(),
 )
 
@@ -98,8 +99,9 @@ articles = Table(
     # Whether the posts that came before it have been looked through.
     Column("screened", Boolean, nullable=False, index=True),
     Column("language", Text, nullable=False),
-    Column("evidence", JSON, nullable=False),
+    Column("evidence", LargeBinary, nullable=False),
     Column("opening", Text, nullable=False),
+    Index("ix_articles_seq", "seq", "arrived_at"),
 )
 
 embeddings = Table(

@@ -7,9 +7,9 @@ first post, is the same on every replica, and does not fall when a story's words
 import html
 import math
 import re
-import sys
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import chain, islice
 
@@ -53,11 +53,11 @@ def spoken(text: str) -> str:
 
 def wording(text: str) -> int | None:
     """The same for copies of a text that differ in case, punctuation, numbers, handles, links or tags."""
-    found = _words(spoken(_HASHTAG.sub(" ", text))) or _words(spoken(text))
+    found = words_of(spoken(_HASHTAG.sub(" ", text))) or words_of(spoken(text))
     return fingerprint(" ".join(sorted(set(found)))) if found else None
 
 
-def _words(text: str) -> list[str]:
+def words_of(text: str) -> list[str]:
     if text.isascii():
         return _ASCII_WORD.findall(text.lower().replace("'", ""))
     bare = _ACCENTS_AND_APOSTROPHES.sub("", unicodedata.normalize("NFKD", text.casefold()))
@@ -72,7 +72,7 @@ class Language:
             stem = str
         self._frequency: Counter[str] = Counter()
         for centibels, bucket in enumerate(wordfreq.read_cBpack(_tables()[code])):
-            for word in _words(" ".join(bucket)):
+            for word in words_of(" ".join(bucket)):
                 self._frequency[stem(word)] += 10 ** (-centibels / 100)  # type: ignore[assignment]
         self._stem = stem
         self._telling = lru_cache(20_000)(self._telling_stem)
@@ -83,23 +83,23 @@ class Language:
         straddles = stem not in self._frequency and _PAIR.match(stem)
         return None if straddles or self._frequency[stem] >= _COMMON else stem
 
-    def stems(self, text: str) -> list[str]:
-        return list(filter(None, map(self._telling, _words(text))))
+    def _stems(self, words: Iterable[str]) -> Iterator[str]:
+        return filter(None, map(self._telling, words))
 
-    def post_stems(self, text: str) -> list[str]:
-        return list(dict.fromkeys(self.stems(text)))[:_MOST_POST_WORDS]
+    def post_stems(self, words: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(self._stems(words)))[:_MOST_POST_WORDS]
 
     def evidence(self, title: str, text: str) -> dict[str, int]:
         """For each of an article's telling stems, how much likelier it is in a post about it than in any other.
 
         That is the logarithm of a likelihood ratio, in tenths so that it is small to store.
         """
-        headline, counts = set(self.stems(title)), Counter(self.stems(text[:_MOST_CHARACTERS]))
+        headline, counts = set(self._stems(words_of(title))), Counter(self._stems(words_of(text[:_MOST_CHARACTERS])))
         length = counts.total() + _UNSEEN_WORDS
         found = Counter[str]()
         for stem in sorted(headline | counts.keys()):
             chance = _HEADLINE_WORD * (stem in headline) + counts[stem] / length
-            found[sys.intern(stem)] = round(10 * math.log1p(chance / max(self._frequency[stem], _RAREST)))
+            found[stem] = round(10 * math.log1p(chance / max(self._frequency[stem], _RAREST)))
         return dict(found.most_common(_MOST_ARTICLE_WORDS))
 
 
@@ -110,7 +110,7 @@ def language_code(tag: str, text: str) -> str:
     """
     code = tag.replace("_", "-").partition("-")[0].lower()
     code = {"no": "nb", "nn": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "tl": "fil"}.get(code, code)
-    code, found = code if code in _tables() else "en", _words(text)
+    code, found = code if code in _tables() else "en", words_of(text)
 
     def familiar(table: str) -> int:
         return sum(map(_everyday(table).__contains__, found))
@@ -128,7 +128,7 @@ def commonest(code: str) -> list[str]:
 
 @cache
 def _everyday(code: str) -> frozenset[str]:
-    return frozenset(_words(" ".join(commonest(code))))
+    return frozenset(words_of(" ".join(commonest(code))))
 
 
 @cache

@@ -110,7 +110,7 @@ ROUTES = {
     "DELETE /v1/rules/{rule}": EDITORS,
     "GET /v1/interests": THE_READER | EDITORS,
     "GET /v1/related": VISITORS,
-    "GET /v1/trending": ANYONE,
+    "GET /v1/trending": VISITORS,
     "GET /v1/embed/broadsheet-list.js": ANYONE,
     "POST /v1/digests": BACKENDS,
     "GET /v1/atom": THE_READER | {"feed token"},

@@ -3,7 +3,6 @@
 import gzip
 import json
 
-import httpx
 import pytest
 
 from services.common import clock
@@ -123,8 +122,9 @@ def test_trending_counts_mentions_and_accounts_by_source_and_hour(site, post):
     post(link("cup", "kim", "x"), link("cup", "kim", "x"), link("cup", "lee", "bluesky", 2), link("ferry", "max", "x"))
     post(*(link("comet", f"last week {n}", "x", 100) for n in range(3)))
 
-    answer = httpx.get(f"{site.url}/v1/trending?window=3h", trust_env=False)
+    answer = site.get("/v1/trending?window=3h")
     assert answer.headers["cache-control"] == "public, max-age=30"
+    assert "Authorization" in answer.headers["vary"]
     cup, ferry = answer.json()["items"]
     assert (cup["id"], cup["mentions"], cup["accounts"], ferry["id"]) == ("cup", 3, 2, "ferry")
     assert cup["sources"] == {"x": {"mentions": 2, "accounts": 1}, "bluesky": {"mentions": 1, "accounts": 1}}
@@ -139,6 +139,10 @@ def test_trending_counts_mentions_and_accounts_by_source_and_hour(site, post):
     assert trending(category="Crime") == []
     assert site.get("/v1/trending?category=Gossip").json()["errors"][0]["field"] == "category"
     assert site.get("/v1/trending?window=8d").json()["detail"] == "window: should be from 1h to 7d"
+
+    # It is capped, and so changes no score.
+    post(link("cup", "kim", "x"))
+    assert site.read("/v1/trending", window="3h")["items"][0]["mentions"] == 4
 
 
 def test_importing_loads_the_good_lines_names_the_bad_and_adds_nothing_twice(site, tmp_path):

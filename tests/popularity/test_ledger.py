@@ -7,7 +7,7 @@ from sqlalchemy import delete, select
 
 from services.common import clock
 from services.popularity import inbox, retention, tables, totals
-from services.popularity.ledger import Ledger
+from services.popularity.ledger import Ledger, Match
 from services.popularity.models import Delivery, Post
 from services.popularity.words import wording
 
@@ -24,7 +24,7 @@ class Books:
             "arrived_at": 0,
             "screened": True,
             "language": "en",
-            "evidence": {},
+            "evidence": b"",
             "opening": "",
         }
         with context.database.write() as connection:
@@ -36,9 +36,9 @@ class Books:
             receipt = inbox.receive(connection, self.ledger, Delivery(posts=[Post(id=name, text=text, **fields)]))
             for row in connection.execute(select(tables.posts).where(tables.posts.c.ticket.is_not(None))).all():
                 if self.context.settings.matching == "plain":
-                    self.ledger.record_plain(connection, [(row, hits or {})])
+                    self.ledger.record_plain(connection, [Match(row, hits or {})])
                 else:
-                    self.ledger.record_checked(connection, [(row, hits or {}, wording(text))])
+                    self.ledger.record_checked(connection, [Match(row, hits or {}, wording(text))])
         return receipt
 
     def receive(self, *, in_order=False, **delivery):

@@ -1,3 +1,5 @@
+from datetime import datetime
+
 from pydantic import Field
 
 from services.common import talk
@@ -6,7 +8,7 @@ from services.hybrid.models import Listing, PopularityParts
 
 
 class Hour(Model):
-    hour: Time
+    hour: datetime
     mentions: int
 
 

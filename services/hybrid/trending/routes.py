@@ -2,7 +2,7 @@ from typing import Annotated
 
 from fastapi import Query, Response
 
-from services.common.access import api_router, public
+from services.common.access import allow, api_router
 from services.common.errors import InvalidError
 from services.common.service import provided
 from services.hybrid.trending.chart import Trending
@@ -14,7 +14,7 @@ router = api_router("trending")
 
 
 @router.get("/v1/trending")
-@public
+@allow("read")
 async def get_trending(
     trending: Annotated[Trending, provided(Trending)],
     response: Response,
@@ -22,10 +22,12 @@ async def get_trending(
     category: Annotated[str | None, Query(max_length=100)] = None,
     limit: Annotated[int, Query(ge=1, le=100)] = 10,
 ) -> TrendingStories:
-    """The most talked-about stories. It is the same for everyone, needs no key, and may be cached."""
+    """The most talked-about stories. They are the same for everyone, and may be cached."""
     hours = int(window[:-1]) * (24 if window.endswith("d") else 1)
     if not 1 <= hours <= _LONGEST_WINDOW:
         raise InvalidError("should be from 1h to 7d", field="window")
     stories = await trending.stories(hours, category or None, limit)
     response.headers["Cache-Control"] = "no-store" if stories.fallback else "public, max-age=30"
+    # A shared cache must not answer those who have no key.
+    response.headers["Vary"] = "Authorization"
     return stories

@@ -16,13 +16,14 @@ def upgrade() -> None:
         sa.Column("arrived_at", sa.Double(), nullable=False),
         sa.Column("screened", sa.Boolean(), nullable=False),
         sa.Column("language", sa.Text(), nullable=False),
-        sa.Column("evidence", sa.JSON(), nullable=False),
+        sa.Column("evidence", sa.LargeBinary(), nullable=False),
         sa.Column("opening", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index(op.f("ix_articles_arrived_at"), "articles", ["arrived_at"], unique=False)
     op.create_index(op.f("ix_articles_link"), "articles", ["link"], unique=False)
     op.create_index(op.f("ix_articles_screened"), "articles", ["screened"], unique=False)
+    op.create_index("ix_articles_seq", "articles", ["seq", "arrived_at"], unique=False)
     op.create_table(
         "embeddings",
         sa.Column("id", sa.Text(), nullable=False),
@@ -38,12 +39,12 @@ def upgrade() -> None:
         sa.Column("wording", sa.BigInteger(), nullable=True),
         sa.Column("at", sa.Double(), nullable=False),
         sa.Column("voices", sa.Integer(), nullable=False),
-        sa.Column("score", sa.Double(), nullable=False),
+        sa.Column("plain", sa.Boolean(), nullable=False),
         sa.Column("credit", sa.Double(), nullable=False),
     )
     op.create_index("ix_mentions_account", "mentions", ["account"], unique=False)
     op.create_index("ix_mentions_article", "mentions", ["article", "at"], unique=False)
-    op.create_index("ix_mentions_at", "mentions", ["at"], unique=False)
+    op.create_index("ix_mentions_window", "mentions", ["plain", "at", "article", "credit"], unique=False)
     op.create_index(op.f("ix_mentions_post"), "mentions", ["post"], unique=False)
     op.create_index(
         "ix_mentions_wording",
@@ -142,5 +143,4 @@ def upgrade() -> None:
         sa.Column("deleted", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
-    op.create_index(op.f("ix_totals_at"), "totals", ["at"], unique=False)
     op.create_index(op.f("ix_totals_seq"), "totals", ["seq"], unique=False)
