@@ -14,6 +14,8 @@ pytest_plugins = ["tests.support.browser"]
 
 # A Solr that lives for seconds spends most of its time in Java's optimising compiler, so leave that out.
 os.environ.setdefault("SOLR_OPTS", "-XX:TieredStopAtLevel=1")
+# Otherwise each server would compile all of the source again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -33,7 +35,9 @@ def pytest_collection_modifyitems(config, items):
         if "compose" in item.fixturenames:
             return config.option.backend == "compose"
         if config.option.backend == "containers":
-            return "backend" in item.fixturenames and not item.get_closest_marker("embedded")
+            # A browser sees only the API, whose own tests run here.
+            in_a_browser = "browser" in item.fixturenames
+            return "backend" in item.fixturenames and not in_a_browser and not item.get_closest_marker("embedded")
         return config.option.backend == "embedded"
 
     config.hook.pytest_deselected(items=[item for item in items if not suits(item)])
