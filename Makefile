@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo run test lint lock migration
+.PHONY: demo run test bench lint lock migration
 
 demo: $(READY)  ## Load the fictional sample, print two readers' lists and keep serving
 	$(BIN)/broadsheet serve --demo $(ARGS)
@@ -11,7 +11,10 @@ run: $(READY)  ## Serve your own data
 	$(BIN)/broadsheet serve $(ARGS)
 
 test: $(READY)  ## Run the tests on embedded Solr and SQLite
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+bench: $(READY)  ## Time everything, at two sizes, on one machine and in Compose; ARGS=--help says how to time less
+	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

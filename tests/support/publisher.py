@@ -25,15 +25,16 @@ def rss(*items, title="The Harbour Post", link="https://post.example/", extra=""
 class Publisher(ThreadingHTTPServer):
     request_queue_size = 256
 
-    def __init__(self):
+    def __init__(self, *, poll_seconds=0.02):
         super().__init__(("127.0.0.1", 0), _Handler)
+        self._poll_seconds = poll_seconds
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.routes = {}
         self.requests = []
         self.closing = threading.Event()
 
     def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=(self._poll_seconds,), daemon=True).start()
         return self
 
     def __exit__(self, *_):

@@ -1,0 +1,111 @@
+"""Times each feature through each interface, at the usual size and at ten times it, and prints Markdown tables."""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.speed import feeds, imports, lists, reads
+from benchmarks.speed.corpus import Corpus
+from benchmarks.speed.newsroom import SIZES, fill
+from benchmarks.speed.report import Figure, table
+from benchmarks.speed.sites import Compose, OneMachine
+from benchmarks.speed.timing import seconds_for
+from services.cli.demo import SAMPLE
+from tests.support.compose import Stack
+
+# Each takes a site, its size and the corpus, and yields figures.
+PARTS = {
+    "lists": lists.ranked,
+    "digests": lists.digests,
+    "reads": reads.everything,
+    "articles": imports.articles,
+    "posts": imports.posts,
+    "events": imports.events,
+}
+ONE_MACHINE_PARTS = ["baseline", "feeds"]
+LINEAR = 10 * imports.ABOUT_LINEAR
+
+
+def each_part(site, size, corpus, wanted):
+    for name, part in PARTS.items():
+        if name in wanted:
+            site.settle()
+            yield from part(site, size, corpus)
+
+
+def on_one_machine(site, size, corpus, wanted):
+    yield Figure("a start", seconds_for(site.api.start), "s", 15, LINEAR)
+    try:
+        site.settle()
+        if "baseline" in wanted:
+            yield from lists.beside_the_paper(site, size, corpus)
+        with feeds.published(size, corpus) as urls:
+            feeds.unsubscribe(site)
+            if "feeds" in wanted:
+                yield from feeds.subscribe(site, urls)
+            yield from each_part(site, size, corpus, wanted)
+            feeds.unsubscribe(site)
+        yield Figure("memory after all that", site.megabytes(), "MB", 1024, LINEAR)
+    finally:
+        site.api.stop()
+
+
+def in_compose(source, size, corpus, wanted):
+    """With the one machine's data, which gets there as an operator would move it."""
+    with tempfile.NamedTemporaryFile() as backup, Stack() as stack:
+        file = Path(backup.name)
+        yield Figure("`broadsheet backup` of SQLite", seconds_for(lambda: source.back_up(file)), "s", None, LINEAR)
+        with file.open() as saved:
+            restoring = seconds_for(lambda: stack.cli("restore", "-", stdin=saved))
+        yield Figure("`broadsheet restore` into PostgreSQL", restoring, "s", None, LINEAR)
+        indexing = seconds_for(lambda: stack.up().api.write("/v1/reindex"))
+        yield Figure("a start, and Solr filled from SQL", indexing, "s", None, LINEAR)
+        site = Compose(stack)
+        yield from each_part(site, size, corpus, wanted)
+        yield Figure("memory after all that", site.megabytes(), "MB", None, LINEAR)
+
+
+def filled(folder, size, corpus):
+    site, done = OneMachine(folder), folder / "filled"
+    if not done.exists():
+        site.api.start()
+        try:
+            fill(site.api, size, corpus)
+        finally:
+            site.api.stop()
+        done.touch()
+    return site
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
+    text = "JSON Lines with a {}; by default the demo's, whose few words make matching slower than real ones do"
+    parser.add_argument("--articles", type=Path, default=SAMPLE / "articles.jsonl", help=text.format("`body`"))
+    parser.add_argument("--posts", type=Path, default=SAMPLE / "posts.jsonl", help=text.format("`text`"))
+    parser.add_argument("--keep", type=Path, help="a folder for the filled sites, so that the next run need not load")
+    parts = [*ONE_MACHINE_PARTS, *PARTS]
+    for name, choices in ("sizes", list(SIZES)), ("sites", list(RUNS)), ("parts", parts):
+        parser.add_argument(f"--{name}", nargs="+", choices=choices, default=choices)
+    return parser.parse_args()
+
+
+RUNS = {"one-machine": on_one_machine, "compose": in_compose}
+
+
+def main():
+    arguments = parse_arguments()
+    corpus = Corpus(arguments.articles, arguments.posts)
+    with tempfile.TemporaryDirectory() as scratch:
+        for kind in arguments.sites:
+            figures = {name: [] for name in arguments.sizes}
+            for name, found in figures.items():
+                site = filled((arguments.keep or Path(scratch)) / name, SIZES[name], corpus)
+                for figure in RUNS[kind](site, SIZES[name], corpus, arguments.parts):
+                    print(f"{kind}, {name}: {figure.name}: {figure}", file=sys.stderr, flush=True)
+                    found.append(figure)
+            print(f"\n## {kind}\n\n{table(figures, with_goals=kind == 'one-machine')}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+"""Subscribing and polling. The feeds are on loopback, at 100 sites that take 100 ms to answer."""
+
+import os
+import time
+from contextlib import ExitStack, contextmanager
+
+import feedparser
+
+from benchmarks.speed.imports import ABOUT_LINEAR, fresh_articles
+from benchmarks.speed.report import Figure
+from benchmarks.speed.timing import amid_lists, seconds_for
+from tests.support.publisher import Publisher, item, rss
+
+SITES = 100
+LATENCY = 0.1
+BASELINE_FEEDS = 40
+
+
+@contextmanager
+def published(size, corpus):
+    """Gives the addresses. Each feed has one article; half answer 304, and half send the same document again."""
+    with ExitStack() as running:
+        sites = [running.enter_context(Publisher(poll_seconds=1)) for _ in range(SITES)]
+        yield [_publish(sites[number % SITES], number, corpus) for number in range(size.feeds)]
+
+
+def _publish(site, number, corpus):
+    (article,) = fresh_articles(corpus, 1)
+    document = rss(item(article["title"], article["url"], content_encoded=article["body"]), title=f"Feed {number}")
+    url = site.serve(path := f"/{number}", document, **{"etag": '"1"'} if number % 2 else {})
+    answer = site.routes[path]
+
+    def answer_slowly(request):
+        time.sleep(LATENCY)
+        answer(request)
+
+    site.routes[path] = answer_slowly
+    return url
+
+
+def subscribe(site, urls):
+    api = site.api
+
+    def add():
+        for url in urls:
+            api.write("/v1/feeds", {"url": url, "full_text": False}, wait=False)
+        api.write("/v1/feeds/poll")
+
+    yield Figure("feeds added and read", len(urls) / seconds_for(add), "/s", None, ABOUT_LINEAR)
+    site.settle()
+    seconds, p99 = amid_lists(api, lambda: api.write("/v1/feeds/poll"))
+    assert {(feed["status"], feed["articles"]) for feed in api.read("/v1/feeds")["items"]} == {("ok", 1)}
+    yield Figure("unchanged feeds polled", len(urls) / seconds, "/s", 1_000 / 30, ABOUT_LINEAR)
+    yield Figure("lists during that round, p99", p99, "ms", 100)
+    baseline = BASELINE_FEEDS / seconds_for(lambda: _poll_with_feedparser(urls[:BASELINE_FEEDS]))
+    yield Figure("polling beside a feedparser loop", len(urls) / seconds / baseline, "x", 2, None)
+
+
+def unsubscribe(site):
+    for feed in site.api.read("/v1/feeds")["items"]:
+        site.api.write(f"/v1/feeds/{feed['id']}", method="DELETE", wait=False)
+
+
+def _poll_with_feedparser(urls):
+    os.environ["no_proxy"] = "127.0.0.1"
+    for number, url in enumerate(urls):
+        assert feedparser.parse(url, etag='"1"' if number % 2 else None).status in (200, 304)
