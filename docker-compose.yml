@@ -22,6 +22,7 @@ x-broadsheet: &broadsheet
   environment: &settings
     BROADSHEET_SECRETS: /run/secrets
     BROADSHEET_ADMIN_KEY: ${BROADSHEET_ADMIN_KEY:-}
+    BROADSHEET_SIGNING_KEY: ${BROADSHEET_SIGNING_KEY:-}
     BROADSHEET_LOG_FORMAT: ${BROADSHEET_LOG_FORMAT:-json}
     BROADSHEET_URL: http://nginx:8081
     BROADSHEET_PUBLIC_URL: ${BROADSHEET_PUBLIC_URL:-http://${BROADSHEET_LISTEN:-127.0.0.1:8000}}
@@ -82,6 +83,9 @@ services:
       <<: *settings
       BROADSHEET_SECRETS: ""
       BROADSHEET_ADMIN_KEY: ""
+      BROADSHEET_SIGNING_KEY: ""
+      BROADSHEET_DATABASE_URL: ""
+      BROADSHEET_SOLR_URL: ""
 
   # docker compose run --rm cli status
   cli:

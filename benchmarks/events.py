@@ -67,7 +67,7 @@ async def measure(server, label, next_call, *, connections, seconds):
 
 def check_cost(folder):
     """Microseconds to admit a list request with a reader's token: on first sight of it, and from then on."""
-    settings = Settings(data=folder, admin_key="key", reader_requests_per_minute=10**9)
+    settings = Settings(data=folder, admin_key="key", signing_key="key", reader_requests_per_minute=10**9)
     app, gate = FastAPI(), Gate(Context("hybrid", settings))
     app.state.parts = {Gate: gate}
     gate.revocations.loaded.set()

@@ -30,6 +30,7 @@ def solr_security(password: str) -> str:
 
 
 kept("broadsheet/broadsheet_admin_key", "bs_")
+kept("broadsheet/broadsheet_signing_key")
 postgres, solr = kept("postgres/password"), kept("solr/password")
 write("broadsheet/broadsheet_database_url", f"postgresql://broadsheet:{postgres}@postgres/broadsheet")
 write("broadsheet/broadsheet_solr_url", f"http://broadsheet:{solr}@solr:8983/solr")

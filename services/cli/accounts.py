@@ -1,13 +1,9 @@
 """`broadsheet accounts …`."""
 
-import json
 import sys
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
-
-if TYPE_CHECKING:
-    from services.common.settings import Settings
 
 Role = Literal["reader", "editor", "admin"]
 
@@ -39,16 +35,6 @@ def set_role(username: str, role: Role) -> None:
     """Make an account a reader, an editor or an admin. It must then sign in again."""
     account = _call("PATCH", username, {"role": role})
     print(f"{account['username']} now has the role {account['role']}.")
-
-
-def offer_first_admin(settings: "Settings", address: str) -> None:
-    """For the server to call as it starts."""
-    from services.common.peers import Peers
-    from services.common.readers import FIRST_ADMIN_PATH
-
-    if code := json.loads(Peers(settings).call_blocking("profile", "POST", FIRST_ADMIN_PATH)):
-        link = f"{settings.public_url or address}/join?invitation={code}"
-        print(f"Make the admin's account (the link works once): {link}", flush=True)
 
 
 def _call(method: str, name: str | None = None, body: object = None) -> Any:

@@ -1,13 +1,16 @@
 """How commands talk to the running server."""
 
-from typing import Any
+import os
+from contextlib import suppress
+from typing import Any, Literal
+from urllib.parse import urlsplit
 
 import httpx
 import orjson
 
 from services.cli import registry
-from services.common.errors import BroadsheetError, UnauthorizedError, UnavailableError
-from services.common.settings import Settings, load
+from services.common.errors import BroadsheetError, InvalidError, UnauthorizedError, UnavailableError
+from services.common.urls import DEFAULT_URL
 
 
 class RefusedError(BroadsheetError):
@@ -21,17 +24,38 @@ class RefusedError(BroadsheetError):
         self.faults: list[dict[str, str]] = problem.get("errors", [])
 
 
+def server_url() -> str:
+    url = os.environ.get("BROADSHEET_URL") or DEFAULT_URL
+    with suppress(ValueError):
+        address = urlsplit(url)
+        if address.scheme in ("http", "https") and address.hostname and address.port != 0:
+            return url
+    raise InvalidError(f"The setting BROADSHEET_URL is wrong: write it as in {DEFAULT_URL}.")
+
+
+def key_of(url: str, name: Literal["admin_key", "signing_key"]) -> str | None:
+    """The one in the settings, or else that of the server that this user runs there."""
+    # Loading the settings takes longer than all the rest of a command, so it is left to where they are in files.
+    if os.environ.get("BROADSHEET_SECRETS"):
+        from services.common.settings import Settings, load
+
+        if given := getattr(load(Settings), name):
+            return str(given.get_secret_value())
+    return os.environ.get(f"BROADSHEET_{name.upper()}") or getattr(registry.running_at(url), name, None)
+
+
 class Client:
-    def __init__(self, settings: Settings | None = None) -> None:
-        settings = settings or load(Settings)
-        self.url = settings.url
-        self.key = settings.admin_key.get_secret_value() if settings.admin_key else registry.key_of(self.url)
+    def __init__(self) -> None:
+        self.url = server_url()
+        self.key = key_of(self.url, "admin_key")
         self._http = httpx.Client(
             base_url=self.url,
             headers={"Authorization": f"Bearer {self.key}"} if self.key else {},
             # No limit on the reply, since an import waits for as long as the server makes progress.
             timeout=httpx.Timeout(None, connect=5),
             trust_env=not registry.is_local(self.url),
+            # Plain HTTP has no use for the certificates, which are slow to load.
+            verify=self.url.startswith("https:"),
         )
 
     def send(self, method: str, path: str, **options: Any) -> httpx.Response:

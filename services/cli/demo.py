@@ -17,7 +17,7 @@ def sample_readers() -> list[dict[str, Any]]:
 
 
 def show(settings: Settings) -> None:
-    client = Client(settings)
+    client = Client()
     readers = sample_readers()
     loaded = settings.data / "sample-loaded"
     if not loaded.exists():

@@ -8,14 +8,16 @@ import typer
 from services.common.errors import NotFoundError
 
 
-def key() -> None:
+def key(
+    signing: Annotated[bool, typer.Option("--signing", help="Print the signing key, which backups leave out.")] = False,
+) -> None:
     """Print the admin key of the running server."""
-    from services.cli.client import Client
+    from services.cli.client import key_of, server_url
 
-    client = Client()
-    if client.key is None:
-        raise NotFoundError(f"You are running no Broadsheet at {client.url}: start one, or set BROADSHEET_URL.")
-    print(client.key)
+    found = key_of(server_url(), "signing_key" if signing else "admin_key")
+    if found is None:
+        raise NotFoundError(f"You are running no Broadsheet at {server_url()}: start one, or set BROADSHEET_URL.")
+    print(found)
 
 
 def create(

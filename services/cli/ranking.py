@@ -40,7 +40,7 @@ def ranking(
             log = mind.read_mind(folder, language=language)
             log = stack.enter_context(embedded.embedded(log, load_embedder(settings.embedding_model).embed))
         else:
-            client = Client(settings)
+            client = Client()
             client.call("GET", "/health/live")
             log = site_log(Peers(settings.model_copy(update={"admin_key": SecretStr(client.key or "none")})))
         if not log.impressions:

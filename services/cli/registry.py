@@ -1,48 +1,46 @@
-"""A private note of each server that this user is running, which is how commands find its admin key and data."""
+"""A private note of each server that this user is running, which is how commands find its keys and data."""
 
+import fcntl
 import json
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
-import psutil
 from platformdirs import user_state_path
 
-from services.common.settings import Settings
+
+class Note(NamedTuple):
+    url: str
+    admin_key: str
+    signing_key: str
+    data: str
+    database_url: str | None
 
 
 @contextmanager
-def registered(url: str, key: str, settings: Settings) -> Iterator[None]:
-    note = _note(url)
-    note.parent.mkdir(parents=True, exist_ok=True)
-    database_url = settings.database_url.get_secret_value() if settings.database_url else None
-    stores = {"data": str(settings.data), "database_url": database_url}
-    write_private(note, json.dumps({"pid": os.getpid(), "host": urlsplit(url).hostname, "key": key, "stores": stores}))
-    try:
-        yield
-    finally:
-        note.unlink(missing_ok=True)
+def registered(note: Note) -> Iterator[None]:
+    path = _path(note.url)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_private(path, json.dumps(note._asdict()))
+    with path.open() as held:
+        # The system drops this lock however we die.
+        fcntl.flock(held, fcntl.LOCK_EX)
+        try:
+            yield
+        finally:
+            path.unlink(missing_ok=True)
 
 
-def key_of(url: str) -> str | None:
-    return server["key"] if (server := _running_at(url)) else None
-
-
-def stores_of(url: str) -> dict[str, Any] | None:
-    """The settings that say where that server keeps its data."""
-    return server["stores"] if (server := _running_at(url)) else None
-
-
-def _running_at(url: str) -> dict[str, Any] | None:
-    if not _note(url).exists():
-        return None
-    server: dict[str, Any] = json.loads(_note(url).read_text())
-    # Once that server is dead, whoever has its port now must not be sent its key.
-    same = (is_local(url) or urlsplit(url).hostname == server["host"]) and psutil.pid_exists(server["pid"])
-    return server if same else None
+def running_at(url: str) -> Note | None:
+    with suppress(FileNotFoundError, PermissionError), _path(url).open() as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            # Only while that server lives: whoever has its port next must not be sent its key.
+            return Note(**json.load(file))
+    return None
 
 
 def is_local(url: str) -> bool:
@@ -56,5 +54,7 @@ def write_private(path: Path, text: str) -> None:
     draft.replace(path)
 
 
-def _note(url: str) -> Path:
-    return user_state_path("broadsheet") / "servers" / f"{urlsplit(url).port or 80}.json"
+def _path(url: str) -> Path:
+    address = urlsplit(url)
+    host = "localhost" if is_local(url) else address.hostname
+    return user_state_path("broadsheet") / "servers" / f"{host}-{address.port or 80}.json"

@@ -15,7 +15,10 @@ def serve(
     data: Annotated[Path | None, typer.Option(help="Where everything is stored; BROADSHEET_DATA by default.")] = None,
     demo: Annotated[bool, typer.Option("--demo", help="Serve the fictional sample, from its own folder.")] = False,
 ) -> None:
-    """Start Broadsheet, with a Solr of its own unless BROADSHEET_SOLR_URL names one."""
+    """Start Broadsheet.
+
+    It runs a Solr of its own, unless BROADSHEET_SOLR_URL names one.
+    """
     from services.cli.launcher.server import run
 
     run(services or [], host=host, port=port, data=data, demo=demo)

@@ -100,7 +100,7 @@ def copies_handle(reader: str) -> str:
 class Signer:
     def __init__(self, settings: Settings) -> None:
         self._serializer = URLSafeSerializer(
-            settings.signing_secret or secrets.token_hex(),
+            settings.signing_key.get_secret_value() if settings.signing_key else secrets.token_hex(),
             salt="broadsheet callers",
             signer_kwargs={"key_derivation": "hmac", "digest_method": hashlib.sha256},
         )
@@ -119,6 +119,11 @@ class Signer:
         if kind != prefix:
             raise UnauthorizedError("This server does not know that key; `broadsheet key` prints the admin key.")
         return Caller(kind, id_, tuple(scopes), *rest)
+
+    @property
+    def fingerprint(self) -> str:
+        """Tells one signing key from another, and gives neither away."""
+        return self.pseudonym("fingerprint")
 
     def pseudonym(self, text: str) -> str:
         return self._serializer.make_signer("pseudonyms").get_signature(text).decode()[:11]

@@ -1,6 +1,5 @@
 """Settings that every service reads. A service's own are in its `settings.py`, on the same base."""
 
-import hmac
 import os
 from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
@@ -11,6 +10,7 @@ from pydantic import BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from services.common.errors import InvalidError
+from services.common.urls import DEFAULT_URL
 
 # Those that the articles core has an analysis for.
 Language = Literal["any", "ar", "da", "de", "en", "es", "fi", "fr", "it", "nl", "no", "pt", "ru", "sv"]
@@ -36,7 +36,7 @@ class FromEnvironment(BaseSettings):
 class Settings(FromEnvironment):
     data: Path = user_data_path("broadsheet")
     cache: Path = user_cache_path("broadsheet")
-    url: str = Field("http://127.0.0.1:8000", pattern=r"^https?://")
+    url: str = Field(DEFAULT_URL, pattern=r"^https?://")
     public_url: str | None = Field(None, pattern=r"^https?://.*[^/]$")
     """Where people reach the site, such as `https://news.example.com`, for the links in invitations."""
     admin_key: SecretStr | None = None
@@ -55,7 +55,7 @@ class Settings(FromEnvironment):
     """`json` writes an object a line, and a line for each request."""
 
     signing_key: SecretStr | None = None
-    """Signs keys and tokens; by default the admin key does. Changing it ends them all."""
+    """Signs keys and tokens. Whoever has it can make them, so it is never in SQL or in a backup."""
     cors_origins: Annotated[tuple[Origin, ...], NoDecode, _LISTED] = ()
     """The sites whose pages may call the API, such as `https://www.example.com, https://*.example.org`."""
     trusted_proxies: Annotated[tuple[Network, ...], NoDecode, _LISTED] = ()
@@ -73,13 +73,6 @@ class Settings(FromEnvironment):
 
     def url_of(self, service: str) -> str:
         return str(getattr(self, f"{service}_url") or self.url).rstrip("/")
-
-    @property
-    def signing_secret(self) -> str | None:
-        """Never the admin key itself, since backups hold it."""
-        if self.signing_key or not self.admin_key:
-            return self.signing_key.get_secret_value() if self.signing_key else None
-        return hmac.new(self.admin_key.get_secret_value().encode(), b"signing", "sha256").hexdigest()
 
     @property
     def authorization(self) -> dict[str, str]:

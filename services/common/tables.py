@@ -47,14 +47,6 @@ workers = Table(
     Column("troubles", JSON, nullable=False),
 )
 
-# The secret that signs keys and tokens, and the one that the admin key gave when it was last used.
-signing = Table(
-    "signing",
-    metadata,
-    Column("secret", Text, primary_key=True),
-    Column("admins", Text),
-)
-
 
 def published_columns() -> list[Column[int] | Column[bool]]:
     """What a table needs, beside `id`, to be published as a topic. A deleted row stays, so that followers hear."""

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
+DEFAULT_URL = "http://127.0.0.1:8000"
+
 _TRACKING = re.compile(
     r"(utm|at|ns|pk|mtm|hsa|mc|itm|wt|ga|oly|vero)[_.].*|_hs.*|_ga|_gl|__twitter_impression"
     r"|(fb|g|d|ms|tw|tt|y)clid|[gw]braid|igsh(id)?|mkt_tok|cmp|cmpid|[imnos]cid|ito|xtor|smid|smtyp|partner|emc"

@@ -36,4 +36,6 @@ def create_app(context: Context) -> FastAPI:
     settings = ProfileSettings()
     desk = reporting.Desk(context.database, settings)
     parts = [settings, desk, tokens.GuestRate(settings), Throttle()]
-    return service_app(context, ROUTERS, parts=parts, publishes=logs, tasks=[desk.run])
+    return service_app(
+        context, ROUTERS, parts=parts, publishes=logs, tasks=[desk.run], watches=[keys.watch(context.settings)]
+    )

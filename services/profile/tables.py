@@ -129,6 +129,8 @@ keys = Table(
     Column("kind", Text, nullable=False),
     Column("scopes", JSON, nullable=False),
     Column("hint", Text, nullable=False),
+    # The fingerprint of the signing key that it was made with.
+    Column("signer", Text, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("revoked_at", Double),
 )

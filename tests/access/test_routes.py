@@ -48,10 +48,12 @@ def credentials(server):
     fixed = {
         "no key": None,
         "unknown key": "let me in",
-        "forged key": Signer(Settings(admin_key="another server's")).sign(Caller("server", "x", ("admin",))),
+        "forged key": Signer(Settings(signing_key="another server's")).sign(Caller("server", "x", ("admin",))),
         "revoked key": revoked["key"],
         "revoked token": signed_out,
-        "expired token": Signer(Settings(admin_key=server.key)).sign(reader_caller("zed", lasts=-1)),
+        "expired token": Signer(Settings(signing_key=server.settings["signing_key"])).sign(
+            reader_caller("zed", lasts=-1)
+        ),
         "admin key": server.key,
         "publishable key": post("/v1/keys", {"name": "pages", "kind": "publishable"})["key"],
     }

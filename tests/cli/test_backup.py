@@ -12,7 +12,7 @@ from services.common.topics import SERVICES
 from tests.support.server import Api, broadsheet, eventually
 
 # They are of the moment, or of the server that wrote them.
-PASSING = {"followers", "leases", "workers", "signing", "counters"}
+PASSING = {"followers", "leases", "workers", "counters"}
 
 
 @pytest.fixture(scope="module")
@@ -49,9 +49,24 @@ def test_a_backup_is_private(saved):
     assert stat.S_IMODE(saved[0].stat().st_mode) == 0o600
 
 
+def test_a_backup_holds_nothing_to_forge_a_key_with(server, saved):
+    text = gzip.decompress(saved[0].read_bytes()).decode()
+    assert [secret for secret in (server.key, server.settings["signing_key"], saved[1]) if secret in text] == []
+
+
+def test_without_the_signing_key_old_keys_are_refused_and_status_says_what_to_do(saved, start_server):
+    new = start_server(signing_key=None)
+    assert "BROADSHEET_SIGNING_KEY" in new.cli("restore", saved[0]).stdout
+    with Api(new.url, saved[1]) as site:
+        assert site.get("/v1/readers/fan/profile").status_code == 401
+    assert "! Keys made with another signing key: 1.\n      Set BROADSHEET_SIGNING_KEY" in new.cli("status").stdout
+    new.write(f"/v1/keys/{new.read('/v1/keys')['items'][0]['id']}", method="DELETE")
+    eventually(lambda: new.read("/v1/status")["ok"])
+
+
 def test_a_running_server_comes_back_as_the_saved_one_was(server, saved, start_server):
     file, key = saved
-    new = start_server(admin_key="another-admin-key")
+    new = start_server(admin_key="another-admin-key", signing_key=server.cli("key", "--signing").stdout.strip())
     restored = new.cli("restore", file)
     assert restored.stdout.endswith("has restarted on it.\n"), restored.stderr
     with Api(new.url, key) as site:

@@ -67,6 +67,11 @@ def test_a_request_is_logged_by_its_id_in_each_service_without_its_reader_or_key
     assert not re.search(f"private-name|{server.key}", server.log.read_text())
 
 
+def test_json_logs_say_how_to_make_the_first_account_and_leave_out_the_link(server):
+    eventually(lambda: "`broadsheet accounts invite --role admin`" in server.log.read_text())
+    assert "invitation=" not in server.log.read_text()
+
+
 @pytest.mark.embedded
 def test_a_changed_solr_schema_is_reindexed_by_itself(start_server):
     server = start_server(solr_url=None)

@@ -24,7 +24,7 @@ def running(server):
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    with running(Server(tmp_path_factory.mktemp("demo"), "--demo", admin_key=None)) as server:
+    with running(Server(tmp_path_factory.mktemp("demo"), "--demo", admin_key=None, signing_key=None)) as server:
         eventually(lambda: "Broadsheet is serving" in server.log.read_text(), seconds=180)
         yield server
 
@@ -58,13 +58,17 @@ def test_the_demo_prints_two_different_lists_and_its_address(demo):
     assert [path.name for path in demo.data.iterdir()] == ["demo"]
 
 
-def test_the_key_is_generated_private_and_found_by_commands(demo):
-    stored = demo.data / "demo" / "admin.key"
-    key = broadsheet("key", url=demo.url).stdout
+@pytest.mark.parametrize(("file", "options"), [("admin.key", []), ("signing.key", ["--signing"])])
+def test_the_keys_are_generated_private_and_printed_on_demand(demo, file, options):
+    stored = demo.data / "demo" / file
+    key = broadsheet("key", *options, url=demo.url).stdout
     assert key == stored.read_text()
     assert len(key) > 40
     assert key.strip() not in demo.log.read_text()
     assert stat.S_IMODE(stored.stat().st_mode) == 0o600
+
+
+def test_commands_find_the_key_by_themselves(demo):
     assert "For sports-fan" in broadsheet("recommend", "sports-fan", url=demo.url).stdout
     assert httpx.get(f"{demo.url}/v1/recommendations?reader=sports-fan").status_code == 401
 
@@ -108,6 +112,18 @@ def test_a_wrong_setting_is_named(tmp_path):
     )
 
 
+def test_services_that_run_apart_do_not_make_up_keys_of_their_own(tmp_path):
+    assert (
+        one_sentence(broadsheet("serve", "hybrid", "--data", tmp_path, "--port", free_port(), admin_key="shared"))
+        == "Services that run apart need the same BROADSHEET_ADMIN_KEY and BROADSHEET_SIGNING_KEY."
+    )
+
+
+@pytest.mark.parametrize("url", ["localhost:8000", "http://", "http://127.0.0.1:port", "http://[::1"])
+def test_a_command_names_a_wrong_address(url):
+    assert one_sentence(broadsheet("status", url=url)).startswith("The setting BROADSHEET_URL is wrong: write it as")
+
+
 def test_a_command_with_no_server_is_told_so():
     url = f"http://127.0.0.1:{free_port()}"
     assert one_sentence(broadsheet("recommend", "anyone", url=url)).startswith(f"No Broadsheet answers at {url}")
@@ -125,6 +141,7 @@ def test_a_server_beside_another_survives_kills_and_takes_its_children_with_it(d
         orphans = family(server)
         server.process.kill()
         server.process.wait()
+        assert one_sentence(broadsheet("key", url=server.url)).startswith("You are running no Broadsheet")
         server.start()
         assert all_ended(orphans)
         server.add_articles({"id": "after", "title": "Bridge reopens to cyclists"})

@@ -33,7 +33,7 @@ def personal():
 
 @pytest.fixture
 def context(tmp_path):
-    return Context("hybrid", Settings(data=tmp_path, admin_key="admin"))
+    return Context("hybrid", Settings(data=tmp_path, admin_key="admin", signing_key="signing"))
 
 
 def test_without_the_revocations_only_what_is_published_is_served(context):

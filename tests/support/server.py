@@ -97,7 +97,7 @@ class Server(Api):
         self.port = free_port()
         self.data = folder / "data"
         self.log = folder / "server.log"
-        self.settings = {"admin_key": ADMIN_KEY} | settings
+        self.settings = {"admin_key": ADMIN_KEY, "signing_key": "signing-key-for-tests"} | settings
         self.arguments = arguments
         self.process = None
         folder.mkdir(parents=True, exist_ok=True)

@@ -24,7 +24,10 @@ _STANDARD = Path("-")
 def backup(
     file: Annotated[Path, typer.Argument(help="Where to write it; - is standard output.")], data: Data = None
 ) -> None:
-    """Save everything, as it is at one instant, while serving."""
+    """Save all data as it is at one instant, while serving.
+
+    The signing key is left out: keep what `broadsheet key --signing` prints somewhere else.
+    """
     from services.cli.backup.saving import save
 
     settings = _stores(data)
@@ -44,7 +47,7 @@ def restore(
 
     settings = _stores(data)
     # Asked first, since a server that is restarting is not registered.
-    running = registry.stores_of(settings.url)
+    running = registry.running_at(settings.url)
     # What we store is readers' data.
     os.umask(0o077)
     with (
@@ -53,8 +56,9 @@ def restore(
     ):
         rows = restore(settings, source, replace=replace)
     print(f"Restored {_described(rows)} into {_place(settings)}.")
-    if running and Path(running["data"]) == settings.data.resolve():
-        _wait_for_restart(settings)
+    print("Its keys and sessions work only where BROADSHEET_SIGNING_KEY is that of the server that was saved.")
+    if running and Path(running.data) == settings.data.resolve():
+        _wait_for_restart()
 
 
 def _stores(data: Path | None) -> "Settings":
@@ -66,8 +70,8 @@ def _stores(data: Path | None) -> "Settings":
         return Settings(data=data.expanduser())
     named_server = "url" in settings.model_fields_set
     named_stores = not settings.model_fields_set.isdisjoint({"data", "database_url"})
-    if (running := registry.stores_of(settings.url)) and (named_server or not named_stores):
-        return Settings(**running)
+    if (running := registry.running_at(settings.url)) and (named_server or not named_stores):
+        return Settings.model_validate(running._asdict())
     if named_server and not named_stores:
         raise InvalidError(
             f"You are running no Broadsheet at {settings.url}. Name its data folder with --data, or for Compose "
@@ -114,17 +118,17 @@ def _explained(failure: str) -> Iterator[None]:
         raise InvalidError(f"{failure}, as the database said: {cause_of(error)}") from None
 
 
-def _wait_for_restart(settings: "Settings") -> None:
+def _wait_for_restart() -> None:
     from services.cli.client import Client
 
-    client = Client(settings)
+    client = Client()
     for _ in range(600):
         with suppress(BroadsheetError):
             client.call("GET", "/health/ready")
-            print(f"The server at {settings.url} has restarted on it.")
+            print(f"The server at {client.url} has restarted on it.")
             return
         time.sleep(0.5)
-    raise InvalidError(f"The server at {settings.url} is not ready yet; its log says why.")
+    raise InvalidError(f"The server at {client.url} is not ready yet; its log says why.")
 
 
 def _described(rows: Counter[str]) -> str:

@@ -85,7 +85,6 @@ def _advance_sequences(connection: Connection, loaded: dict[str, Table]) -> None
 def _start_afresh(connection: Connection) -> None:
     for table in (tables.followers, tables.leases, tables.workers):
         connection.execute(delete(table))
-    connection.execute(update(tables.signing).values(admins=None))
     # A new origin is what makes running servers restart, and Solr's cores refill.
     origin = tables.counters.c.name == "origin"
     connection.execute(update(tables.counters).where(origin).values(value=secrets.randbits(62)))

@@ -1,4 +1,4 @@
-"""What a server must have to itself before it starts anything: its data folder, its port and its key."""
+"""What a server must have to itself before it starts anything: its data folder, its port and its keys."""
 
 import errno
 import secrets
@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+from pydantic import SecretStr
 
 from services.cli.registry import write_private
 from services.common.errors import ConflictError, InvalidError
@@ -53,8 +54,10 @@ def listen(held: socket.socket) -> None:
     held.listen()
 
 
-def stored_admin_key(data: Path) -> str:
-    path = data / "admin.key"
+def secret(given: SecretStr | None, path: Path, prefix: str = "") -> str:
+    """The operator's own, or else one that is made on the first start and kept in that file."""
+    if given:
+        return given.get_secret_value()
     if not path.exists():
-        write_private(path, f"bs_{secrets.token_urlsafe(32)}\n")
+        write_private(path, f"{prefix}{secrets.token_urlsafe(32)}\n")
     return path.read_text().strip()

@@ -54,6 +54,8 @@ def _run(services: Sequence[str], *, host: str, port: int, data: Path | None, de
         _set(DATABASE_URL="", SOLR_URL="")
         if load(Settings).database_url or load(Settings).solr_url:
             raise InvalidError("The demo keeps its own data: unset BROADSHEET_SECRETS to run it.")
+    if len(services) < len(SERVICES) and not (load(Settings).admin_key and load(Settings).signing_key):
+        raise InvalidError("Services that run apart need the same BROADSHEET_ADMIN_KEY and BROADSHEET_SIGNING_KEY.")
     address = _address(host, port)
     _set(DATA=str(folder), **{f"{service.upper()}_URL": address for service in services})
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -66,10 +68,9 @@ def _run(services: Sequence[str], *, host: str, port: int, data: Path | None, de
         # Callers of a lone server may as well queue while it starts. A replica's should go to another.
         if len(services) == len(SERVICES):
             claims.listen(listener)
-        given = load(Settings).admin_key
-        key = given.get_secret_value() if given else claims.stored_admin_key(folder)
-        _set(ADMIN_KEY=key, URL=address if demo else load(Settings).url)
-        running.enter_context(registry.registered(address, key, load(Settings)))
+        note = _note(address, load(Settings))
+        _set(ADMIN_KEY=note.admin_key, SIGNING_KEY=note.signing_key, URL=address if demo else load(Settings).url)
+        running.enter_context(registry.registered(note))
         solr = None if load(Settings).solr_url else running.enter_context(embedded_solr(load(Settings)))
         if solr:
             _set(SOLR_URL=solr.url)
@@ -81,6 +82,16 @@ def _run(services: Sequence[str], *, host: str, port: int, data: Path | None, de
         running.enter_context(Child("worker", worker, folder=folder))
         claims.listen(listener)
         uvloop.run(serve(gateway, listener, announce(gateway, settings, address, solr, demo=demo)))
+
+
+def _note(address: str, settings: Settings) -> registry.Note:
+    return registry.Note(
+        url=address,
+        admin_key=claims.secret(settings.admin_key, settings.data / "admin.key", prefix="bs_"),
+        signing_key=claims.secret(settings.signing_key, settings.data / "signing.key"),
+        data=str(settings.data),
+        database_url=settings.database_url.get_secret_value() if settings.database_url else None,
+    )
 
 
 def _run_site_alone(host: str, port: int) -> None:
@@ -131,9 +142,7 @@ def _set(**settings: str) -> None:
 def _gateway(services: Sequence[str], settings: Settings, site: "FastAPI | None") -> "Gateway":
     # These load while Solr is starting.
     from services.cli.launcher.gateway import Gateway
-    from services.cli.launcher.signing import signing_secret
     from services.common.context import Context
-    from services.common.database import Database
     from services.common.embedding import model_files
     from services.common.migrations import migrate
 
@@ -145,12 +154,8 @@ def _gateway(services: Sequence[str], settings: Settings, site: "FastAPI | None"
         load(kind)
     if {"classifier", "popularity"} & set(services):
         model_files(settings.embedding_model)
-    databases = [Database(service, settings) for service in services]
-    for database in databases:
-        migrate(database)
-        _set(SIGNING_KEY=signing_secret(database, settings))
-        database.close()
-    contexts = [Context(service, load(Settings)) for service in services]
+    contexts = [Context(service, settings) for service in services]
     for context in contexts:
+        migrate(context.database)
         context.database.pin()
     return Gateway([import_module(f"services.{context.service}.app").create_app(context) for context in contexts], site)

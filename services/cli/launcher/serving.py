@@ -9,9 +9,9 @@ import time
 from collections.abc import Coroutine
 from typing import TYPE_CHECKING, Any
 
+import orjson
 import uvicorn
 
-from services.cli import accounts
 from services.cli.launcher.cors import with_cors
 from services.cli.launcher.solr import EmbeddedSolr
 from services.common.errors import RestoredError, UnavailableError
@@ -74,13 +74,28 @@ async def announce(
         from services.cli.demo import show
 
         await asyncio.to_thread(show, settings)
-    # The link is a secret, and JSON logs are shipped elsewhere.
-    if settings.url_of("profile") == address and settings.log_format == "text":
-        await asyncio.to_thread(accounts.offer_first_admin, settings, address)
+    if settings.url_of("profile") == address:
+        await asyncio.to_thread(_offer_first_account, settings, address)
     if settings.log_format == "json":
         log.info("Ready.")
     else:
         print(f"Broadsheet is serving at {address} (API pages: {address}/docs; data: {settings.data})", flush=True)
+
+
+def _offer_first_account(settings: Settings, address: str) -> None:
+    from services.common.peers import Peers
+    from services.common.readers import FIRST_ADMIN_PATH
+
+    call = Peers(settings).call_blocking
+    if settings.log_format == "json":
+        # The link is a secret, and JSON logs are shipped elsewhere.
+        if not orjson.loads(call("profile", "GET", "/v1/accounts"))["items"]:
+            log.info(
+                "The site has no account yet: `broadsheet accounts invite --role admin` prints a link to make one."
+            )
+    elif code := orjson.loads(call("profile", "POST", FIRST_ADMIN_PATH)):
+        link = f"{settings.public_url or address}/join?invitation={code}"
+        print(f"Make the admin's account (the link works once): {link}", flush=True)
 
 
 async def _not_ready(gateway: "Gateway") -> Exception | None:

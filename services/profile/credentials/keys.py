@@ -7,9 +7,11 @@ from sqlalchemy import Connection, func, insert, select, update
 
 from services.common import clock
 from services.common.access import api_router
-from services.common.callers import Caller, KeyScope, new_id
+from services.common.callers import Caller, KeyScope, Signer, new_id
 from services.common.errors import NotFoundError
 from services.common.service import ContextDep, GateDep
+from services.common.settings import Settings
+from services.common.status import Watch
 from services.common.wire import Id, Model, Page, Time
 from services.profile.credentials import revocations
 from services.profile.tables import keys
@@ -51,6 +53,13 @@ class NewKey(Key):
     """It is not stored, so it cannot be shown again."""
 
 
+def watch(settings: Settings) -> Watch:
+    """For a backup that was restored without its signing key, or replicas that were given different ones."""
+    others = select(func.count()).where(keys.c.revoked_at.is_(None), keys.c.signer != Signer(settings).fingerprint)
+    fix = "Set BROADSHEET_SIGNING_KEY to that of the server that made them, or revoke them and make new ones."
+    return Watch("keys made with another signing key", others, 0, fix)
+
+
 @router.post("/v1/keys")
 def create_key(body: KeyIn, context: ContextDep, gate: GateDep) -> NewKey:
     """Make a key. It works at once, on every service."""
@@ -59,7 +68,7 @@ def create_key(body: KeyIn, context: ContextDep, gate: GateDep) -> NewKey:
     row = {"id": caller.id, "name": body.name, "kind": body.kind, "scopes": caller.scopes}
     key = Key.model_validate(row | {"hint": secret[-4:], "created_at": caller.issued_at})
     with context.database.write() as connection:
-        connection.execute(insert(keys), key.model_dump())
+        connection.execute(insert(keys), key.model_dump() | {"signer": gate.signer.fingerprint})
     return NewKey(**key.model_dump(), key=secret)
 
 

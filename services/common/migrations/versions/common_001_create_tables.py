@@ -41,8 +41,3 @@ def upgrade() -> None:
         sa.Column("memory", sa.BigInteger(), nullable=False),
         sa.Column("troubles", sa.JSON(), nullable=False),
     )
-    op.create_table(
-        "signing",
-        sa.Column("secret", sa.Text(), primary_key=True),
-        sa.Column("admins", sa.Text()),
-    )
