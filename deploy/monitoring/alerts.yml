@@ -2,18 +2,20 @@ groups:
   - name: broadsheet
     rules:
       - alert: BroadsheetServiceDown
-        # A service with no replicas has no series left, so it is known by having had one.
-        expr: max by (service) (max_over_time(broadsheet_ready[1h])) unless max by (service) (broadsheet_ready) == 1
+        # A service with no replicas has no series, so each is asked for by name.
+        expr: >
+          max by (service) (broadsheet_ready) == 0
+          or absent(broadsheet_ready{service="ingest"})
+          or absent(broadsheet_ready{service="classifier"})
+          or absent(broadsheet_ready{service="popularity"})
+          or absent(broadsheet_ready{service="profile"})
+          or absent(broadsheet_ready{service="hybrid"})
         for: 2m
         labels: {severity: page}
         annotations:
-          summary: "No replica of {{ $labels.service }} is ready. `broadsheet status` says why."
-      - alert: BroadsheetNotScraped
-        expr: absent(broadsheet_ready)
-        for: 2m
-        labels: {severity: page}
-        annotations:
-          summary: Prometheus reaches no replica. Check that Broadsheet is running, and that its key is not revoked.
+          summary: >-
+            No replica of {{ $labels.service }} is ready. `broadsheet status` says why; if it says that all is well,
+            check that Prometheus's key is not revoked.
       - alert: BroadsheetRequestsFailing
         expr: >
           sum by (route) (rate(broadsheet_request_seconds_count{route=~"/v1/.*", status=~"5.."}[5m]))
