@@ -4,12 +4,12 @@ import random
 from dataclasses import dataclass
 from itertools import count, islice
 
+from more_itertools import chunked
 from rich.progress import track
 
 from benchmarks.speed.corpus import favourite
 from services.common import clock
 from services.hybrid.briefs import RANDOM_DIGITS
-from services.popularity.keys import chunks
 
 # Those whose lists are timed. Each has typed weights and this many reads.
 REGULARS, REGULARS_READS = 1_000, 100
@@ -65,7 +65,7 @@ def history(size):
 
 def fill(server, size, corpus):
     def send(kind, items, total, batch):
-        for some in track(chunks(islice(items, total), batch), f"Loading {kind}", total / batch, transient=True):
+        for some in track(chunked(islice(items, total), batch), f"Loading {kind}", total / batch, transient=True):
             server.write(f"/v1/{kind}", {kind: some})
 
     send("articles", map(corpus.article, count()), size.articles, 2_000)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, Generic
 
+from more_itertools import chunked
 from sqlalchemy import Connection, Table, delete, select
 
 from services.common.changes import SILENCE
@@ -16,6 +17,7 @@ from services.common.peers import Peers
 from services.common.tables import positions
 from services.common.topics import C, Topic
 
+_PAGE = 500
 # A whole page of an import would hold the event loop for over 100 ms.
 _AT_ONCE = 25
 _ROOM_FOR_REQUESTS = 0.005
@@ -32,7 +34,7 @@ def follower(
     apply: Callable[[Connection, Any], None],
     *,
     prepare: Callable[[list[C]], Any] = lambda changes: changes,
-    batch: int = 500,
+    batch: int = _PAGE,
 ) -> Job:
     """A job that applies each change exactly once, in the transaction that moves our position.
 
@@ -58,10 +60,9 @@ def follower(
 
 def look_up(peers: Peers, topic: Topic[C], ids: Collection[str]) -> dict[str, C]:
     """Some rows of a topic as they are now, for a caller that keeps no copy."""
-    wanted = list(ids)
     found: dict[str, C] = {}
-    for start in range(0, len(wanted), 500):
-        reply = peers.call_blocking(topic.owner, "POST", f"{topic.path}/lookup", json=wanted[start : start + 500])
+    for some in chunked(ids, _PAGE):
+        reply = peers.call_blocking(topic.owner, "POST", f"{topic.path}/lookup", json=some)
         found |= {change.id: change for change in topic.page.model_validate_json(reply).changes}
     return found
 
@@ -109,16 +110,15 @@ class Mirror(Generic[C]):
         query = {
             "follower": f"{self._context.service}@{self._context.replica}",
             "after": self._position,
-            "limit": 500,
+            "limit": _PAGE,
             "patient": str(self.loaded.is_set()),
         }
         reply = await self._context.peers.call(self.topic.owner, "GET", self.topic.path, params=query)
         page = self.topic.page.model_validate_json(reply)
-        step = _AT_ONCE if self.loaded.is_set() else len(page.changes) or 1
-        for start in range(0, len(page.changes), step):
-            if start:
+        for number, some in enumerate(chunked(page.changes, _AT_ONCE if self.loaded.is_set() else _PAGE)):
+            if number:
                 await asyncio.sleep(_ROOM_FOR_REQUESTS)
-            self._apply(page.changes[start : start + step])
+            self._apply(some)
         self._position = page.position
         if page.caught_up:
             self.loaded.set()
