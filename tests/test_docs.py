@@ -3,7 +3,9 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
+from services.cli.main import app
 from services.common.settings import FromEnvironment
 
 ROOT = Path(__file__).parent.parent
@@ -41,5 +43,27 @@ def test_the_readme_links_every_page():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    def is_broken(file, heading):
+        target = page.parent / file if file else page
+        return not target.exists() or (heading and heading not in anchors(target))
+
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text())
+    assert [link for link in links if is_broken(*link)] == []
+
+
+def anchors(page):
+    """As GitHub makes them."""
+    headings = re.findall(r"^#+ (.+)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def commands(group, words=()):
+    for name, command in group.commands.items():
+        yield from commands(command, (*words, name)) if hasattr(command, "commands") else [" ".join((*words, name))]
+
+
+def test_the_commands_page_has_every_command():
+    documented = re.findall(
+        r"^\| `([a-z -]+?)(?: [A-Z\[].*?)?` \|", (ROOT / "docs/commands.md").read_text(), re.MULTILINE
+    )
+    assert sorted(documented) == sorted(commands(get_command(app)))

@@ -76,7 +76,7 @@ app = _group(
             {
                 "add": sources.add,
                 "list": sources.list_sources,
-                "change": sources.change,
+                "set": sources.change,
                 "pause": sources.pause,
                 "resume": sources.resume,
                 "remove": sources.remove,
