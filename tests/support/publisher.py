@@ -79,5 +79,7 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError):
             self.server.routes.get(self.path, lambda request: request.send_error(404))(self)
 
+    do_CONNECT = do_GET  # noqa: N815
+
     def log_message(self, *_):
         pass

@@ -22,6 +22,13 @@ def is_public(address: str) -> bool:
     return ip.is_global and not ip.is_multicast
 
 
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
 def same_server(one: httpx.URL, other: httpx.URL) -> bool:
     """Another port is another program, but http and https on their usual ports are one site."""
     return (one.host, one.port) == (other.host, other.port)

@@ -3,8 +3,9 @@
 import asyncio
 import ssl
 import zlib
+from base64 import b64encode
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import aclosing, asynccontextmanager, suppress
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from weakref import WeakValueDictionary
@@ -16,7 +17,8 @@ from services.ingest.errors import FetchError, FormatError
 from services.ingest.formats.dates import parse_date
 from services.ingest.formats.markup import web_address
 from services.ingest.settings import IngestSettings
-from services.ingest.web.addresses import allowed_addresses, same_server
+from services.ingest.web.addresses import same_server
+from services.ingest.web.connecting import Connector, tls_error_in
 
 ROBOT_NAME = "Broadsheet"
 MAX_REDIRECTS = 8
@@ -30,6 +32,7 @@ _ADVICE = {
     401: "It asks for a password; put one in the address, as https://name:password@host/.",
     403: "The site does not let feed readers in.",
     404: "The feed may have moved; look for its new address.",
+    407: "The proxy asks for a password; put one in HTTP_PROXY, as http://name:password@host:port.",
     410: "The publisher has removed it for good.",
     429: "The site asks us to come less often.",
 }
@@ -49,10 +52,7 @@ class Fetcher:
         self._deadline = settings.fetch_timeout_seconds
         self._max_bytes = int(settings.fetch_max_mb * 1e6)
         self._turns: WeakValueDictionary[bytes, asyncio.Semaphore] = WeakValueDictionary()
-        # Connections are made by IP address, so one that was kept would skip the next host's certificate check.
-        self._transport = httpx.AsyncHTTPTransport(
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=0)
-        )
+        self._connector = Connector(proxy_guards=settings.fetch_proxy_guards)
         self._headers = {
             "User-Agent": f"{ROBOT_NAME}/{version('broadsheet')} (self-hosted news reader)",
             "Accept": "application/rss+xml, application/atom+xml, application/feed+json, */*;q=0.8",
@@ -108,23 +108,10 @@ class Fetcher:
         raise FetchError(f"The address redirects more than {MAX_REDIRECTS} times, probably in a loop.")
 
     async def _send(self, url: httpx.URL, trusted: httpx.URL, headers: Mapping[str, str]) -> httpx.Response:
-        *others, last = await allowed_addresses(url, trusted=trusted)
-
-        async def send(address: str, connect_timeout: float | None) -> httpx.Response:
-            request = httpx.Request(
-                "GET",
-                url.copy_with(host=address),
-                headers=httpx.Headers({**self._headers, **headers, "Host": url.netloc.decode()}, encoding="utf-8"),
-                extensions={"sni_hostname": url.raw_host.decode(), "timeout": {"connect": connect_timeout}},
-            )
-            if trusted.userinfo and same_server(url, trusted) and url.scheme in (trusted.scheme, "https"):
-                request = next(httpx.BasicAuth(trusted.username, trusted.password).auth_flow(request))
-            return await self._transport.handle_async_request(request)
-
-        for address in others:
-            with suppress(httpx.ConnectError, httpx.ConnectTimeout):
-                return await send(address, 3)
-        return await send(last, None)
+        sent = httpx.Headers({**self._headers, **headers}, encoding="utf-8")
+        if trusted.userinfo and same_server(url, trusted) and url.scheme in (trusted.scheme, "https"):
+            sent["Authorization"] = f"Basic {b64encode(f'{trusted.username}:{trusted.password}'.encode()).decode()}"
+        return await self._connector.send(url.copy_with(userinfo=b""), sent, trusted=trusted)
 
     async def _read(self, response: httpx.Response) -> bytes:
         """httpx would inflate a compressed body without any limit."""
@@ -164,13 +151,12 @@ def _seconds_to_wait(retry_after: str) -> float | None:
 
 
 def _in_plain_words(error: BaseException) -> str:
-    cause: BaseException | None = error
-    while cause:
-        if isinstance(cause, ssl.SSLCertVerificationError):
-            return f"The site's TLS certificate cannot be trusted: {cause.verify_message.rstrip('.')}."
-        if isinstance(cause, ssl.SSLError):
-            return "No secure connection could be made. The site may speak only http://."
-        cause = cause.__cause__ or cause.__context__
+    if isinstance(refusal := tls_error_in(error), ssl.SSLCertVerificationError):
+        return f"The site's TLS certificate cannot be trusted: {refusal.verify_message.rstrip('.')}."
+    if refusal:
+        return "No secure connection could be made. The site may speak only http://."
+    if isinstance(error, httpx.ProxyError):
+        return f"The proxy refused to connect to the site: {error}."
     if isinstance(error, httpx.ConnectError):
         return "Could not connect: the site is down or refuses connections."
     return "The site broke off the connection, or its answer was not HTTP."
