@@ -16,5 +16,6 @@ def _document(change: ClassificationChange) -> Document:
     return {
         "id": change.id,
         "published_at": clock.iso(change.published_at),
+        "top_category": next(iter(change.categories)).casefold(),
         "weights": [f"{payload_term(name)}|{weight}" for name, weight in change.categories.items()],
     }

@@ -33,7 +33,10 @@ articles = Table(
     # Last, so that SQLite reads the other columns without walking through these.
     Column("body", Text, nullable=False),
     Column("body_html", Text, nullable=False),
-    Index("ix_articles_newest", "deleted", "published_at", "id"),
+    # None begins with `deleted`, or SQLite would walk it in place of looking a few ids up.
+    Index("ix_articles_newest", "published_at", "id"),
+    Index("ix_articles_source", "source", "published_at", "id"),
+    Index("ix_articles_section", "section", "published_at", "id"),
     Index("ix_articles_oldest", "from_feed", "arrived_at"),
 )
 
@@ -70,8 +73,8 @@ sightings = Table(
     Column("fingerprint", BigInteger, nullable=False),
     Column("published_at", Double, nullable=False),
     Column("among_newest", Boolean, nullable=False, default=False),
-    Index("ix_sightings_newest", "feed", "published_at"),
-    Index("ix_sightings_marked", "feed", "among_newest"),
+    Index("ix_sightings_newest", "feed", "published_at", "article"),
+    Index("ix_sightings_marked", "feed", "among_newest", "article"),
 )
 
 feeds = Table(

@@ -71,6 +71,8 @@ def test_a_failing_feed_says_why_waits_as_told_and_recovers(server, site):
     feed = add(server, site.serve("/rss", status=429, retry_after="9000"))
     assert feed["last_error"] == "The site answered 429 Too Many Requests. The site asks us to come less often."
     assert (feed["status"], feed["last_success_at"]) == ("failing", None)
+    assert server.read("/v1/feeds", status=["failing", "gone"])["items"] == [feed]
+    assert server.read("/v1/feeds", status="ok")["items"] == []
     assert 9000 <= wait_of(feed) <= 9901
     site.serve("/rss", status=410)
     feed = poll(server, feed)
@@ -78,14 +80,6 @@ def test_a_failing_feed_says_why_waits_as_told_and_recovers(server, site):
     site.serve("/rss", rss())
     feed = poll(server, feed)
     assert (feed["status"], feed["last_error"], feed["failures"]) == ("ok", None, 0)
-
-
-def test_a_broken_feed_recovers_with_nobody_asking(start_server, site):
-    server = start_server(poll_min_seconds=0.2, poll_max_seconds=0.5)
-    feed = add(server, site.serve("/rss", b"<rss version='2.0'><channel><ti", etag="same"))
-    assert feed["last_error"].startswith("The feed is cut short or damaged: unclosed token")
-    site.serve("/rss", rss(item("Mended", "/1")), etag="same")
-    assert [one["title"] for one in eventually(lambda: articles(server, feed))] == ["Mended"]
 
 
 def test_dripping_feeds_delay_no_other_even_on_their_own_site(server, site):

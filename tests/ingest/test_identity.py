@@ -6,9 +6,11 @@ from sqlalchemy import func, select
 from services.common import clock
 from services.common.errors import NotFoundError, UnavailableError
 from services.ingest import tables
-from services.ingest.articles import posting, retention, store
+from services.ingest.articles import listing, posting, retention, store
 from services.ingest.articles.intake import Origin, take_in
-from services.ingest.articles.models import ArticleIn
+from services.ingest.articles.models import ArticleIn, ListQuery
+from services.ingest.feeds.models import FeedIn
+from services.ingest.feeds.store import subscribe
 from services.ingest.formats.feeds import parse_feed
 from tests.support.publisher import item, rss
 
@@ -45,6 +47,14 @@ class Desk:
         query = select(tables.articles).where(tables.articles.c.deleted == deleted)
         with self.database.read() as connection:
             return connection.execute(query.order_by(tables.articles.c.published_at.desc())).all()
+
+    def listed(self, **filters):
+        """The titles, a page of one at a time."""
+        with self.database.read() as connection:
+            pages = [listing.newest(connection, ListQuery(limit=1, **filters))]
+            while cursor := pages[-1].next_cursor:
+                pages.append(listing.newest(connection, ListQuery(limit=1, cursor=cursor, **filters)))
+        return [card.title for page in pages for card in page.items]
 
     def titles(self):
         return [row.title for row in self.rows()]
@@ -249,3 +259,23 @@ def test_nothing_is_purged_while_saved_articles_are_unknown(desk):
     with pytest.raises(UnavailableError):
         desk.purge(unreachable)
     assert len(desk.rows()) == 1
+
+
+def test_a_feed_and_its_folder_list_each_article_once_by_its_current_date(desk):
+    with desk.database.write() as connection:
+        one, two = (subscribe(connection, FeedIn(url=f"{URL}/{name}", folder="Coast"))[0] for name in "ab")
+    desk.poll(FERRY, OTHER, feed=one)
+    desk.poll(FERRY, feed=two)
+    assert desk.listed(folder="Coast") == desk.listed(feed=one) == [OTHER["title"], FERRY["title"]]
+    desk.post(published_at=START - 10)
+    assert desk.listed(folder="Coast") == ["By API", OTHER["title"]]
+    desk.post(published_at=START - 90, section="Sea")
+    assert desk.listed(feed=one) == [OTHER["title"], "By API"]
+    assert desk.listed(feed=one, section="Sea") == ["By API"]
+    desk.post(expires_at=START - 1)
+    assert (desk.listed(folder="Coast"), desk.listed(feed=two)) == ([OTHER["title"]], [])
+
+
+def test_a_date_in_an_unknown_zone_is_kept(desk):
+    desk.poll(FERRY | {"pubDate": "Tue, 10 Mar 2026 14:30:00 XYZT"})
+    assert desk.rows()[0].published_at == START - 7 * clock.DAY

@@ -1,20 +1,22 @@
 """Articles that arrive in a feed: each item is recognised or added."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
+from more_itertools import chunked
 from sqlalchemy import Connection, delete, select
 
 from services.common import clock
+from services.common.lookups import AT_ONCE, look_up
 from services.common.urls import canonical_url
 from services.ingest.articles import identity, sightings, store, teasers
 from services.ingest.articles.identity import Clue, Identified
 from services.ingest.articles.store import Row
-from services.ingest.articles.teasers import is_teaser
 from services.ingest.formats.items import Item, ParsedFeed
 from services.ingest.tables import article_keys, articles, purged_keys
 
 _NAMES = {Clue.URL, Clue.GUID}
+_PURGED = select(purged_keys)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +41,7 @@ def take_in(connection: Connection, feed: ParsedFeed, origin: Origin) -> Taken:
     owners = store.known_by(connection, keys)
     rows = store.rows_of(connection, set(owners.values()))
     seen = sightings.last_seen(connection, origin.id, rows)
-    purged = _purged(connection, set(keys) - set(owners))
+    purged = {row.key for row in look_up(connection, _PURGED, purged_keys.c.key, set(keys) - set(owners))}
     matches = _match(items, owners, rows, seen)
 
     taken, now = Taken(), clock.now()
@@ -66,7 +68,7 @@ def take_in(connection: Connection, feed: ParsedFeed, origin: Origin) -> Taken:
             taken.created.append(row["id"])
         sighted.append((one, row))
 
-    for chunk in store.in_chunks(shared):
+    for chunk in chunked(shared, AT_ONCE):
         # A URL that the API posted still names its article, whatever a feed does with it.
         from_feed = select(articles.c.from_feed).where(articles.c.id == article_keys.c.article).scalar_subquery()
         connection.execute(delete(article_keys).where(article_keys.c.key.in_(chunk), from_feed))
@@ -136,7 +138,7 @@ def _merged(old: Row, item: Item, origin: Origin, *, edited: bool) -> Row:
     given = {name: value for name, value in _fields(item).items() if value}
     if canonical_url(item.url) == canonical_url(old["url"]):
         del given["url"]
-    if is_teaser(item.body) and len(item.body) < len(old["body"]) and not is_teaser(old["body"]):
+    if teasers.is_teaser(item.body) and len(item.body) < len(old["body"]) and not teasers.is_teaser(old["body"]):
         given = {name: value for name, value in given.items() if name not in ("body", "body_html")}
     newer = given.get("updated_at", 0) > (old["updated_at"] or old["arrived_at"])
     row |= {name: value for name, value in given.items() if edited or newer or not old[name]}
@@ -154,8 +156,3 @@ def _note(connection: Connection, sighted: Sequence[tuple[Identified, Row]], ori
     if origin.full_text:
         # A page that several items share is not any one's text.
         teasers.queue(connection, origin.id, (row for one, row in sighted if Clue.URL in one.keys))
-
-
-def _purged(connection: Connection, keys: Iterable[int]) -> set[int]:
-    queries = (select(purged_keys.c.key).where(purged_keys.c.key.in_(chunk)) for chunk in store.in_chunks(keys))
-    return {key for query in queries for key in connection.scalars(query)}

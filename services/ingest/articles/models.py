@@ -1,6 +1,6 @@
 """What the article routes take and give."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -30,6 +30,7 @@ def _language(tag: str) -> str:
 
 WebAddress = Annotated[str, STORABLE, AfterValidator(_web_address)]
 Name = Annotated[str, Field(max_length=256), STORABLE, AfterValidator(markup.one_line)]
+Choices = Annotated[tuple[Name, ...], Field(max_length=100)]
 Prose = Annotated[str, Field(max_length=BODY_LENGTH), STORABLE]
 
 
@@ -89,6 +90,38 @@ class Article(ArticleCard):
     arrived_at: Time
     embargo_until: Time | None
     expires_at: Time | None
+
+
+class ListQuery(Model):
+    feed: Id | None = None
+    """A feed's id."""
+    folder: Name | None = None
+    """Any of the feeds in it."""
+    source: Name | None = None
+    section: Name | None = None
+    limit: int = Field(50, ge=1, le=10_000)
+    cursor: str | None = None
+
+
+class SearchQuery(Model):
+    q: Annotated[str, Field(max_length=200), STORABLE] = ""
+    """Words that must all appear. `"a phrase"` and `-word` work; all else is plain text."""
+    source: Choices = ()
+    section: Choices = ()
+    tag: Choices = ()
+    author: Choices = ()
+    language: Choices = ()
+    feed: Choices = ()
+    category: Choices = ()
+    """The article's strongest, in any letter case."""
+    restricted: bool | None = None
+    since: Time | None = None
+    """Published at or after."""
+    until: Time | None = None
+    """Published before."""
+    sort: Literal["relevance", "newest", "oldest"] = "relevance"
+    limit: int = Field(20, ge=1, le=200)
+    cursor: str | None = None
 
 
 class Highlights(Model):

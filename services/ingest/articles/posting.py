@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, select, update
 
 from services.common import clock
 from services.common.database import Database, insert_into
@@ -12,7 +12,7 @@ from services.ingest.articles.models import ArticleIn, Stored
 from services.ingest.articles.store import Row
 from services.ingest.formats import markup
 from services.ingest.formats.items import summary_of
-from services.ingest.tables import article_keys, pages, sightings
+from services.ingest.tables import article_keys, sightings
 
 
 def post(database: Database, posted: Sequence[ArticleIn]) -> Stored:
@@ -38,6 +38,8 @@ def post(database: Database, posted: Sequence[ArticleIn]) -> Stored:
             else:
                 twin = None
             row = _placed(fields | {"id": article}, old or twin, now)
+            if twin:
+                row["feeds"] = sorted({*row["feeds"], *twin["feeds"]})
             owners[key] = article
             if row == old and not twin:
                 result.unchanged += 1
@@ -48,7 +50,7 @@ def post(database: Database, posted: Sequence[ArticleIn]) -> Stored:
         # An article comes before the news that it replaces another.
         store.save(connection, (changed | {twin_id: rows[twin_id] for twin_id in replaced}).values())
         for twin_id, article in replaced.items():
-            _hand_over(connection, twin_id, article)
+            _hand_over(connection, twin_id, rows[article])
         store.remember(connection, {key: article for key, article in owners.items() if article in changed})
     return result
 
@@ -90,10 +92,9 @@ def _placed(fields: Row, earlier: Row | None, now: float) -> Row:
     return row
 
 
-def _hand_over(connection: Connection, twin: str, article: str) -> None:
-    connection.execute(update(article_keys).where(article_keys.c.article == twin).values(article=article))
+def _hand_over(connection: Connection, twin: str, successor: Row) -> None:
+    connection.execute(update(article_keys).where(article_keys.c.article == twin).values(article=successor["id"]))
     for seen in connection.execute(select(sightings).where(sightings.c.article == twin)).all():
-        moved = seen._asdict() | {"article": article}
+        moved = seen._asdict() | {"article": successor["id"], "published_at": successor["published_at"]}
         connection.execute(insert_into(connection, sightings).values(moved).on_conflict_do_nothing())
-    for table in (pages, sightings):
-        connection.execute(delete(table).where(table.c.article == twin))
+    store.drop_from_feeds(connection, [twin])

@@ -7,11 +7,11 @@ from sqlalchemy import Connection, Select, delete, func, select, tuple_
 from services.common import clock
 from services.common.database import Database, insert_into
 from services.ingest.articles import store
-from services.ingest.tables import article_keys, articles, pages, purged_keys, sightings
+from services.ingest.tables import article_keys, articles, purged_keys
 
 _BATCH = 500
 # How long a deleted row stays, so that a follower that was down still hears of it.
-NOTICE = 30 * clock.DAY
+_NOTICE = 30 * clock.DAY
 
 
 def purge(database: Database, *, days: float, saved_among: Callable[[list[str]], Collection[str]]) -> None:
@@ -30,7 +30,7 @@ def purge(database: Database, *, days: float, saved_among: Callable[[list[str]],
             doomed = [store.emptied(row) for row in rows if row["from_feed"] and not row["deleted"]]
             store.save(connection, doomed)
             _leave_only_keys(connection, [row["id"] for row in doomed])
-    while batch := _read(database, old.where(articles.c.deleted_at < now - NOTICE, articles.c.replaced_by.is_(None))):
+    while batch := _read(database, old.where(articles.c.deleted_at < now - _NOTICE, articles.c.replaced_by.is_(None))):
         ids = [article for _, article in batch]
         with database.write() as connection:
             _leave_only_keys(connection, ids)
@@ -45,5 +45,5 @@ def _read(database: Database, query: Select[float, str]) -> list[tuple[float, st
 def _leave_only_keys(connection: Connection, ids: list[str]) -> None:
     keys = select(article_keys.c.key).where(article_keys.c.article.in_(ids))
     connection.execute(insert_into(connection, purged_keys).from_select(["key"], keys).on_conflict_do_nothing())
-    for table in (article_keys, sightings, pages):
-        connection.execute(delete(table).where(table.c.article.in_(ids)))
+    connection.execute(delete(article_keys).where(article_keys.c.article.in_(ids)))
+    store.drop_from_feeds(connection, ids)

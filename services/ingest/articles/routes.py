@@ -1,23 +1,25 @@
 from typing import Annotated
 
 from fastapi import Query
-from pydantic import FiniteFloat, TypeAdapter
-from sqlalchemy import select
 
 from services.common.access import CallerDep, allow, api_router
 from services.common.publishing import WAITABLE
 from services.common.service import ContextDep, provided
 from services.common.wire import Id, Page
-from services.ingest.articles import identity, posting, store, visibility
-from services.ingest.articles.cursors import read_cursor, write_cursor
-from services.ingest.articles.models import Article, ArticleCard, ArticlesIn, Name, SearchResults, Stored
-from services.ingest.articles.search import Archive, SearchQuery
-from services.ingest.tables import article_keys
+from services.ingest.articles import identity, listing, posting, store, visibility
+from services.ingest.articles.models import (
+    Article,
+    ArticleCard,
+    ArticlesIn,
+    ListQuery,
+    SearchQuery,
+    SearchResults,
+    Stored,
+)
+from services.ingest.articles.search import Archive
 
 router = api_router("articles")
 internal = api_router()
-
-_PLACE = TypeAdapter(tuple[FiniteFloat, Id])
 
 
 @router.post("/v1/articles", dependencies=[WAITABLE])
@@ -29,22 +31,10 @@ def post_articles(body: ArticlesIn, context: ContextDep) -> Stored:
 
 @router.get("/v1/articles")
 @allow("read")
-def list_articles(
-    context: ContextDep,
-    limit: Annotated[int, Query(ge=1, le=10_000)] = 50,
-    cursor: str | None = None,
-    feed: Id | None = None,
-    folder: Name | None = None,
-    source: Name | None = None,
-    section: Name | None = None,
-) -> Page[ArticleCard]:
+def list_articles(query: Annotated[ListQuery, Query()], context: ContextDep) -> Page[ArticleCard]:
     """The archive, newest first, without what is withdrawn, embargoed or expired."""
-    before = read_cursor(_PLACE, cursor) if cursor else None
-    equal = {name: value for name, value in {"source": source, "section": section}.items() if value}
     with context.database.read() as connection:
-        cards = store.newest(connection, limit=limit + 1, before=before, feed=feed, folder=folder, equal=equal)
-    last = cards[limit - 1] if len(cards) > limit else None
-    return Page(items=cards[:limit], next_cursor=write_cursor(_PLACE, (last.published_at, last.id)) if last else None)
+        return listing.newest(connection, query)
 
 
 @router.get("/v1/articles/{article:path}")
@@ -76,7 +66,4 @@ def search(
 def article_at(url: str, context: ContextDep) -> str | None:
     """The id of the article that has, or once had, this address."""
     with context.database.read() as connection:
-        found: str | None = connection.scalar(
-            select(article_keys.c.article).where(article_keys.c.key == identity.url_key(url))
-        )
-    return found
+        return next(iter(store.known_by(connection, [identity.url_key(url)]).values()), None)

@@ -2,7 +2,7 @@
 
 import html
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import Field, TypeAdapter
 
@@ -12,39 +12,22 @@ from services.common.context import Context
 from services.common.indexing import Indexer
 from services.common.solr import Core, Document
 from services.common.topics import ARTICLES, ArticleChange
-from services.common.wire import STORABLE, Model, Time
-from services.ingest.articles import store
+from services.ingest.articles import listing
 from services.ingest.articles.cursors import read_cursor, write_cursor
-from services.ingest.articles.models import FacetValue, Highlights, Hit, Name, SearchResults
+from services.ingest.articles.models import FacetValue, Highlights, Hit, SearchQuery, SearchResults
+from services.ingest.articles.store import Row
 from services.ingest.tables import articles
 
 # A facet's name in the API, and its field in Solr.
 FACETS = {"source": "source", "section": "section", "tag": "tags", "author": "author", "language": "language"}
 MAX_DEPTH = 10_000
 
-Choices = Annotated[tuple[Name, ...], Field(max_length=100)]
 _OFFSET: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(ge=0, le=MAX_DEPTH)])
+_ORDER = {"relevance": "score desc,published_at desc", "newest": "published_at desc", "oldest": "published_at asc"}
 # A phrase or a word, either of which a minus may exclude.
 _TERM = re.compile(r'(-?)(?:"([^"]+)"|(\S+))')
 # Hits and misses for phrase after phrase would spell a restricted body out, so only its headline and summary match.
 _OUTSIDE_THE_PAYWALL = "{!bool should=$open should=$teased}"
-
-
-class SearchQuery(Model):
-    q: Annotated[str, Field(max_length=200), STORABLE] = ""
-    """Words that must all appear. `"a phrase"` and `-word` work; all else is plain text."""
-    source: Choices = ()
-    section: Choices = ()
-    tag: Choices = ()
-    author: Choices = ()
-    language: Choices = ()
-    feed: Choices = ()
-    restricted: bool | None = None
-    since: Time | None = None
-    until: Time | None = None
-    sort: Literal["relevance", "newest", "oldest"] = "relevance"
-    limit: int = Field(20, ge=1, le=200)
-    cursor: str | None = None
 
 
 class Archive:
@@ -66,7 +49,6 @@ class Archive:
         return {
             **article.model_dump(include={"id", "restricted", "feeds", *FACETS.values()}, exclude_none=True),
             **{name: clock.iso(moment) for name, moment in times.items() if moment is not None},
-            "has_image": article.image is not None,
             self._title: article.title,
             self._text: [text for text in (article.title, summary, article.body) if text],
             **({self._teaser: [article.title, article.summary]} if article.restricted else {}),
@@ -74,11 +56,6 @@ class Archive:
 
     def search(self, query: SearchQuery, *, in_restricted_bodies: bool) -> SearchResults:
         start = read_cursor(_OFFSET, query.cursor) if query.cursor else 0
-        order = {
-            "relevance": "score desc,published_at desc",
-            "newest": "published_at desc",
-            "oldest": "published_at asc",
-        }
         reply = self._core.search(
             "{!edismax v=$words}" if in_restricted_bodies else _OUTSIDE_THE_PAYWALL,
             handler="search",
@@ -90,13 +67,13 @@ class Archive:
             pf=self._title,
             start=start,
             rows=query.limit,
-            sort=f"{order[query.sort]},id asc",
+            sort=f"{_ORDER[query.sort]},id asc",
             **{"hl.fl": f"{self._title},{self._text}", f"f.{self._title}.hl.fragsize": 0},
             **_filters(query),
         )
         found, end = reply["response"], start + query.limit
         with self._database.read() as connection:
-            cards = store.cards_of(connection, [hit["id"] for hit in found["docs"]])
+            cards = listing.cards_of(connection, [hit["id"] for hit in found["docs"]])
         counts = reply["facet_counts"]["facet_fields"]
         return SearchResults(
             items=[
@@ -112,7 +89,7 @@ class Archive:
             next_cursor=write_cursor(_OFFSET, end) if end < min(found["numFound"], MAX_DEPTH) else None,
         )
 
-    def _highlights(self, card: store.Row, marked: dict[str, list[str]]) -> Highlights:
+    def _highlights(self, card: Row, marked: dict[str, list[str]]) -> Highlights:
         title = next(iter(marked.get(self._title, [])), html.escape(card["title"]))
         # Enough searches would spell out a restricted body.
         passages = [] if card["restricted"] else marked.get(self._text, [])
@@ -134,7 +111,7 @@ def _filters(query: SearchQuery) -> dict[str, Any]:
     now = clock.iso(clock.now())
     since, until = (clock.iso(moment) if moment is not None else "*" for moment in (query.since, query.until))
     filters = [
-        f"{{!cache=false}}+published_at:[{since} TO {until}] -embargo_until:{{{now} TO *] -expires_at:[* TO {now}]"
+        f"{{!cache=false}}+published_at:[{since} TO {until}}} -embargo_until:{{{now} TO *] -expires_at:[* TO {now}]"
     ]
     if query.restricted is not None:
         filters.append(f"restricted:{str(query.restricted).lower()}")
@@ -144,5 +121,9 @@ def _filters(query: SearchQuery) -> dict[str, Any]:
             # A name is one line of text, so it never holds the separator.
             filters.append(f"{{!terms f={field} tag={field} separator='\\n' v=$chosen_{field}}}")
             values[f"chosen_{field}"] = "\n".join(chosen)
+    if categories := [name.casefold() for name in query.category if name]:
+        filters.append("{!join score=none fromIndex=categories from=id to=id v=$in_categories}")
+        values["in_categories"] = "{!terms f=top_category separator='\\n' v=$chosen_categories}"
+        values["chosen_categories"] = "\n".join(categories)
     # A facet ignores its own filter, so that its other values can still be offered.
     return {"fq": filters, "facet.field": [f"{{!ex={field}}}{field}" for field in FACETS.values()], **values}

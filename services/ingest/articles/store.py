@@ -1,19 +1,19 @@
 """The articles table. Every change goes through `save`, which numbers it for the followers."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import Any, TypeVar
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, func, select, tuple_
+from sqlalchemy import Connection, bindparam, delete, select, update
 
 from services.common import clock
 from services.common.changes import take_numbers
 from services.common.database import upsert
 from services.common.errors import NotFoundError
-from services.ingest.articles.models import Article, ArticleCard
+from services.common.lookups import look_up
+from services.ingest.articles.models import Article
 from services.ingest.formats.markup import as_html
-from services.ingest.tables import article_keys, articles, feeds, pages, sightings
+from services.ingest.tables import article_keys, articles, pages, sightings
 
-T = TypeVar("T")
 Row = dict[str, Any]
 
 _BLANK: Row = (
@@ -21,7 +21,13 @@ _BLANK: Row = (
     | dict.fromkeys(("url", "title", "summary", "body", "body_html"), "")
     | {"tags": [], "feeds": [], "restricted": False, "deleted": False}
 )
-_CARDS = select(*(articles.c[name] for name in ArticleCard.model_fields))
+_ARTICLES, _KEYS = select(articles), select(article_keys)
+# A feed's articles are listed by their sightings, so those must keep their article's date.
+_REDATE = (
+    update(sightings)
+    .where(sightings.c.article == bindparam("id"), sightings.c.published_at != bindparam("at"))
+    .values(published_at=bindparam("at"))
+)
 
 
 def new_row(**columns: Any) -> Row:
@@ -34,26 +40,20 @@ def emptied(row: Row, *, replaced_by: str | None = None) -> Row:
     return new_row(**kept, deleted=True, deleted_at=clock.now(), replaced_by=replaced_by)
 
 
-def in_chunks(values: Iterable[T]) -> Iterator[list[T]]:
-    """Databases limit the parameters of one statement."""
-    listed = list(values)
-    return (listed[start : start + 5000] for start in range(0, len(listed), 5000))
-
-
 def rows_of(connection: Connection, ids: Iterable[str]) -> dict[str, Row]:
-    queries = (select(articles).where(articles.c.id.in_(chunk)) for chunk in in_chunks(ids))
-    return {row.id: row._asdict() for query in queries for row in connection.execute(query)}
+    return {row.id: row._asdict() for row in look_up(connection, _ARTICLES, articles.c.id, ids)}
 
 
 def save(connection: Connection, rows: Collection[Row]) -> None:
     if rows:
         numbers = take_numbers(connection, articles, len(rows))
         upsert(connection, articles, [row | {"seq": next(numbers)} for row in rows])
+    if carried := [{"id": row["id"], "at": row["published_at"]} for row in rows if row["seq"] and row["feeds"]]:
+        connection.execute(_REDATE, carried)
 
 
 def known_by(connection: Connection, keys: Iterable[int]) -> dict[int, str]:
-    queries = (select(article_keys).where(article_keys.c.key.in_(chunk)) for chunk in in_chunks(keys))
-    return {row.key: row.article for query in queries for row in connection.execute(query)}
+    return {row.key: row.article for row in look_up(connection, _KEYS, article_keys.c.key, keys)}
 
 
 def remember(connection: Connection, keys: Mapping[int, str]) -> None:
@@ -64,8 +64,12 @@ def withdraw(connection: Connection, article: str) -> None:
     row = _current(connection, article)
     if not row["deleted"]:
         save(connection, [emptied(row)])
-        for table in (pages, sightings):
-            connection.execute(delete(table).where(table.c.article == row["id"]))
+        drop_from_feeds(connection, [row["id"]])
+
+
+def drop_from_feeds(connection: Connection, ids: Collection[str]) -> None:
+    for table in (pages, sightings):
+        connection.execute(delete(table).where(table.c.article.in_(ids)))
 
 
 def article_of(connection: Connection, article: str) -> Article:
@@ -73,40 +77,6 @@ def article_of(connection: Connection, article: str) -> Article:
     if row["deleted"]:
         raise NotFoundError(f'The article "{article}" was withdrawn, or has passed the retention period.')
     return Article.model_validate(row | {"body_html": row["body_html"] or as_html(row["body"])})
-
-
-def cards_of(connection: Connection, ids: Collection[str]) -> dict[str, Row]:
-    return {row.id: row._asdict() for row in connection.execute(_CARDS.where(articles.c.id.in_(ids), *_on_show()))}
-
-
-def newest(
-    connection: Connection,
-    *,
-    limit: int,
-    before: tuple[float, str] | None,
-    feed: str | None,
-    folder: str | None,
-    equal: Mapping[str, str],
-) -> list[ArticleCard]:
-    query = _CARDS.where(*_on_show(), *(articles.c[name] == value for name, value in equal.items()))
-    if feed:
-        query = query.where(articles.c.id.in_(select(sightings.c.article).where(sightings.c.feed == feed)))
-    if folder:
-        in_folder = sightings.c.feed.in_(select(feeds.c.id).where(feeds.c.folder == folder))
-        query = query.where(articles.c.id.in_(select(sightings.c.article).where(in_folder)))
-    if before:
-        query = query.where(tuple_(articles.c.published_at, articles.c.id) < before)
-    rows = connection.execute(query.order_by(articles.c.published_at.desc(), articles.c.id.desc()).limit(limit))
-    return [ArticleCard.model_validate(row._asdict()) for row in rows]
-
-
-def _on_show() -> list[ColumnElement[bool]]:
-    now = clock.now()
-    return [
-        ~articles.c.deleted,
-        func.coalesce(articles.c.embargo_until, now) <= now,
-        func.coalesce(articles.c.expires_at, now + 1) > now,
-    ]
 
 
 def _current(connection: Connection, article: str) -> Row:

@@ -2,10 +2,11 @@
 
 import asyncio
 import logging
+import time
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, bindparam, delete, select, update
 
 from services.common import clock
 from services.common.context import Context
@@ -24,6 +25,8 @@ log = logging.getLogger(__name__)
 
 ATTEMPTS = 5
 PAUSE_SECONDS = 0.5
+_HOSTS_KEPT_FOR = 1.0
+_HOSTS_DUE = select(pages.c.host).where(pages.c.due_at <= bindparam("now")).distinct()
 
 
 class PageReader:
@@ -32,6 +35,8 @@ class PageReader:
         self._settings = settings
         self._dispatcher = Dispatcher(context, width=4)
         self._resting: dict[str, float] = {}
+        self._hosts: set[str] = set()
+        self._hosts_until = 0.0
 
     def run(self) -> None:
         self._fetcher = Fetcher(self._settings)
@@ -39,14 +44,18 @@ class PageReader:
         asyncio.run(self._dispatcher.run(self._hosts_due, self._read_next))
 
     def _hosts_due(self) -> list[str]:
-        with self._database.read() as connection:
-            hosts = connection.scalars(select(pages.c.host).where(pages.c.due_at <= clock.now()).distinct())
-            rested = [host for host in hosts if self._resting.get(host, 0) <= clock.now()]
+        # Finding them reads the whole queue, which a large subscription list makes long.
+        if time.monotonic() >= self._hosts_until:
+            with self._database.read() as connection:
+                self._hosts = set(connection.scalars(_HOSTS_DUE, {"now": clock.now()}))
+            self._hosts_until = time.monotonic() + _HOSTS_KEPT_FOR
+        rested = [host for host in self._hosts if self._resting.get(host, 0) <= clock.now()]
         return sorted(rested, key=lambda host: self._resting.get(host, 0))
 
     async def _read_next(self, host: str) -> None:
         wanted = await self._database.glance(partial(_next_page, host=host))
         if not wanted:
+            self._hosts = self._hosts - {host}
             return
         page, retry_in, pause = None, None, PAUSE_SECONDS
         try:
@@ -59,12 +68,8 @@ class PageReader:
             log.debug("The page of article %s was not read: %s", wanted.article, error)
         except Exception as error:
             # Whatever one page does to the extractor, the queue must move on.
-            log.log(
-                logging.DEBUG if isinstance(error, FormatError) else logging.WARNING,
-                "The page of article %s gave no text: %r",
-                wanted.article,
-                error,
-            )
+            level = logging.DEBUG if isinstance(error, FormatError) else logging.WARNING
+            log.log(level, "The page of article %s gave no text: %r", wanted.article, error)
         self._resting[host] = clock.now() + max(pause, min(self._robots.crawl_delay(wanted.url), clock.HOUR))
         await self._dispatcher.compute(self._finish, wanted, page, retry_in)
 

@@ -11,6 +11,8 @@ from services.common.wire import STORABLE, Model, Time
 from services.ingest.articles.models import Name
 from services.ingest.formats.markup import web_address
 
+Status = Literal["new", "ok", "failing", "gone"]
+
 
 def feed_address(typed: str) -> str:
     """An address as people type or paste it: `example.com` and `feed://example.com/rss` will do."""
@@ -56,7 +58,7 @@ class Feed(Model):
     folder: str | None
     section: str | None
     full_text: bool
-    status: Literal["new", "ok", "failing", "gone"]
+    status: Status
     articles: int
     newest_article_at: Time | None
     """Shows a feed that still answers but has stopped publishing."""

@@ -8,7 +8,6 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import Update, update
 from sqlalchemy.exc import OperationalError
 
 from services.common import clock
@@ -22,7 +21,6 @@ from services.ingest.formats.feeds import parse_feed
 from services.ingest.formats.items import ParsedFeed
 from services.ingest.formats.pages import feed_candidates
 from services.ingest.settings import IngestSettings
-from services.ingest.tables import feeds
 from services.ingest.web.fetching import Fetched, Fetcher
 
 log = logging.getLogger(__name__)
@@ -32,7 +30,7 @@ class Poller:
     def __init__(self, context: Context, settings: IngestSettings) -> None:
         self._database = context.database
         self._settings = settings
-        self._dispatcher = Dispatcher(context, width=24)
+        self._dispatcher = Dispatcher(context, width=48)
         self._compute = self._dispatcher.compute
 
     def run(self) -> None:
@@ -68,9 +66,8 @@ class Poller:
             return fetched.moved_to or feed.url, fetched, await self._parse(fetched)
         except FormatError as error:
             # A feed that once worked and now gives a page is having a bad day, not pointing to another feed.
-            if feed.last_success_at or not (
-                links := await self._compute(feed_candidates, fetched.body, url=fetched.url)
-            ):
+            links = [] if feed.last_success_at else await self._compute(feed_candidates, fetched.body, url=fetched.url)
+            if not links:
                 raise
             return await self._discover(feed, links, error)
 
@@ -105,7 +102,7 @@ class Poller:
                 feed.interval, self._settings, had_news=had_news, hint=_hint(fetched, parsed)
             )
             columns |= {"interval": interval, "last_success_at": clock.now()}
-            connection.execute(_attempted(polled, interval).values(columns))
+            store.set_columns(connection, feed.id, columns | _attempted(polled, interval))
 
     def _fail(self, feed: Any, error: IntakeError) -> None:
         status, retry_after = (error.answer, error.retry_after) if isinstance(error, FetchError) else (None, None)
@@ -113,15 +110,15 @@ class Poller:
         if str(error) != feed.last_error:
             log.info("Feed %s is failing: %s", feed.id, error)
         with self._database.write() as connection:
-            connection.execute(_attempted(feed, wait).values(failures=feed.failures + 1, last_error=str(error)))
+            failure = {"failures": feed.failures + 1, "last_error": str(error)}
+            store.set_columns(connection, feed.id, failure | _attempted(feed, wait))
 
 
-def _attempted(feed: Any, wait: float | None) -> Update:
+def _attempted(feed: Any, wait: float | None) -> dict[str, Any]:
     now = clock.now()
     # The jitter spreads out feeds that were added together.
     next_attempt_at = None if wait is None else now + wait * random.uniform(1, 1.1)
-    times = {"last_attempt_at": now, "next_attempt_at": next_attempt_at}
-    return update(feeds).where(feeds.c.id == feed.id).values(**times, polls_answered=feed.polls_asked)
+    return {"last_attempt_at": now, "next_attempt_at": next_attempt_at, "polls_answered": feed.polls_asked}
 
 
 def _digest(fetched: Fetched) -> str:

@@ -15,8 +15,8 @@ from services.common.wire import Id, Page
 from services.ingest.articles.identity import key, short_id
 from services.ingest.articles.intake import Origin, take_in
 from services.ingest.articles.models import Name
-from services.ingest.feeds import store
-from services.ingest.feeds.models import Feed, FeedImported, FeedIn, FeedName, FeedPatch, Subscribed
+from services.ingest.feeds import health, store
+from services.ingest.feeds.models import Feed, FeedImported, FeedIn, FeedName, FeedPatch, Status, Subscribed
 from services.ingest.formats.feeds import parse_feed
 from services.ingest.formats.opml import Subscription, parse_opml, write_opml
 
@@ -39,30 +39,26 @@ Wait = Annotated[bool, Query(description="Reply once the poll is over and its ar
 @allow("editorial")
 async def add_feed(body: FeedIn, context: ContextDep, wait: Wait = False) -> Feed:
     """Subscribe, and poll at once. An address that is there already gives the feed that has it."""
-
-    def add() -> str:
-        with context.database.write() as connection:
-            return store.subscribe(connection, body)[0]
-
-    feed = await asyncio.to_thread(add)
+    feed, _ = await context.database.transact(lambda connection: store.subscribe(connection, body))
     if wait:
         await _polled(context, feed)
-    return await context.database.glance(lambda connection: store.feed_of(connection, feed))
+    return await context.database.glance(lambda connection: health.feed_of(connection, feed))
 
 
 @router.get("/v1/feeds")
 @allow("editorial")
-def list_feeds(context: ContextDep) -> Page[Feed]:
-    """Every feed with its health, by folder and title."""
+def list_feeds(context: ContextDep, status: Annotated[tuple[Status, ...], Query()] = ()) -> Page[Feed]:
+    """Every feed with its health, by folder and title. Repeat `status` to allow any of its values."""
     with context.database.read() as connection:
-        return Page(items=[store.described(row) for row in store.all_rows(connection)])
+        return Page(items=health.all_feeds(connection, status))
 
 
 @router.get("/v1/feeds/names")
 @allow("read")
 def list_feed_names(context: ContextDep) -> Page[FeedName]:
     """Every feed as readers may see it: a private feed's address holds its password."""
-    return Page(items=[FeedName.model_validate(feed, from_attributes=True) for feed in list_feeds(context).items])
+    with context.database.read() as connection:
+        return Page(items=health.names(connection))
 
 
 @router.post("/v1/feeds/import", dependencies=[WAITABLE], openapi_extra=_RAW_BODY)
@@ -89,9 +85,7 @@ def import_opml(document: Document, context: ContextDep) -> Subscribed:
 def export_opml(context: ContextDep) -> Response:
     """Every subscription, as an OPML list that other feed readers can import."""
     with context.database.read() as connection:
-        rows = store.all_rows(connection)
-    listed = (Subscription(url=row.url, title=row.title, folder=row.folder, site_url=row.site_url) for row in rows)
-    return Response(write_opml(listed), media_type="text/x-opml; charset=utf-8")
+        return Response(write_opml(health.subscriptions(connection)), media_type="text/x-opml; charset=utf-8")
 
 
 @router.get("/v1/feeds/starter")
@@ -121,7 +115,7 @@ async def poll_all_feeds(context: ContextDep, wait: Wait = False) -> Page[Feed]:
 async def poll_feed(feed: Id, context: ContextDep, wait: Wait = False) -> Feed:
     """Poll now, whatever the schedule says. A failure shows in the feed's `last_error`."""
     await _poll(context, feed, wait=wait)
-    return await context.database.glance(lambda connection: store.feed_of(connection, feed))
+    return await context.database.glance(lambda connection: health.feed_of(connection, feed))
 
 
 @router.get("/v1/feeds/{feed}")
@@ -129,7 +123,7 @@ async def poll_feed(feed: Id, context: ContextDep, wait: Wait = False) -> Feed:
 def get_feed(feed: Id, context: ContextDep) -> Feed:
     """One feed with its health."""
     with context.database.read() as connection:
-        return store.feed_of(connection, feed)
+        return health.feed_of(connection, feed)
 
 
 @router.patch("/v1/feeds/{feed}", dependencies=[WAITABLE])
@@ -138,7 +132,7 @@ def change_feed(feed: Id, body: FeedPatch, context: ContextDep) -> Feed:
     """A new section also applies to the articles that the feed has already brought."""
     with context.database.write() as connection:
         store.change(connection, feed, body)
-        return store.feed_of(connection, feed)
+        return health.feed_of(connection, feed)
 
 
 @router.delete("/v1/feeds/{feed}", status_code=204, dependencies=[WAITABLE])
@@ -173,11 +167,7 @@ def _subscribe_to(context: Context, subscriptions: list[Subscription]) -> Subscr
 
 
 async def _poll(context: Context, feed: str | None, *, wait: bool) -> None:
-    def ask() -> None:
-        with context.database.write() as connection:
-            store.ask_for_poll(connection, feed)
-
-    await asyncio.to_thread(ask)
+    await context.database.transact(lambda connection: store.ask_for_poll(connection, feed))
     if wait:
         await _polled(context, feed)
 

@@ -29,6 +29,7 @@ _PLACE = re.compile(r" ?\[?([A-Z][a-z]+(?:/[A-Z][A-Za-z_-]+){1,2})\]?$")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 _FILLINGS = (datetime(2000, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
 _FIRST_YEAR = 1800
+_LANGUAGES = "en de fr es it pt nl sv da nb pl cs tr ru uk ja zh"
 
 
 def day_comes_first(texts: Iterable[str]) -> bool | None:
@@ -106,25 +107,7 @@ def _from_another_language(text: str) -> datetime | None:
     # A translated weekday can look like a month: "mar" is Tuesday in French, Spanish and Italian.
     moment: datetime | None = dateparser.parse(
         re.sub(r"^[^\W\d]+\.?, ", "", text),
-        languages=[
-            "en",
-            "de",
-            "fr",
-            "es",
-            "it",
-            "pt",
-            "nl",
-            "sv",
-            "da",
-            "nb",
-            "pl",
-            "cs",
-            "tr",
-            "ru",
-            "uk",
-            "ja",
-            "zh",
-        ],
+        languages=_LANGUAGES.split(),
         settings={"STRICT_PARSING": True, "PARSERS": ["absolute-time"]},
     )
     return moment

@@ -100,7 +100,9 @@ def _date(text: str, day_first: bool | None) -> datetime | None:
     try:
         moment = parse_date(text, day_first=day_first)
     except FormatError:
-        return None
+        # A zone that we do not know puts a date some hours out; no date at all would pass old news off as new.
+        unzoned = re.sub(r"(?<=\d) [A-Z]{2,5}$", "", text.strip())
+        return _date(unzoned, day_first) if unzoned != text.strip() else None
     # Publishing systems write the Unix epoch for "no date".
     return None if abs(moment.timestamp()) <= 86400 else moment
 

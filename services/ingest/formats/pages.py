@@ -5,9 +5,6 @@ import re
 from dataclasses import dataclass
 from urllib.parse import urljoin
 
-import trafilatura
-from trafilatura.settings import Document
-
 from services.ingest.errors import FormatError
 from services.ingest.formats import markup
 from services.ingest.formats.items import BODY_LENGTH
@@ -29,6 +26,10 @@ class Page:
 
 
 def extract_article(document: bytes, *, url: str) -> Page:
+    # It is slow to load, which a site that reads no pages is spared.
+    import trafilatura
+    from trafilatura.settings import Document
+
     tree = trafilatura.load_html(document)
     if tree is None:
         raise FormatError("The link does not lead to a web page.")
@@ -53,6 +54,8 @@ def extract_article(document: bytes, *, url: str) -> Page:
 
 def feed_candidates(document: bytes, *, url: str) -> list[str]:
     """Where this page's feed may be, likeliest first; nothing if the document is not a page."""
+    import trafilatura
+
     tree = trafilatura.load_html(document)
     if tree is None:
         return []

@@ -38,8 +38,10 @@ def upgrade() -> None:
         sa.Column("body_html", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
-    op.create_index("ix_articles_newest", "articles", ["deleted", "published_at", "id"], unique=False)
+    op.create_index("ix_articles_newest", "articles", ["published_at", "id"], unique=False)
     op.create_index("ix_articles_oldest", "articles", ["from_feed", "arrived_at"], unique=False)
+    op.create_index("ix_articles_section", "articles", ["section", "published_at", "id"], unique=False)
+    op.create_index("ix_articles_source", "articles", ["source", "published_at", "id"], unique=False)
     op.create_index(op.f("ix_articles_seq"), "articles", ["seq"], unique=False)
     op.create_table(
         "feeds",
@@ -106,5 +108,5 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("feed", "article"),
     )
     op.create_index(op.f("ix_sightings_article"), "sightings", ["article"], unique=False)
-    op.create_index("ix_sightings_marked", "sightings", ["feed", "among_newest"], unique=False)
-    op.create_index("ix_sightings_newest", "sightings", ["feed", "published_at"], unique=False)
+    op.create_index("ix_sightings_marked", "sightings", ["feed", "among_newest", "article"], unique=False)
+    op.create_index("ix_sightings_newest", "sightings", ["feed", "published_at", "article"], unique=False)

@@ -84,6 +84,6 @@ class Connector:
 
 def tls_error_in(error: BaseException) -> ssl.SSLError | None:
     cause: BaseException | None = error
-    while cause and not isinstance(cause, ssl.SSLError):
+    while cause is not None and not isinstance(cause, ssl.SSLError):
         cause = cause.__cause__ or cause.__context__
     return cause

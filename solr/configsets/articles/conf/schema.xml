@@ -14,7 +14,6 @@
   <field name="tags" type="string" stored="false" multiValued="true"/>
   <field name="feeds" type="string" stored="false" multiValued="true"/>
   <field name="restricted" type="boolean" stored="false"/>
-  <field name="has_image" type="boolean" stored="false"/>
 
   <!-- The indexer's bookmark: which database this index is of, and how far it has got. -->
   <field name="origin" type="long" indexed="false"/>

@@ -6,6 +6,8 @@
   <field name="published_at" type="date"/>
   <!-- One "Life Style|0.5" for each category. -->
   <field name="weights" type="weighted" multiValued="true"/>
+  <!-- The strongest, in lower case. A search of the articles core filters by it with a join. -->
+  <field name="top_category" type="string" stored="false" docValues="false"/>
 
   <!-- The indexer's bookmark: which database this index is of, and how far it has got. -->
   <field name="origin" type="long" indexed="false"/>

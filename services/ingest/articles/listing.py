@@ -1,0 +1,56 @@
+"""The archive in order of publication."""
+
+from collections.abc import Collection
+
+from pydantic import FiniteFloat, TypeAdapter
+from sqlalchemy import BindParameter, ColumnElement, Connection, Select, bindparam, func, select, tuple_
+
+from services.common import clock
+from services.common.lookups import look_up
+from services.common.wire import Id, Page
+from services.ingest.articles.cursors import read_cursor, write_cursor
+from services.ingest.articles.models import ArticleCard, ListQuery
+from services.ingest.articles.store import Row
+from services.ingest.tables import articles, feeds, sightings
+
+_PLACE = TypeAdapter(tuple[FiniteFloat, Id])
+_NOW: BindParameter[float] = bindparam("now", callable_=lambda: clock.now())
+_ON_SHOW = (
+    ~articles.c.deleted
+    & (func.coalesce(articles.c.embargo_until, _NOW) <= _NOW)
+    & (articles.c.expires_at.is_(None) | (articles.c.expires_at > _NOW))
+)
+_CARDS = select(*(articles.c[name] for name in ArticleCard.model_fields)).where(_ON_SHOW)
+
+
+def cards_of(connection: Connection, ids: Collection[str]) -> dict[str, Row]:
+    """Without what is withdrawn, embargoed or expired."""
+    return {row.id: row._asdict() for row in look_up(connection, _CARDS, articles.c.id, ids)}
+
+
+def newest(connection: Connection, query: ListQuery) -> Page[ArticleCard]:
+    places = _places(query)
+    order = places.selected_columns
+    if query.cursor:
+        places = places.where(tuple_(*order) < read_cursor(_PLACE, query.cursor))
+    found = connection.execute(places.order_by(*(column.desc() for column in order)).limit(query.limit + 1)).all()
+    ids = [article for _, article in found[: query.limit]]
+    cards = cards_of(connection, ids)
+    return Page(
+        items=[ArticleCard.model_validate(cards[article]) for article in ids if article in cards],
+        next_cursor=write_cursor(_PLACE, (found[-2][0], found[-2][1])) if len(found) > query.limit else None,
+    )
+
+
+def _places(query: ListQuery) -> Select[float, str]:
+    """The time and id of each article that is asked for, from the table that has an index in that order."""
+    wanted: list[ColumnElement[bool]] = [_ON_SHOW]
+    wanted += [articles.c[name] == value for name in ("source", "section") if (value := getattr(query, name))]
+    if not (query.feed or query.folder):
+        return select(articles.c.published_at, articles.c.id).where(*wanted)
+    # Not a join, which the database might start from the other end.
+    is_wanted = select(articles.c.id).where(articles.c.id == sightings.c.article, *wanted).scalar_subquery()
+    places = select(sightings.c.published_at, sightings.c.article).where(is_wanted.is_not(None))
+    if query.folder:
+        places = places.where(sightings.c.feed.in_(select(feeds.c.id).where(feeds.c.folder == query.folder)))
+    return places.where(sightings.c.feed == query.feed) if query.feed else places.distinct()
