@@ -71,4 +71,3 @@ class Classifier:
                 section=row.section,
                 predicted=predicted,
             )
-            row.stale = not current

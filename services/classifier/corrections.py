@@ -1,7 +1,5 @@
 """Editors' corrections. Each decides its article's categories at once, and teaches the next model."""
 
-from collections import defaultdict
-
 from sqlalchemy import Connection, delete, update
 
 from services.classifier import store
@@ -9,6 +7,7 @@ from services.classifier.classifier import Classifier
 from services.classifier.predictors import Weights
 from services.classifier.store import Article
 from services.classifier.tables import corrections
+from services.classifier.verdicts import best_first
 from services.common import clock
 from services.common.database import upsert
 from services.common.errors import NotFoundError
@@ -22,9 +21,7 @@ def find(connection: Connection, article_id: str) -> Article:
 
 def correct(connection: Connection, classifier: Classifier, article_id: str, weights: Weights) -> Article:
     scheme, article, total = classifier.scheme(connection), find(connection, article_id), sum(weights.values())
-    shares: Weights = defaultdict(float)
-    for name, weight in weights.items():
-        shares[scheme.require(name, field="categories")] += weight / total
+    shares = best_first((scheme.require(name, field="categories"), weight / total) for name, weight in weights.items())
     row = {"categories": shares, "title": article.title, "text": article.text, "corrected_at": clock.now()}
     upsert(connection, corrections, [{"article": article_id, **row}])
     _show(connection, classifier, [article])

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
+from more_itertools import chunked
 from sqlalchemy import Connection, func, select
 
 from services.classifier import corrections, store
@@ -13,13 +15,16 @@ from services.classifier.stories import REMEMBERED, Stories
 from services.classifier.tables import classifications
 from services.common import clock
 from services.common.embedding import Vectors, article_text
+from services.common.lookups import look_up
 from services.common.topics import ArticleChange
+
+_PLACED_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
 class Batch:
     articles: list[Article]
-    embedded: int
+    before: dict[str, Article]
     replaced: dict[str, str]
     merged: dict[str, str]
 
@@ -44,30 +49,35 @@ class Intake:
         texts = [article.text for article in articles if not (article.deleted or article.embedding)]
         merged = self._group(articles, before, self._classifier.embed(texts))
         replaced = {change.id: change.replaced_by for change in changes if change.deleted and change.replaced_by}
-        return Batch(articles, len(texts), replaced, merged)
+        return Batch(articles, before, replaced, merged)
 
     def apply(self, connection: Connection, batch: Batch) -> None:
-        self._classifier.decide(connection, [article for article in batch.articles if not article.deleted])
+        present = [article for article in batch.articles if not article.deleted]
+        self._classifier.decide(connection, present)
         store.publish(connection, batch.articles)
-        moved = store.load(connection, store.ARTICLES.where(classifications.c.story.in_(batch.merged)))
+        moved = (Article(*row) for row in look_up(connection, store.ARTICLES, classifications.c.story, batch.merged))
         store.publish(connection, [replace(article, story=batch.merged[article.story]) for article in moved])
-        store.count(connection, "embedded", batch.embedded)
+        taught = {old.id: old.lesson for old in batch.before.values()}
+        store.count(connection, "lessons", sum(article.lesson != taught.get(article.id) for article in present))
         for old, new in batch.replaced.items():
             corrections.hand_on(connection, self._classifier, old, new)
 
     def _group(self, articles: list[Article], before: dict[str, Article], vectors: Iterator[Vectors]) -> dict[str, str]:
         """`vectors` has the missing embeddings, and is still being worked on meanwhile. Returns the merged stories."""
         self._seen, self._stories.merged = None, {}
-        for article in articles:
-            old = before.get(article.id)
-            if article.deleted:
-                self._stories.forget(article.id)
-                continue
-            article.embedding = article.embedding or store.packed(next(vectors))
-            if old and _reported(old) == _reported(article):
-                article.story = old.story
-            else:
-                article.story = self._stories.place(_report(article), was_in=old.story if old else None)
+        for some in chunked(articles, _PLACED_AT_ONCE):
+            for article in some:
+                if not article.deleted:
+                    article.embedding = article.embedding or store.packed(next(vectors))
+            news = {each.id: _report(each) for each in some if _is_news(each, before.get(each.id))}
+            self._stories.foresee(list(news.values()))
+            for article in some:
+                was_in = before[article.id].story if article.id in before else ""
+                if article.deleted:
+                    self._stories.forget(article.id)
+                else:
+                    report = news.get(article.id)
+                    article.story = self._stories.place(report, was_in=was_in or None) if report else was_in
         self._seen = articles[-1].article_seq if articles else None
         return self._stories.merged
 
@@ -80,7 +90,7 @@ class Intake:
         usable = store.ARTICLES.where(classifications.c.embedder == self._classifier.embedder)
         latest = usable.where(order > store.before_latest(connection, REMEMBERED)).order_by(order)
         for row in connection.execute(latest).yield_per(500):
-            article = Article(**row._asdict())
+            article = Article(*row)
             self._stories.recall(_report(article), article.story)
 
 
@@ -102,8 +112,10 @@ def _article(change: ArticleChange, embedder: str) -> Article:
     )
 
 
-def _reported(article: Article) -> tuple[object, ...]:
-    return article.text, article.publisher, article.published_at
+def _is_news(article: Article, old: Article | None) -> bool:
+    """Whether it has to be placed in a story, or placed again."""
+    reported = attrgetter("text", "publisher", "published_at")
+    return not article.deleted and (old is None or reported(old) != reported(article))
 
 
 def _report(article: Article) -> Report:

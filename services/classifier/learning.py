@@ -11,11 +11,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, insert, select, update
+from sqlalchemy import Connection, Row, delete, insert, select
 
 from services.classifier import store
 from services.classifier.classifier import Classifier
 from services.classifier.lessons import Course, Lesson, course_of
+from services.classifier.reclassifying import mark_stale
 from services.classifier.scheme import Scheme
 from services.classifier.settings import ClassifierSettings
 from services.classifier.store import Tally
@@ -67,13 +68,13 @@ class Trainer:
     def _has_more_to_learn(self, connection: Connection, model: Row[Any]) -> bool:
         if not self._settings.category_learning:
             return False
-        new = self._tallies["embedded"] - model.tallies["embedded"]
+        new = self._tallies["lessons"] - model.tallies["lessons"]
         corrected = self._tallies["corrected"] > model.tallies["corrected"]
         age, lull = clock.now() - model.trained_at, clock.now() - self._changed_at >= _LULL
         if corrected and (lull or age > 10 * clock.MINUTE):
             return True
         # A young site grows by half again and again, and should not wait for the routine.
-        due = age > _ROUTINE or (lull and new > model.tallies["embedded"] / 2)
+        due = age > _ROUTINE or (lull and new > model.tallies["lessons"] / 2)
         labelled = select(classifications.c.id).where(classifications.c.origin.in_(["section", "given", "correction"]))
         return new >= _FEWEST_NEW_ARTICLES and due and connection.scalar(labelled.limit(1)) is not None
 
@@ -91,10 +92,7 @@ class Trainer:
             sizes = {"examples": sum(len(each.texts) for each in scheme.items), "labelled": len(labelled)}
             stamps = {"recipe": self._recipe_of(scheme), "tallies": tallies, "trained_at": clock.now()}
             connection.execute(insert(models).values(version=last + 1, predictor=predictor, **made, **sizes, **stamps))
-            marking = update(classifications).where(~classifications.c.deleted).values(stale=True)
-            if not whole_archive:
-                marking = marking.where(classifications.c.article_seq > store.before_latest(connection, _RECENT))
-            connection.execute(marking)
+            mark_stale(connection, after=0 if whole_archive else store.before_latest(connection, _RECENT))
 
     def _site_lessons(self, scheme: Scheme) -> tuple[list[Lesson], list[tuple[str, Vectors]]]:
         c = classifications.c

@@ -11,7 +11,7 @@ from services.common.wire import MAX_BATCH, Model, Text, Time
 
 
 class TextsIn(Model):
-    texts: list[Text] = Field(min_length=1, max_length=MAX_BATCH, examples=[["Late goal wins the cup final"]])
+    texts: list[Text] = Field(min_length=1, max_length=MAX_BATCH)
     """Each is best as a headline and its opening sentences."""
 
 
@@ -28,10 +28,15 @@ class Categories(Model):
     items: list[Category]
 
 
+class Replacement(Categories):
+    moved: dict[str, str]
+    """Each former category whose readers' weights, follows and mutes go to a new one."""
+    dropped: list[str]
+    """Former categories that none takes over from. Readers' weights for them are kept, but match no article."""
+
+
 class CorrectionIn(Model):
-    categories: dict[Name, Annotated[float, Field(gt=0, le=1e9)]] = Field(
-        min_length=1, max_length=MAX_CATEGORIES, examples=[{"Science": 2, "Health": 1}]
-    )
+    categories: dict[Name, Annotated[float, Field(gt=0, le=1e9)]] = Field(min_length=1, max_length=MAX_CATEGORIES)
     """Weights on any scale; they are stored as shares of 1."""
 
 

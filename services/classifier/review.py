@@ -5,7 +5,8 @@ from sqlalchemy import Connection, func, select
 from services.classifier import store
 from services.classifier.learning import MODEL
 from services.classifier.models import Classification, Correction, ModelStatus, Story
-from services.classifier.reclassifying import STALE
+from services.classifier.reclassifying import count_stale
+from services.classifier.stories import REMEMBERED
 from services.classifier.tables import classifications, corrections
 from services.classifier.verdicts import Origin
 from services.common.errors import UnavailableError
@@ -37,9 +38,12 @@ def all_corrections(connection: Connection, *, skip: int, limit: int) -> Page[Co
 
 
 def stories(connection: Connection, *, limit: int) -> list[Story]:
-    shared = select(c.story).where(~c.deleted).group_by(c.story).having(func.count() > 1)
-    ids = connection.scalars(shared.order_by(func.max(c.published_at).desc(), c.story).limit(limit))
-    found = {story: Story(id=story, articles=[]) for story in ids}
+    """Among the articles that a new report could still join, so that the cost does not grow with the archive."""
+    latest = select(c.story, c.published_at).where(~c.deleted).order_by(c.article_seq.desc()).limit(REMEMBERED)
+    story, published_at = latest.subquery().c
+    shared = select(story).group_by(story).having(func.count() > 1)
+    ids = connection.scalars(shared.order_by(func.max(published_at).desc(), story).limit(limit))
+    found = {each: Story(id=each, articles=[]) for each in ids}
     for article in store.load(connection, store.ARTICLES.where(c.story.in_(found)).order_by(c.published_at, c.id)):
         found[article.story].articles.append(Classification.model_validate(article))
     return list(found.values())
@@ -50,5 +54,5 @@ def model_status(connection: Connection) -> ModelStatus:
     model = connection.execute(MODEL).first()
     if not model:
         raise UnavailableError("The first category model is still being trained, which takes a few seconds.")
-    stale = connection.scalar(STALE.with_only_columns(func.count()))
+    stale = count_stale(connection)
     return ModelStatus(**model._asdict(), training=requested > model.tallies["requested"], reclassifying=stale)

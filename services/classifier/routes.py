@@ -15,15 +15,18 @@ from services.classifier.models import (
     ModelStatus,
     Prediction,
     Predictions,
+    Replacement,
     Stories,
     TextsIn,
 )
 from services.classifier.scheme import Name, Scheme
+from services.classifier.succession import replace_scheme
 from services.classifier.verdicts import Origin
 from services.common.access import CallerDep, allow, api_router
 from services.common.errors import ForbiddenError, UnavailableError
-from services.common.publishing import WAITABLE
-from services.common.service import provided
+from services.common.publishing import WAITABLE, settle_topics
+from services.common.service import ContextDep, provided
+from services.common.topics import RENAMES
 from services.common.wire import Id, Page
 
 router = api_router("categories")
@@ -38,6 +41,7 @@ _PATIENCE = 300.0
 
 async def _until_retrained(
     classifier: ClassifierDep,
+    context: ContextDep,
     wait: Annotated[bool, Query(description="Reply once every article has been through the new model.")] = False,
 ) -> AsyncIterator[None]:
     yield
@@ -45,6 +49,7 @@ async def _until_retrained(
     while wait:
         status = await asyncio.to_thread(get_category_model, classifier)
         if not (status.training or status.reclassifying):
+            await settle_topics(context, [RENAMES])
             return
         if status != before:
             before, moved_at = status, time.monotonic()
@@ -81,19 +86,18 @@ def list_categories(
 
 @router.put("/v1/categories", dependencies=_RETRAINS)
 @allow("editorial")
-def replace_categories(body: Scheme, classifier: ClassifierDep) -> Categories:
+def replace_categories(body: Scheme, classifier: ClassifierDep) -> Replacement:
     """Replace the categories with your own. Every article is then classified again, in the background."""
     with classifier.database.write() as connection:
-        store.replace_scheme(connection, body)
-    return Categories(items=body.items)
+        return replace_scheme(connection, classifier.scheme(connection), body)
 
 
-@router.delete("/v1/categories", dependencies=_RETRAINS, status_code=204)
+@router.delete("/v1/categories", dependencies=_RETRAINS)
 @allow("editorial")
-def reset_categories(classifier: ClassifierDep) -> None:
+def reset_categories(classifier: ClassifierDep) -> Replacement:
     """Go back to the categories that Broadsheet ships with."""
     with classifier.database.write() as connection:
-        store.replace_scheme(connection, None)
+        return replace_scheme(connection, classifier.scheme(connection), None)
 
 
 @router.get("/v1/categories/model")

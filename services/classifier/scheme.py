@@ -32,6 +32,8 @@ class Category(Model):
     """What belongs in it, in a sentence."""
     sections: list[Name] = Field([], max_length=1000)
     """Feed sections that mean this category, besides its own name."""
+    formerly: list[Name] = Field([], max_length=MAX_CATEGORIES)
+    """Earlier categories that it takes over from, with their readers and corrections."""
     topics: list[Passage] = Field([], max_length=MAX_TEXTS)
     """Subjects that it covers, a few words each."""
     examples: list[Passage] = Field([], max_length=MAX_TEXTS)
@@ -49,7 +51,7 @@ class Scheme(Model):
     def _is_unambiguous(self) -> Self:
         claimed: dict[str, Category] = {}
         for category in self.items:
-            for name in (category.name, *category.sections):
+            for name in (category.name, *category.formerly, *category.sections):
                 other = claimed.setdefault(_key(name), category)
                 if other is not category:
                     raise ValueError(f'"{name}" would mean both {other.name} and {category.name}; keep it in one')
@@ -62,7 +64,7 @@ class Scheme(Model):
         return [category.name for category in self.items]
 
     def named(self, name: str) -> str | None:
-        """Our spelling of a category's name: "Life Style" for "lifestyle"."""
+        """Our spelling of a category's name, or of a former one: "Life Style" for "lifestyle"."""
         return self._by_name.get(_key(name))
 
     def require(self, name: str, *, field: str | None = None) -> str:
@@ -80,7 +82,7 @@ class Scheme(Model):
 
     @cached_property
     def _by_name(self) -> dict[str, str]:
-        return {_key(name): name for name in self.names}
+        return {_key(name): each.name for each in self.items for name in (each.name, *each.formerly)}
 
     @cached_property
     def _by_section(self) -> dict[str, str]:

@@ -5,24 +5,24 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Literal, get_args
 
 import numpy as np
-from sqlalchemy import Connection, Select, delete, insert, select
+from sqlalchemy import Connection, delete, select
 
 from services.classifier.predictors import Weights
-from services.classifier.scheme import Scheme
-from services.classifier.tables import classifications, corrections, schemes
+from services.classifier.tables import classifications, corrections
 from services.classifier.verdicts import Origin
 from services.common import clock
 from services.common.changes import ChangeLog, counter, take_numbers
 from services.common.database import Database, upsert
 from services.common.embedding import Vectors
+from services.common.lookups import Query, look_up
 from services.common.tables import counters
 from services.common.topics import CLASSIFICATIONS, ClassificationChange
 
 # How long a deleted row stays, so that a follower that was down still hears of it.
 _NOTICE = 30 * clock.DAY
 
-# Counts of what calls for a new model: articles embedded, corrections changed, and requests to train.
-Tally = Literal["embedded", "corrected", "requested"]
+# Counts of what calls for a new model: articles with something new to teach, corrections changed, and requests.
+Tally = Literal["lessons", "corrected", "requested"]
 
 
 @dataclass
@@ -45,7 +45,6 @@ class Article:
     story: str = ""
     categories: Weights = field(default_factory=dict)
     origin: Origin = "model"
-    stale: bool = False
 
     @property
     def deleted(self) -> bool:
@@ -53,18 +52,24 @@ class Article:
 
     @property
     def vector(self) -> Vectors:
-        return unpacked(self.embedding)
+        return np.frombuffer(self.embedding, dtype="<f2").astype(np.float32)
+
+    @property
+    def top_category(self) -> str:
+        return next(iter(self.categories), "")
+
+    @property
+    def lesson(self) -> tuple[bytes, str | None]:
+        """What training takes from it."""
+        return self.embedding, None if self.origin == "model" else self.top_category
 
 
 ARTICLES = select(*(classifications.c[each.name] for each in fields(Article))).where(~classifications.c.deleted)
+_CORRECTIONS = select(corrections.c.article, corrections.c.categories)
 
 
 def packed(vector: Vectors) -> bytes:
     return vector.astype("<f2").tobytes()
-
-
-def unpacked(embedding: bytes) -> Vectors:
-    return np.frombuffer(embedding, dtype="<f2").astype(np.float32)
 
 
 def change_log(database: Database) -> ChangeLog[ClassificationChange]:
@@ -74,13 +79,13 @@ def change_log(database: Database) -> ChangeLog[ClassificationChange]:
     return ChangeLog(CLASSIFICATIONS, database, classifications, rows=rows)
 
 
-def load(connection: Connection, query: Select[Any]) -> list[Article]:
+def load(connection: Connection, query: Query) -> list[Article]:
     """`query` narrows `ARTICLES`."""
-    return [Article(**row._asdict()) for row in connection.execute(query)]
+    return [Article(*row) for row in connection.execute(query)]
 
 
 def by_id(connection: Connection, ids: Iterable[str]) -> dict[str, Article]:
-    return {each.id: each for each in load(connection, ARTICLES.where(classifications.c.id.in_(list(ids))))}
+    return {row.id: Article(*row) for row in look_up(connection, ARTICLES, classifications.c.id, ids)}
 
 
 def before_latest(connection: Connection, articles: int) -> int:
@@ -93,8 +98,7 @@ def publish(connection: Connection, articles: Sequence[Article]) -> None:
     if articles:
         numbers = take_numbers(connection, classifications, len(articles))
         rows = [
-            vars(each)
-            | {"seq": next(numbers), "deleted": each.deleted, "top_category": next(iter(each.categories), "")}
+            vars(each) | {"seq": next(numbers), "deleted": each.deleted, "top_category": each.top_category}
             for each in articles
         ]
         upsert(connection, classifications, rows)
@@ -106,16 +110,7 @@ def drop_old_deletions(database: Database) -> None:
 
 
 def corrections_of(connection: Connection, ids: Sequence[str]) -> dict[str, Weights]:
-    rows = connection.execute(select(corrections).where(corrections.c.article.in_(ids)))
-    return {row.article: row.categories for row in rows}
-
-
-def replace_scheme(connection: Connection, scheme: Scheme | None) -> None:
-    """None brings back the shipped one."""
-    connection.execute(delete(schemes))
-    version = count(connection, "requested")
-    if scheme:
-        connection.execute(insert(schemes).values(version=version, scheme=scheme.model_dump()))
+    return {row.article: row.categories for row in look_up(connection, _CORRECTIONS, corrections.c.article, ids)}
 
 
 def count(connection: Connection, tally: Tally, more: int = 1) -> int:

@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import islice
@@ -13,6 +13,7 @@ import numpy as np
 
 from services.classifier.reports import Report
 from services.common.clock import DAY
+from services.common.embedding import Vectors
 
 REMEMBERED = 20_000
 MAX_SPAN = 3 * DAY
@@ -57,8 +58,17 @@ class Stories:
         self._entries: dict[str, _Entry] = {}
         self._members: dict[str, list[_Entry]] = {}
         self._frequency: Counter[str] = Counter()
+        self._foreseen: dict[str, Vectors] = {}
+        self._rows_since: list[int] = []
         # Each story that has ended, and the one that took its reports. The caller empties it.
         self.merged: dict[str, str] = {}
+
+    def foresee(self, reports: Sequence[Report]) -> None:
+        """Compare these with all that is remembered in one pass, which is far quicker than a pass for each."""
+        self._foreseen, self._rows_since = {}, []
+        if reports and self._rows:
+            cosines = np.array([report.embedding for report in reports]) @ self._embeddings[: len(self._rows)].T
+            self._foreseen = {report.id: row for report, row in zip(reports, cosines, strict=True)}
 
     def place(self, report: Report, *, was_in: str | None = None) -> str:
         """The story of a new or rewritten report."""
@@ -102,6 +112,8 @@ class Stories:
         self._rows[row] = self._entries[report.id] = entry
         self._embeddings[row] = report.embedding
         self._frequency.update(entry.words)
+        if self._foreseen:
+            self._rows_since.append(row)
         return entry
 
     def _join(self, entry: _Entry, story: str) -> None:
@@ -110,7 +122,7 @@ class Stories:
 
     def _fitting_stories(self, entry: _Entry, was_in: str | None) -> list[str]:
         """The best first."""
-        cosines = self._embeddings[: len(self._rows)] @ self._embeddings[entry.row]
+        cosines = self._cosines(entry)
         near = np.flatnonzero(cosines > _LEAST_COSINE)
         others = (self._rows[row] for row in near[np.argsort(-cosines[near], kind="stable")[:_NEAREST]].tolist())
         rivals = islice((other for other in others if other and _could_share_a_story(entry, other)), _CANDIDATES)
@@ -121,6 +133,15 @@ class Stories:
         fits = {story: self._fit([entry], self._members[story]) for story in dict.fromkeys(candidates)}
         fitting = [story for story, fit in fits.items() if fit >= _LIKE_ALL]
         return sorted(fitting, key=lambda story: (story != was_in, -fits[story]))
+
+    def _cosines(self, entry: _Entry) -> Vectors:
+        """With each row."""
+        embeddings, its = self._embeddings[: len(self._rows)], self._embeddings[entry.row]
+        foreseen = self._foreseen.pop(entry.id, None)
+        cosines: Vectors = embeddings @ its if foreseen is None else np.resize(foreseen, len(embeddings))
+        if foreseen is not None:
+            cosines[self._rows_since] = embeddings[self._rows_since] @ its
+        return cosines
 
     def _merge(self, one: str, other: str) -> str:
         """Early reports of one event often start two stories, until a later one shows that they belong together."""

@@ -1,4 +1,4 @@
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import JSON, BigInteger, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
 
 from services.common.tables import published_columns
 
@@ -11,7 +11,7 @@ classifications = Table(
     *published_columns(),
     Column("deleted_at", Double, index=True),
     # What we need of the article.
-    Column("article_seq", BigInteger, nullable=False, index=True),
+    Column("article_seq", BigInteger, nullable=False),
     Column("title", Text, nullable=False),
     Column("url", Text, nullable=False),
     Column("text", Text, nullable=False),
@@ -27,9 +27,9 @@ classifications = Table(
     Column("categories", JSON, nullable=False),
     Column("top_category", Text, nullable=False),
     Column("origin", Text, nullable=False),
-    # Set when a newer model should look at it again.
-    Column("stale", Boolean, nullable=False),
-    Index("ix_classifications_stale", "stale", "article_seq"),
+    Index("ix_classifications_latest", "article_seq", "deleted", "story", "published_at"),
+    Index("ix_classifications_category", "top_category", "article_seq"),
+    Index("ix_classifications_origin", "origin", "article_seq"),
     Index("ix_classifications_lessons", "origin", "top_category", "article_seq"),
 )
 
@@ -50,6 +50,15 @@ schemes = Table(
     metadata,
     Column("version", BigInteger, primary_key=True, autoincrement=False),
     Column("scheme", JSON, nullable=False),
+)
+
+# Each former category, and the one that took over its readers.
+renames = Table(
+    "renames",
+    metadata,
+    Column("id", Text, primary_key=True),
+    *published_columns(),
+    Column("successor", Text, nullable=False),
 )
 
 # The model that every replica uses: one row.

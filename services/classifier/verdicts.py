@@ -1,6 +1,7 @@
 """Whose word decides an article's categories: an editor's, the sender's, its section's, or the model's."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from services.classifier.predictors import TOP, Weights
@@ -18,16 +19,20 @@ class Verdict(NamedTuple):
 
 
 def verdict(scheme: Scheme, *, correction: Weights, given: Weights, section: str | None, predicted: Weights) -> Verdict:
-    if corrected := {known: weight for name, weight in correction.items() if (known := scheme.named(name))}:
-        return Verdict(_best_first(corrected), "correction")
+    if corrected := [(known, weight) for name, weight in correction.items() if (known := scheme.named(name))]:
+        return Verdict(best_first(corrected), "correction")
     if given:
-        return Verdict(_best_first({scheme.named(name) or name: weight for name, weight in given.items()}), "given")
+        return Verdict(best_first((scheme.named(name) or name, weight) for name, weight in given.items()), "given")
     if section and (category := scheme.of_section(section)):
-        mixed = {name: (1 - _SECTION_SHARE) * weight for name, weight in predicted.items()}
-        mixed[category] = mixed.get(category, 0) + _SECTION_SHARE
-        return Verdict({name: round(weight, 4) for name, weight in list(_best_first(mixed).items())[:TOP]}, "section")
+        guessed = ((name, (1 - _SECTION_SHARE) * weight) for name, weight in predicted.items())
+        mixed = best_first([*guessed, (category, _SECTION_SHARE)])
+        return Verdict({name: round(weight, 4) for name, weight in list(mixed.items())[:TOP]}, "section")
     return Verdict(predicted, "model")
 
 
-def _best_first(weights: Mapping[str, float]) -> Weights:
-    return dict(sorted(weights.items(), key=lambda item: -item[1]))
+def best_first(weights: Iterable[tuple[str, float]]) -> Weights:
+    """A category that comes twice gets the sum."""
+    sums: Weights = defaultdict(float)
+    for name, weight in weights:
+        sums[name] += weight
+    return dict(sorted(sums.items(), key=lambda item: -item[1]))

@@ -113,8 +113,17 @@ def _retrain(method: str, path: str, body: object = None) -> None:
     from rich.console import Console
 
     with Console(stderr=True).status("Training, then classifying every article again"):
-        _call(method, path, body, wait=True)
+        reply = _call(method, path, body, wait=True) or {}
     _print_model()
+    for old, new in reply.get("moved", {}).items():
+        print(f"Readers' interest in {old} has moved to {new}.")
+    if dropped := reply.get("dropped"):
+        print(
+            f"No category takes over from {', '.join(dropped)}, so readers' interest in them now matches nothing. "
+            f'To move it, put `formerly = ["{dropped[0]}"]` under a new category and load the file again.'
+        )
+    if reply.get("moved") or dropped:
+        print("Placements and editors' rules that name a former category need its new name.")
 
 
 def _print_model() -> None:

@@ -48,6 +48,12 @@ class ClassificationChange(Change):
     published_at: float
 
 
+class RenameChange(Change):
+    """Its id is the name of a category that a newsroom has replaced."""
+
+    successor: str
+
+
 class PopularityChange(Change):
     score: float
     """What posts have earned an article. Unless matching is plain it fades, and this is its value at `at`."""
@@ -111,6 +117,8 @@ CARDS = Topic("cards", "ingest", CardChange, followers=("profile",))
 CLASSIFICATIONS = Topic("classifications", "classifier", ClassificationChange, followers=(INDEX, "profile"))
 POPULARITY = Topic("popularity", "popularity", PopularityChange)
 TALLIES = Topic("tallies", "profile", TallyChange)
+# It is outside the flow, as only replacing the categories waits for it.
+RENAMES = Topic("renames", "classifier", RenameChange, followers=("profile",))
 # Every service follows it. It is outside the flow, as what revokes always waits for it.
 REVOCATIONS = Topic("revocations", "profile", RevocationChange)
 # From one of hybrid's replicas to them all, and outside the flow for the same reason.

@@ -12,16 +12,16 @@ from services.common.peers import Peers
 def with_known_names(weights: Mapping[str, float], peers: Peers) -> dict[str, float]:
     """The same weights, with "lifestyle" spelled "Life Style"."""
     reply = orjson.loads(peers.call_blocking("classifier", "GET", "/v1/categories"))
-    known = {_key(category["name"]): category["name"] for category in reply["items"]}
+    known = {name_key(category["name"]): category["name"] for category in reply["items"]}
     spelled: dict[str, float] = defaultdict(float)
     for name, weight in weights.items():
-        if _key(name) not in known:
+        if name_key(name) not in known:
             raise InvalidError(
                 f'unknown category "{name}"; choose from {", ".join(known.values())}', field="categories"
             )
-        spelled[known[_key(name)]] += weight
+        spelled[known[name_key(name)]] += weight
     return spelled
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
     return "".join(name.casefold().split())

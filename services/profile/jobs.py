@@ -8,8 +8,8 @@ from services.common import clock
 from services.common.context import Context
 from services.common.following import copy_rows, follower
 from services.common.jobs import Job
-from services.common.topics import CARDS, CLASSIFICATIONS, CardChange, ClassificationChange
-from services.profile import activity
+from services.common.topics import CARDS, CLASSIFICATIONS, RENAMES, CardChange, ClassificationChange
+from services.profile import activity, renaming
 from services.profile.privacy import retention
 from services.profile.settings import ProfileSettings
 from services.profile.tables import articles, classifications
@@ -23,6 +23,7 @@ def jobs(context: Context) -> list[Job]:
     return [
         follower(context, CARDS, _copy_cards),
         follower(context, CLASSIFICATIONS, _copy_classifications),
+        follower(context, RENAMES, renaming.rename),
         Job("retention", lambda: retention.sweep(context, settings), pause=pause),
     ]
 

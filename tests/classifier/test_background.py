@@ -4,19 +4,22 @@ from itertools import count
 
 import pytest
 
-from services.classifier import corrections, review, store
+from services.classifier import corrections, reclassifying, review, store
 from services.classifier.classifier import Classifier
+from services.classifier.fitting import fit
 from services.classifier.intake import Intake
 from services.classifier.learning import Trainer
 from services.classifier.reclassifying import reclassify
-from services.classifier.scheme import parse
+from services.classifier.scheme import parse, shipped
 from services.classifier.settings import ClassifierSettings
+from services.classifier.succession import replace_scheme
 from services.common import clock
 from services.common.embedding import model_files
 from services.common.errors import UnavailableError
 from services.common.topics import ArticleChange
 
-SCHEME = parse('[Sports]\ndescription = "Football and tennis"\n[Local]\ndescription = "The council and the roads"')
+OWN = '[Sports]\ndescription = "Football and tennis"\n[Local]\ndescription = "The council and the roads"'
+SCHEME = parse(OWN)
 STRIKE = "Port workers in Rotterdam begin three-day strike over pay"
 UNSET = dict.fromkeys(ArticleChange.model_fields) | {"summary": "", "body": "", "tags": [], "feeds": [], "url": ""}
 
@@ -55,6 +58,12 @@ class Worker:
         return next(iter(self.published[article].categories))
 
 
+@pytest.fixture(autouse=True)
+def _fit_in_this_process(monkeypatch):
+    """A process for each fit would load scikit-learn each time. test_service.py goes that way."""
+    monkeypatch.setattr(Trainer, "_fit", lambda self, course: fit(self._settings.category_method, course).to_bytes())
+
+
 @pytest.fixture(scope="module")
 def cache(tmp_path_factory):
     return tmp_path_factory.mktemp("cache")
@@ -64,7 +73,7 @@ def cache(tmp_path_factory):
 def worker(new_context, cache):
     worker = Worker(new_context("classifier"), cache)
     with worker.context.database.write() as connection:
-        store.replace_scheme(connection, SCHEME)
+        replace_scheme(connection, shipped(), SCHEME)
     worker.learn()
     return worker
 
@@ -107,6 +116,38 @@ def test_sections_teach_the_model_once_an_import_is_over(worker, later):
     later(clock.DAY)
     worker.learn()
     assert worker.model.version == version
+
+
+def test_a_section_that_comes_to_mean_a_category_teaches_the_model(worker, later):
+    worker.arrive(*(change(f"l{day}", f"Quayside Rovers win on day {day}", section="town") for day in range(60)))
+    with worker.context.database.write() as connection:
+        replace_scheme(connection, SCHEME, parse(f'{OWN}\nsections = ["town"]'))
+    worker.learn()
+    worker.learn()
+    assert worker.model.labelled == 0
+    later(clock.MINUTE)
+    worker.learn()
+    assert worker.model.labelled == 60
+
+
+def test_a_routine_model_finishes_what_the_last_one_left_stale(worker, monkeypatch):
+    monkeypatch.setattr(reclassifying, "_BATCH", 2)
+    worker.arrive(*(change(f"n{number}", f"Notice {number}") for number in range(5)))
+    with worker.context.database.write() as connection:
+        reclassifying.mark_stale(connection, after=0)
+    reclassify(worker.classifier)
+    assert worker.model.reclassifying == 3
+    with worker.context.database.write() as connection:
+        reclassifying.mark_stale(connection, after=store.before_latest(connection, 1))
+    assert worker.model.reclassifying == 5
+    worker.learn()
+    assert worker.model.reclassifying == 0
+
+
+def test_a_category_that_was_dropped_can_be_claimed_later(worker):
+    with worker.context.database.write() as connection:
+        replaced = replace_scheme(connection, SCHEME, parse('[SPORTS]\n[Town]\nformerly = ["Politics"]'))
+    assert (replaced.moved, replaced.dropped) == ({"Sports": "SPORTS", "Politics": "Town"}, ["Local"])
 
 
 def test_a_correction_teaches_even_after_its_article_is_gone(worker, later):

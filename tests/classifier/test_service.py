@@ -145,19 +145,44 @@ def test_bad_input_names_its_cause(server, method, path, body, status, cause):
     assert cause in reply.json()["detail"]
 
 
-def test_a_newsroom_replaces_the_categories_and_goes_back(server, tmp_path):
-    server.add_articles({"id": "replaced", **FINAL})
-    (tmp_path / "own.toml").write_text(
-        '[Games]\ndescription = "Football matches and other sport"\n[Weather]\ndescription = "Rain, wind and sun"\n'
+def test_search_filters_by_the_strongest_category(server):
+    given = {"otter-1": {"Life Style": 2, "Arts": 1}, "otter-2": {"Arts": 1}, "otter-3": {"Money": 1}}
+    server.add_articles(*({"id": name, "title": "Otter", "categories": weights} for name, weights in given.items()))
+
+    def found(*categories):
+        return sorted(hit["id"] for hit in server.read("/v1/search", q="otter", category=categories)["items"])
+
+    assert found("life style") == ["otter-1"]
+    assert found("Arts", "Money") == ["otter-2", "otter-3"]
+    assert found("{!func}1", "*") == []
+    correct(server, "otter-3", {"Life Style": 1})
+    assert found("life style") == ["otter-1", "otter-3"]
+
+
+def test_a_newsroom_replaces_the_categories_with_their_readers_and_goes_back(server, tmp_path):
+    server.add_articles({"id": "replaced", **FINAL}, {"id": "put-right", **FINAL})
+    correct(server, "put-right", {"Science": 1, "Environment": 1})
+    server.set_profile("ada", {"Sports": 50, "Science": 10, "Environment": 20, "Arts": 20})
+    server.write("/v1/readers/ada/mutes", {"kind": "category", "name": "Science"})
+    (own := tmp_path / "own.toml").write_text(
+        '[Games]\ndescription = "Football matches and other sport"\nformerly = ["sports"]\n'
+        '[Weather]\ndescription = "Rain, wind and sun"\nformerly = ["Science", "Environment"]\n'
     )
 
-    assert "learned from 2 examples" in server.cli("categories", "load", tmp_path / "own.toml").stdout
+    said = server.cli("categories", "load", own).stdout
+    assert "learned from 2 examples" in said
+    assert "interest in Sports has moved to Games" in said
+    assert "No category takes over from Politics, " in said
     assert list(classification(server, "replaced")["categories"]) == ["Games", "Weather"]
+    assert classification(server, "put-right")["categories"] == {"Weather": 1}
     assert indexed_weight(server, "replaced", "Sports") == 0
+    profile = server.read("/v1/readers/ada/profile")
+    assert profile["categories"] == {"Games": 50, "Weather": 30, "Arts": 20}
+    assert profile["mutes"] == [{"kind": "category", "name": "Weather"}]
     assert server.cli("categories", "classify", "Storms are forecast").stdout.startswith("Weather")
+    assert parse(server.cli("categories", "export").stdout) == parse(own.read_text())
 
-    exported = parse(server.cli("categories", "export").stdout)
-    assert exported == parse((tmp_path / "own.toml").read_text())
-
-    server.write("/v1/categories", method="DELETE")
+    reset = server.write("/v1/categories", method="DELETE")
+    assert (reset["moved"], reset["dropped"]) == ({"Games": "Sports"}, ["Weather"])
+    assert server.read("/v1/readers/ada/profile")["typed"] == {"Sports": 50, "Weather": 30, "Arts": 20}
     assert next(iter(classification(server, "replaced")["categories"])) == "Sports"

@@ -94,3 +94,15 @@ def test_only_the_latest_reports_are_remembered():
     latest = stories.place(report(STRIKE, "bugle"))
     assert latest != story
     assert stories.place(report(STRIKE, "gazette")) == latest
+
+
+def test_foreseeing_reports_changes_no_story():
+    texts = [STRIKE, OTHER, SAME_STRIKE, "Choir wins a cup", OTHER, "Choir wins a cup", STRIKE]
+    reports = [report(text, f"paper-{number}") for number, text in enumerate(texts)]
+    one_by_one, foreseeing = Stories(capacity=4), Stories(capacity=4)
+    expected = list(map(one_by_one.place, reports))
+    early = list(map(foreseeing.place, reports[:2]))
+    foreseeing.foresee(reports[2:])
+    assert early + list(map(foreseeing.place, reports[2:])) == expected
+    # The last strike report comes after the others have been forgotten.
+    assert [expected.index(story) for story in expected] == [0, 1, 0, 3, 1, 3, 6]

@@ -29,16 +29,21 @@ def upgrade() -> None:
         sa.Column("categories", sa.JSON(), nullable=False),
         sa.Column("top_category", sa.Text(), nullable=False),
         sa.Column("origin", sa.Text(), nullable=False),
-        sa.Column("stale", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
-    op.create_index(op.f("ix_classifications_article_seq"), "classifications", ["article_seq"], unique=False)
+    op.create_index("ix_classifications_category", "classifications", ["top_category", "article_seq"], unique=False)
+    op.create_index(
+        "ix_classifications_latest",
+        "classifications",
+        ["article_seq", "deleted", "story", "published_at"],
+        unique=False,
+    )
     op.create_index(op.f("ix_classifications_deleted_at"), "classifications", ["deleted_at"], unique=False)
     op.create_index(
         "ix_classifications_lessons", "classifications", ["origin", "top_category", "article_seq"], unique=False
     )
     op.create_index(op.f("ix_classifications_seq"), "classifications", ["seq"], unique=False)
-    op.create_index("ix_classifications_stale", "classifications", ["stale", "article_seq"], unique=False)
+    op.create_index("ix_classifications_origin", "classifications", ["origin", "article_seq"], unique=False)
     op.create_index(op.f("ix_classifications_story"), "classifications", ["story"], unique=False)
     op.create_table(
         "corrections",
@@ -62,6 +67,15 @@ def upgrade() -> None:
         sa.Column("predictor", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("version"),
     )
+    op.create_table(
+        "renames",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("seq", sa.BigInteger(), nullable=False),
+        sa.Column("deleted", sa.Boolean(), nullable=False),
+        sa.Column("successor", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(op.f("ix_renames_seq"), "renames", ["seq"], unique=False)
     op.create_table(
         "schemes",
         sa.Column("version", sa.BigInteger(), autoincrement=False, nullable=False),
