@@ -18,8 +18,8 @@ from statistics import mean
 import psutil
 import pysolr
 import requests
+from more_itertools import chunked
 
-from services.popularity.keys import chunks
 from services.popularity.search import query_of
 from tests.support.backends import Backend
 
@@ -56,7 +56,7 @@ def one_call_a_post(solr_url, posts, *, tuned=False):
 
 def through_the_api(server, posts):
     started = time.perf_counter()
-    *first, last = chunks(posts, BATCH)
+    *first, last = chunked(posts, BATCH)
     for batch in first:
         server.write("/v1/posts", {"posts": batch}, wait=False)
     server.write("/v1/posts", {"posts": last})
@@ -113,7 +113,7 @@ def main():
             for matching in arguments.matching or ["plain", "checked"]:
                 print(f"MATCHING={matching}", flush=True)
                 with backend.server(matching=matching) as server:
-                    for articles in chunks((json.loads(line) for line in lines if line), 1000):
+                    for articles in chunked((json.loads(line) for line in lines if line), 1000):
                         server.write("/v1/articles", {"articles": articles})
                     (watch_memory if arguments.memory else compare)(server, distinct_posts(arguments.folder), arguments)
 

@@ -22,6 +22,7 @@ import psutil
 import uvicorn
 import uvloop
 from fastapi import FastAPI
+from more_itertools import chunked
 
 from benchmarks.load import hammer
 from services.cli.launcher.solr import free_port
@@ -29,7 +30,6 @@ from services.common import clock
 from services.common.settings import Settings
 from services.common.solr import Core
 from services.hybrid.personal import personal_scores
-from services.popularity.keys import chunks
 from tests.support.server import Server, eventually
 
 ARTICLES, READERS, READS, POSTS = 10_000, 1_000, 20, 10_000
@@ -56,7 +56,7 @@ def articles(path, count):
 
 
 def fill(server, arguments):
-    for batch in chunks(articles(arguments.articles, ARTICLES), 1000):
+    for batch in chunked(articles(arguments.articles, ARTICLES), 1000):
         server.write("/v1/articles", {"articles": batch})
     server.add_posts(*islice(rows(arguments.posts), POSTS))
     draw, categories = random.Random(0), [each["name"] for each in server.read("/v1/categories")["items"]]
@@ -66,7 +66,7 @@ def fill(server, arguments):
         server.write(f"/v1/readers/r{reader}/profile", {"categories": weights}, method="PUT", wait=False)
         read = draw.sample(range(ARTICLES), READS)
         events += [{"id": str(each), "reader": f"r{reader}", "article": str(each), "type": "read"} for each in read]
-    for batch in chunks(events, 5000):
+    for batch in chunked(events, 5000):
         server.write("/v1/events", {"events": batch})
 
 

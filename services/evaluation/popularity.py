@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+from more_itertools import chunked
 from pydantic import BaseModel, ValidationError
 from sqlalchemy import select
 
@@ -24,7 +25,7 @@ from services.ingest.articles.models import ArticleIn
 from services.ingest.articles.search import Archive
 from services.popularity import inbox, library, totals
 from services.popularity.formats.shared import fault
-from services.popularity.keys import chunks
+from services.popularity.keys import AT_ONCE
 from services.popularity.ledger import Ledger
 from services.popularity.matching import Matcher
 from services.popularity.models import Delivery, Post
@@ -105,7 +106,7 @@ def _context(service: str, settings: Settings) -> Context:
 
 
 def _index(articles: list[ArticleIn], ingest: Context) -> list[ArticleChange]:
-    for batch in chunks(articles, MAX_BATCH):
+    for batch in chunked(articles, MAX_BATCH):
         posting.post(ingest.database, batch)
     step, deadline = Archive(ingest).indexer.job().step, time.monotonic() + _SOLR_START
     while True:
@@ -121,7 +122,7 @@ def _index(articles: list[ArticleIn], ingest: Context) -> list[ArticleChange]:
 def _measure(talk: Talk, changes: list[ArticleChange], context: Context) -> Figures:
     ledger, matcher = Ledger(context.settings), Matcher(context)
     with context.database.write() as connection:
-        for some in chunks(changes):
+        for some in chunked(changes, AT_ONCE):
             library.apply(connection, library.prepare(some, usual_language=context.settings.language), ledger=ledger)
         # The labels say how much was said in all, so nothing is allowed to fade.
         timeless: list[Post] = [post.model_copy(update={"created_at": None}) for post in talk.posts]

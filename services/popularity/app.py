@@ -11,13 +11,9 @@ from services.popularity.tables import sources
 ROUTERS = [routes.router, routes.internal, source_routes.router]
 
 _FAILING = select(func.count()).where(sources.c.status.in_(["retrying", "unauthorized", "out_of_budget"]))
+_SAFE = "They are safe. If this keeps growing, give Solr and popularity more CPU."
 _WATCHES = [
-    Watch(
-        "posts waiting",
-        backlog.LENGTH,
-        100_000,
-        "They are safe. If this keeps growing, give Solr and popularity more CPU.",
-    ),
+    Watch("posts waiting", backlog.LENGTH, 100_000, _SAFE),
     Watch("sources failing", _FAILING, 0, "`broadsheet sources list` says why."),
 ]
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from more_itertools import chunked
 from sqlalchemy import Connection, Row, func, select, update
 
 from services.common import leases
@@ -12,7 +13,7 @@ from services.common.changes import counter
 from services.common.database import Database
 from services.common.errors import UnavailableError
 from services.common.tables import workers
-from services.popularity.keys import chunks
+from services.popularity.keys import AT_ONCE
 from services.popularity.tables import articles, posts
 
 JOB = "match posts"
@@ -55,7 +56,7 @@ def still_waiting(connection: Connection, batch: Sequence[Row[Any]]) -> set[str]
 
 
 def requeue(connection: Connection, ids: Iterable[str]) -> None:
-    for chunk in chunks(ids):
+    for chunk in chunked(ids, AT_ONCE):
         still_here = posts.c.id.in_(chunk) & posts.c.ticket.is_(None) & posts.c.text.is_not(None)
         connection.execute(update(posts).where(still_here).values(ticket=_AGAIN))
 

@@ -8,7 +8,14 @@ from collections.abc import Mapping
 from services.common import clock
 
 WEIGHTS = {"post": 1.0, "repost": 1.0, "like": 0.25}
-FULL_POSTS_A_DAY = 3
+_FULL_POSTS_A_DAY = 3
+# As many as a text has hits.
+_FULL_LINKS_A_POST = 10
+
+
+def share_of_each(linked: int) -> float:
+    """A post that links to a whole front page is worth no more than one that links to ten articles."""
+    return _FULL_LINKS_A_POST / max(linked, _FULL_LINKS_A_POST)
 
 
 def reach(*, reposts: int, likes: int) -> float:
@@ -31,9 +38,10 @@ class Caps:
 
     def credit(self, scores: Mapping[str, float], *, account: int, wording: int | None, at: float) -> dict[str, float]:
         times = self._posted_at[account]
-        nth_today = 1 + bisect_right(times, at) - bisect_left(times, at - clock.DAY)
+        # Later posts too, or an account could date each post before its last and never be capped.
+        nth_today = 1 + bisect_right(times, at + clock.DAY) - bisect_left(times, at - clock.DAY)
         # The squares' sum is finite: however much an account posts, it is worth under six posts a day.
-        weight = min(1.0, FULL_POSTS_A_DAY / nth_today) ** 2
+        weight = min(1.0, _FULL_POSTS_A_DAY / nth_today) ** 2
         given = {}
         for article, score in scores.items():
             nth_copy = 1 if wording is None else 1 + self.copies[wording, article]

@@ -21,7 +21,7 @@ from services.popularity.tables import articles, embeddings
 from services.popularity.words import commonest
 
 # All in tenths of a natural logarithm, as evidence is.
-_BAR, _BAR_PER_E_FOLD = 292, 11
+_BAR, _BAR_PER_E_FOLD = 285, 11
 _LEAST, _LEAST_PER_E_FOLD = 100, 5
 _MEANING = 500
 # Texts that share telling words are nearly always this alike, so a hit that needs no more is not asked about.

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+from more_itertools import chunked
 from sqlalchemy import Connection, bindparam, insert, select, update
 
 from services.common import clock
 from services.common.changes import take_numbers
 from services.common.errors import NotFoundError
-from services.popularity.keys import chunks, fingerprint, look_up
+from services.popularity.keys import AT_ONCE, fingerprint, look_up
 from services.popularity.ledger import Ledger
 from services.popularity.models import Delivery, Post, Receipt, StoredPost
 from services.popularity.tables import mentions, posts
@@ -29,7 +30,7 @@ def receive(connection: Connection, ledger: Ledger, delivery: Delivery, *, in_or
 
 def erase(connection: Connection, ledger: Ledger, ids: Sequence[str], *, text: str | None = None) -> None:
     """Each post's row stays, empty, so that a replay cannot bring it back."""
-    for chunk in chunks(ids):
+    for chunk in chunked(ids, AT_ONCE):
         emptied = {"deleted": True, "text": text, "links": None, "ticket": None}
         connection.execute(update(posts).where(posts.c.id.in_(chunk)).values(emptied))
         ledger.erase(connection, chunk)

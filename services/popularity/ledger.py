@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
+from more_itertools import chunked
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
 from services.common.settings import Settings
 from services.popularity.caps import WEIGHTS, Caps, reach
-from services.popularity.keys import chunks, look_up
+from services.popularity.keys import AT_ONCE, look_up
 from services.popularity.search import Hits
 from services.popularity.tables import mentions, posts, totals
 from services.popularity.totals import Adjustments
@@ -90,7 +91,7 @@ class Ledger:
     def _take_back(self, connection: Connection, ids: Collection[str], adjustments: Adjustments) -> None:
         for post in look_up(connection, select(posts.c.hits).where(posts.c.plain), posts.c.id, ids):
             adjustments.add_plain(post.hits or {}, sign=-1)
-        for chunk in chunks(ids):
+        for chunk in chunked(ids, AT_ONCE):
             removal = delete(mentions).where(mentions.c.post.in_(chunk))
             for gone in connection.execute(removal.returning(*mentions.c["article", "credit", "at", "plain"])):
                 adjustments.add_checked(gone.article, 0 if gone.plain else -gone.credit, gone.at)

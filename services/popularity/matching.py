@@ -1,9 +1,10 @@
 """Works through the posts that are waiting."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
+from more_itertools import chunked
 from sqlalchemy import Row
 
 from services.common.context import Context
@@ -11,9 +12,9 @@ from services.common.errors import UnavailableError
 from services.common.following import position_in
 from services.common.topics import ARTICLES
 from services.popularity import backlog
+from services.popularity.caps import share_of_each
 from services.popularity.check import Check, least_evidence
 from services.popularity.evidence import Evidence, shared_evidence
-from services.popularity.keys import chunks
 from services.popularity.latecomers import Latecomers
 from services.popularity.ledger import Ledger, Match
 from services.popularity.library import Holdings, Library, link_keys, linked
@@ -25,8 +26,9 @@ _BATCH = 1000
 _REQUESTS_IN_FLIGHT = 4
 _TEXTS_REMEMBERED = 10_000
 
+Request = Future[list[Hits]]
 # A request, and a text's place in it.
-Answer = tuple[Future[list[Hits]], int]
+Answer = tuple[Request, int]
 
 
 class Matcher:
@@ -58,7 +60,7 @@ class Matcher:
             return False
         self._needed = None
         try:
-            for batch, answers in [(batch, self._ask(batch)) for batch in chunks(waiting, _BATCH)]:
+            for batch, answers in [(batch, self._ask(batch)) for batch in chunked(waiting, _BATCH)]:
                 found = [answer[0].result()[answer[1]] if answer else {} for answer in answers]
                 if self._index.position() < self._position:
                     raise UnavailableError("Solr's articles core started refilling while posts were being matched.")
@@ -80,20 +82,24 @@ class Matcher:
         return self._position >= needed
 
     def _ask(self, batch: Sequence[Row[Any]]) -> list[Answer | None]:
-        """Equal texts are asked once. A text that no hit could get through the check is not asked at all."""
+        """Equal texts are asked once."""
         queries = [query_of(post.text or "") for post in batch]
         new = [query for query in dict.fromkeys(queries) if hash(query) not in self._answers]
-        if not self._plain:
-            held = self._library.held
-            shared = shared_evidence(new, self._library.shelves, least=least_evidence(held.current))
-            hopeful = {query: evidence for query, evidence in zip(new, shared, strict=True) if evidence}
-        for some in chunks(new if self._plain else hopeful, POSTS_A_REQUEST):
-            if self._plain:
-                request = self._pool.submit(self._index.top_hits, some)
-            else:
-                request = self._pool.submit(self._about, some, [hopeful[query] for query in some], held)
+        for some, request in self._plain_requests(new) if self._plain else self._checked_requests(new):
             self._answers.update((hash(query), (request, place)) for place, query in enumerate(some))
         return [self._answers.get(hash(query)) for query in queries]
+
+    def _plain_requests(self, queries: list[str]) -> Iterator[tuple[list[str], Request]]:
+        for some in chunked(queries, POSTS_A_REQUEST):
+            yield some, self._pool.submit(self._index.top_hits, some)
+
+    def _checked_requests(self, queries: list[str]) -> Iterator[tuple[list[str], Request]]:
+        """A text that shares too little with every article would keep none of its hits, so it is not asked."""
+        held = self._library.held
+        shared = shared_evidence(queries, self._library.shelves, least=least_evidence(held.current))
+        hopeful = {query: evidence for query, evidence in zip(queries, shared, strict=True) if evidence}
+        for some in chunked(hopeful, POSTS_A_REQUEST):
+            yield some, self._pool.submit(self._about, some, [hopeful[query] for query in some], held)
 
     def _about(self, queries: list[str], evidence: list[Evidence], held: Holdings) -> list[Hits]:
         # A filter that leaves nothing out would only slow Solr down.
@@ -115,7 +121,9 @@ class Matcher:
         matches = []
         for post, by_text, keys in zip(batch, found, links, strict=True):
             hits = {article: min(score, perfect) for article, score in by_text.items()}
-            hits |= {article: perfect for key in keys for article in at_link.get(key, ())}
+            by_link = [article for key in keys for article in at_link.get(key, ())]
+            for article in by_link:
+                hits[article] = max(hits.get(article, 0), perfect * share_of_each(len(by_link)))
             # A repost repeats its original's words without being a pasted copy of them.
             matches.append(Match(post, hits, wording(post.text or "") if hits and post.kind == "post" else None))
         return matches

@@ -4,20 +4,20 @@ from sqlalchemy import Connection, delete, func, select, update
 
 from services.common import clock
 from services.popularity import inbox
+from services.popularity.keys import AT_ONCE
 from services.popularity.ledger import Ledger
 from services.popularity.tables import articles, mentions, posts
 
 # An hour, and time for an article that arrived within it to reach us.
-TEXT_KEPT = clock.HOUR + clock.MINUTE
-_AT_ONCE = 5000
+_TEXT_KEPT = clock.HOUR + clock.MINUTE
 
 
 def forget(connection: Connection, ledger: Ledger, *, retention: float) -> bool:
     """Says whether there may be more to forget."""
-    now, matched = clock.now(), select(posts.c.id).where(posts.c.ticket.is_(None)).limit(_AT_ONCE)
+    now, matched = clock.now(), select(posts.c.id).where(posts.c.ticket.is_(None)).limit(AT_ONCE)
     unscreened = connection.scalar(select(func.min(articles.c.arrived_at)).where(~articles.c.screened))
     # An edited article is screened again long after its arrival, and that must not hold back every text.
-    horizon = max(min(now, unscreened or now), now - clock.HOUR) - TEXT_KEPT
+    horizon = max(min(now, unscreened or now), now - clock.HOUR) - _TEXT_KEPT
     spent = connection.scalars(matched.where(posts.c.text.is_not(None), posts.c.received_at < horizon)).all()
     counts = select(mentions.c.post).where(mentions.c.post == posts.c.id).exists()
     # One that counts for nothing cannot count twice, so there is no need to know it again.
@@ -28,4 +28,4 @@ def forget(connection: Connection, ledger: Ledger, *, retention: float) -> bool:
     old = connection.scalars(matched.where(posts.c.received_at < now - retention)).all()
     inbox.erase(connection, ledger, old)
     connection.execute(delete(posts).where(posts.c.id.in_(old)))
-    return _AT_ONCE in (len(spent), len(old))
+    return AT_ONCE in (len(spent), len(old))

@@ -69,7 +69,7 @@ mentions = Table(
     Column("plain", Boolean, nullable=False),
     # What is left of the post's score after the caps.
     Column("credit", Double, nullable=False),
-    Index("ix_mentions_article", "article", "at"),
+    Index("ix_mentions_article", "article", "plain", "at"),
     # A window's scores are read from this index alone.
     Index("ix_mentions_window", "plain", "at", "article", "credit"),
     Index("ix_mentions_account", "account"),
@@ -84,7 +84,7 @@ totals = Table(
     Column("plain", Double, nullable=False),
     # Faded to `at`, the time of the article's newest post.
     Column("checked", Double, nullable=False),
-    Column("at", Double, nullable=False),
+    Column("at", Double, nullable=False, index=True),
     *published_columns(),
 )
 

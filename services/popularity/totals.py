@@ -62,12 +62,19 @@ def change_log(context: Context) -> ChangeLog[PopularityChange]:
 def chart(connection: Connection, settings: Settings, limit: int) -> list[Score]:
     """Scores fade from the newest post that counts, not from now, so that an archive reads like today's news."""
     score, rate = _score(settings), 0.0 if settings.matching == "plain" else _fading_rate(settings)
-    ours = select(totals.c.id, score, totals.c.at).join(articles, articles.c.id == totals.c.id).where(score > 0)
-    newest = connection.scalar(ours.with_only_columns(func.max(totals.c.at))) if rate else 0
     # Fading keeps the order, which its logarithm shows without underflowing.
-    best = ours.order_by((func.ln(score) + totals.c.at * rate).desc(), totals.c.id).limit(limit)
-    rows = connection.execute(best)
-    return [Score(id=article, score=value * math.exp((at - newest) * rate)) for article, value, at in rows]
+    heat = (func.ln(score) + totals.c.at * rate).label("heat")
+    counting = select(totals.c.id, score.label("score"), totals.c.at).where(score > 0)
+    not_withdrawn = counting.join(articles, articles.c.id == totals.c.id)
+    if not (newest := connection.execute(not_withdrawn.order_by(totals.c.at.desc()).limit(1)).first()):
+        return []
+    # Finding which articles are withdrawn is the slow part, so it is first tried on the top of the chart alone.
+    for depth in (2 * limit + 100, None):
+        top = counting.add_columns(heat).order_by(heat.desc(), totals.c.id).limit(depth).subquery()
+        best = select(top).join(articles, articles.c.id == top.c.id).order_by(top.c.heat.desc(), top.c.id)
+        if len(rows := connection.execute(best.limit(limit)).all()) == limit:
+            break
+    return [Score(id=row.id, score=row.score * math.exp((row.at - newest.at) * rate)) for row in rows]
 
 
 def _fading_rate(settings: Settings) -> float:

@@ -193,3 +193,18 @@ def test_reads_and_coverage_are_popularity_without_any_post(site):
     assert second["popularity_parts"] == {"posts": 0, "reads": pytest.approx(0.5, rel=0.01), "coverage": 0}
     story = site.read("/v1/trending")["items"][0]
     assert (story["publishers"], len(story["also"]), story["mentions"]) == (3, 2, 0)
+
+
+def test_widely_reported_stories_do_not_crowd_the_most_talked_about_out_of_trending(site, post):
+    topics = ["glacier", "orchestra", "vaccine", "bakery", "tunnel", "chess", "drought"]
+    topics += ["satellite", "museum", "wolves", "pension", "marathon", "lighthouse"]
+    site.add_articles(
+        *(
+            {"id": f"{topic} {n}", "title": f"{topic} " * 5, "url": f"https://paper{n}.example/{topic}"}
+            for topic in topics
+            for n in range(5)
+        )
+    )
+    post({"links": [url_of("comet")]})
+    assert [story["publishers"] for story in site.read("/v1/trending", limit=14)["items"]] == [1] + [5] * 13
+    assert [story["id"] for story in site.read("/v1/trending", limit=1)["items"]] == ["comet"]

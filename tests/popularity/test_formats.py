@@ -44,6 +44,11 @@ def test_every_way_of_saving_gives_the_same_posts(content):
     assert ([{"id": post.id, "text": post.text} for post in posts], faults) == (ROWS, [])
 
 
+def test_a_saved_request_keeps_its_deletions():
+    delivery = read_record({"posts": ROWS, "deleted": ["9"], "deleted_authors": ["kim"]}, place="1")
+    assert (len(delivery.posts), delivery.deleted, delivery.deleted_authors) == (2, ["9"], ["kim"])
+
+
 def test_plain_text_is_a_post_a_line_with_lasting_ids():
     posts, _ = read("[VIDEO] Ferry aground\n\nsame\nsame\n", "posts.txt")
     assert [post.text for post in posts] == ["[VIDEO] Ferry aground", "same", "same"]

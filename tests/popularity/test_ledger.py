@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sqlalchemy import delete, select
 
 from services.common import clock
-from services.popularity import inbox, retention, tables, totals
+from services.popularity import history, inbox, retention, tables, totals
 from services.popularity.ledger import Ledger, Match
 from services.popularity.models import Delivery, Post
 from services.popularity.words import wording
@@ -28,7 +28,7 @@ class Books:
             "opening": "",
         }
         with context.database.write() as connection:
-            names = ["a", "b", "c", *(f"A{n}" for n in range(50))]
+            names = ["a", "b", "c", *(f"A{n}" for n in range(20))]
             connection.execute(tables.articles.insert(), [blank | {"id": name} for name in names])
 
     def post(self, name, hits=None, *, text="", **fields):
@@ -45,9 +45,9 @@ class Books:
         with self.context.database.write() as connection:
             return inbox.receive(connection, self.ledger, Delivery(**delivery), in_order=in_order)
 
-    def chart(self):
+    def chart(self, limit=100):
         with self.context.database.read() as connection:
-            return {item.id: item.score for item in totals.chart(connection, self.context.settings, 100)}
+            return {item.id: item.score for item in totals.chart(connection, self.context.settings, limit)}
 
     def texts(self):
         with self.context.database.write() as connection:
@@ -92,6 +92,25 @@ def test_plain_has_no_cap_or_decay_but_honours_deletions(plain):
     assert plain.chart() == {"a": 4, "b": 2}
 
 
+def test_each_way_of_matching_keeps_its_own_sums_and_mentions(books):
+    checked = books.context.settings
+    books.post("checked", {"a": 5}, author="kim")
+    books.context.settings = plain = checked.model_copy(update={"matching": "plain"})
+    books.post("plain", {"b": 2}, author="kim")
+    with books.context.database.read() as connection:
+        assert [history.window(connection, each, 1).scores for each in (checked, plain)] == [{"a": 5}, {"b": 2}]
+    assert books.chart() == {"b": 2}
+    books.context.settings = checked
+    books.post("again", {"b": 3}, author="kim")
+    books.receive(deleted=["plain"])
+    assert books.chart() == {"a": 5, "b": 3}
+
+
+def test_the_chart_reaches_past_any_number_of_withdrawn_articles(books):
+    books.post("p", {"a": 1, "b": 2} | {f"withdrawn {n}": 9 for n in range(200)})
+    assert books.chart(limit=1) == {"b": 2}
+
+
 def test_a_post_counts_once(books):
     assert books.post("p", {"a": 5}).accepted == 1
     assert books.post("p", {"a": 5}).duplicates == 1
@@ -118,9 +137,10 @@ def test_an_account_is_worth_its_best_post_about_an_article(books):
     assert books.chart() == {"a": 5}
 
 
-def test_one_account_cannot_fill_the_chart(books):
-    for n in range(50):
-        books.post(f"p{n}", {f"A{n}": 1}, author="robot")
+@pytest.mark.parametrize("seconds_apart", [1, -1])
+def test_one_account_cannot_fill_the_chart_however_it_dates_its_posts(books, seconds_apart):
+    for n in range(20):
+        books.post(f"p{n}", {f"A{n}": 1}, author="robot", created_at=NOON - 60 + n * seconds_apart)
     assert 3 < sum(books.chart().values()) < 6
 
 

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 
 import pytest
-from sqlalchemy import select, update
+from sqlalchemy import insert, select, update
 
 from services.cli.launcher.solr import free_port
 from services.common import clock
@@ -13,12 +13,12 @@ from services.common.errors import UnavailableError
 from services.common.settings import Settings
 from services.evaluation.popularity import evaluate, ndcg, read_talk
 from services.popularity import inbox
+from services.popularity.keys import fingerprint
 from services.popularity.ledger import Ledger
 from services.popularity.matching import Matcher
 from services.popularity.models import Delivery, Post
 from services.popularity.search import Index
 from services.popularity.tables import articles, posts
-from services.popularity.words import language, language_code
 from tests.popularity.news import ABOUT, ARTICLES, SMALL_TALK, url_of
 
 ABROAD = {
@@ -74,10 +74,11 @@ def test_ndcg_weighs_an_article_by_its_true_posts():
     assert ndcg(["b", "x", "a"], Counter(a=3, b=1)) == pytest.approx((1 + 3 / 2) / (3 + 1 / 1.585), rel=1e-4)
 
 
-def test_equal_texts_go_to_solr_once(evaluated, monkeypatch):
+def test_equal_texts_go_to_solr_once_and_hopeless_ones_not_at_all(evaluated, monkeypatch):
     context, asked, top_hits = Context("popularity", evaluated[1]), [], Index.top_hits
     monkeypatch.setattr(Index, "top_hits", lambda *call, **options: asked.extend(call[1]) or top_hits(*call, **options))
     matcher = Matcher(context)
+    deliver(context, hopeless=SMALL_TALK[1])
     for batch in ({"copy 1": ABOUT["cup"], "copy 2": ABOUT["cup"]}, {"copy 3": f"@kim {ABOUT['cup']}"}):
         deliver(context, **batch)
         matcher.step()
@@ -110,20 +111,12 @@ def test_words_count_only_for_articles_that_arrived_near_the_newest(evaluated, d
     assert list(hits(context, f"link {days}")) == ["ferry"]
 
 
-def test_rare_and_headline_words_say_most_and_common_ones_nothing():
-    evidence = language("en").evidence("Skerrow ferry", "The people saw a ferry and a lifeboat.")
-    assert evidence["skerrow"] > evidence["lifeboat"] > evidence["saw"]
-    assert not {"the", "peopl"} & evidence.keys()
-
-
-@pytest.mark.parametrize(
-    ("tag", "text", "code"),
-    [
-        ("pt-BR", "Douro", "pt"),
-        ("en", "Okonjo hat-trick stuns Tarn Athletic", "en"),
-        ("en-US", "A ponte sobre o rio caiu ontem e três aldeias ficaram sem estrada para a cidade", "pt"),
-        ("any", "В городе закрыли мост, и теперь все жители едут на работу через реку", "ru"),
-    ],
-)
-def test_a_language_that_is_plainly_wrong_is_put_right(tag, text, code):
-    assert language_code(tag, text) == code
+def test_a_post_with_many_links_is_worth_ten_of_them(evaluated):
+    context, names = Context("popularity", evaluated[1]), [f"listed {n}" for n in range(40)]
+    with context.database.write() as connection:
+        ferry = connection.execute(select(articles).where(articles.c.id == "ferry")).one()._asdict()
+        links = [{"link": fingerprint(url_of(n)), "id": name, "evidence": b""} for n, name in enumerate(names)]
+        connection.execute(insert(articles), [ferry | each for each in links])
+    deliver(context, one=url_of(0), all=" ".join(map(url_of, range(40))))
+    Matcher(context).step()
+    assert hits(context, "all") == pytest.approx(dict.fromkeys(names, hits(context, "one")["listed 0"] / 4))

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from sqlalchemy import select
 
 from services.common import clock
-from services.popularity.sources import store
+from services.popularity.sources import setbacks, store
 from services.popularity.sources.models import SourceChange, SourceIn
 from services.popularity.sources.running import run_sources
 from services.popularity.sources.setbacks import SetbackError, refusal
@@ -73,7 +73,10 @@ class Running:
 
 
 @pytest.fixture
-def running(new_context, platform, caplog):
+def running(new_context, platform, caplog, monkeypatch):
+    monkeypatch.setattr("services.popularity.sources.running._LOOK_EVERY", 0.02)
+    monkeypatch.setattr("services.popularity.sources.outlet._STORE_EVERY", 0.02)
+    monkeypatch.setitem(setbacks._WAITS, "retrying", (0.02, 320))
     caplog.set_level(logging.DEBUG)
     platform.answer(RULES, reply({"data": [{"id": "1", "value": "ferry", "tag": "broadsheet"}]}))
     running = Running(new_context("popularity"), platform)
@@ -130,7 +133,8 @@ def test_the_x_stream_replaces_its_own_rules_and_leaves_others_alone(running, pl
     refused = {"errors": [{"value": "ferry", "title": "Invalid Rule"}]}
     platform.answer(RULES, reply({"data": present}), reply({}), reply(refused))
     running.add("x-stream")
-    assert running.once("retrying").last_error == "X refused a rule: ferry; Invalid Rule"
+    eventually(lambda: running.source().last_error == "X refused a rule: ferry; Invalid Rule")
+    running.once("retrying")
     assert [request.body for request in platform.requests(RULES)[1:3]] == [
         {"delete": {"ids": ["1"]}},
         {"add": [{"value": "ferry", "tag": "broadsheet"}]},
@@ -185,7 +189,7 @@ def test_jetstream_resumes_from_its_cursor_after_a_break_and_a_restart(running, 
     running.add("bluesky")
     liked = "at://did:plc:lee/app.bsky.feed.like/3"
     running.receives(at_uri(1), at_uri(2), liked)
-    eventually(lambda: "Skipped a post" in running.source().last_error)
+    eventually(lambda: "not shaped like a post" in (running.source().last_error or ""))
     running.stop()
     running.start()
     running.receives(at_uri(1), liked, at_uri(6))
@@ -218,14 +222,8 @@ def test_a_mastodon_timeline_is_read_on_from_the_last_status(running, platform):
     running.add("mastodon")
     running.receives(*(status(n)["uri"] for n in (9, 10, 11)))
     eventually(lambda: len(platform.requests(TIMELINE)) > 5)
-    assert [each.query.get("min_id") for each in platform.requests(TIMELINE)][:6] == [
-        None,
-        None,
-        "10",
-        "10",
-        "11",
-        "11",
-    ]
+    places = [each.query.get("min_id") for each in platform.requests(TIMELINE)]
+    assert places[:6] == [None, None, "10", "10", "11", "11"]
     running.change(paused=True)
     running.once("paused")
 
@@ -237,7 +235,7 @@ def test_with_a_token_mastodon_tells_of_edits_and_deletions(running, platform):
     events = lines(":thump", "event: status.update", f"data: {edit}", "", "event: delete", "data: 2", "")
     platform.answer("/api/v1/streaming/hashtag", lines(":)", then="break"), events)
     running.add("mastodon", tag="#news", token=TOKEN)
-    assert running.receives(status(1)["uri"])[status(1)["uri"]].text == "Better"
+    eventually(lambda: {name: post.text for name, post in running.posts().items()} == {status(1)["uri"]: "Better"})
 
 
 def test_a_trending_link_is_one_post_a_day_that_grows(running, platform):

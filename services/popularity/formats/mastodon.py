@@ -4,6 +4,7 @@ import json
 
 import lxml.html
 
+from services.common import clock
 from services.popularity.formats.shared import Json, dig, platform_post
 from services.popularity.keys import fingerprint
 from services.popularity.models import Delivery, Post
@@ -40,7 +41,7 @@ def read_trend(link: Json, *, server: str = "", read_at: float | None = None) ->
             id=f"mastodon-trend:{fingerprint(server + link['url']):x}:{day['day']}",
             source="mastodon",
             # The middle of the day, or its arrival if that is earlier.
-            created_at=float(day["day"]) + 12 * 3600,
+            created_at=float(day["day"]) + 12 * clock.HOUR,
             edited_at=read_at,
             text="",
             links=[link["url"]],

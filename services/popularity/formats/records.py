@@ -9,6 +9,8 @@ from services.popularity.models import Delivery, Post
 
 # Keys under which APIs and saving tools put a post, or a list of them.
 _WRAPPERS = ("posts", "statuses", "feed", "results", "tweets", "tweet", "status")
+# Beside `posts` in the body of a request.
+_DELETIONS = ("deleted", "deleted_authors")
 
 
 def _nothing(_: Json) -> Delivery:
@@ -54,6 +56,11 @@ def read_record(record: object, *, place: str) -> Delivery:
     for keys, read in _READERS if "text" in fields else [*_READERS, *_ENVELOPES]:
         if keys <= record.keys():
             return read(record)
+    deletions = {name: fields[name] for name in _DELETIONS if isinstance(fields.get(name), list)}
+    if deletions and "text" not in fields:
+        delivery = Delivery.model_validate(deletions)
+        delivery.extend(read_record(fields.get("posts") or [], place=place))
+        return delivery
     for wrapper in () if "text" in fields else _WRAPPERS:
         if isinstance(fields.get(wrapper), dict | list):
             return read_record(fields[wrapper], place=place)

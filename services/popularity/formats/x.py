@@ -13,12 +13,16 @@ def read_v2(reply: Json, *, retweets_follow: bool = True) -> Delivery:
     data = reply.get("data") or []
     if deleted := dig(data, "delete", "tweet", "id"):
         return Delivery(deleted=[_id(deleted)])
-    included = dig(reply, "includes", "tweets") or dig(reply, "includes", "posts") or []
-    by_id = {tweet["id"]: tweet for tweet in included}
+    by_id = {tweet["id"]: tweet for tweet in included_in(reply)}
     delivery = Delivery()
     for tweet in data if isinstance(data, list) else [data]:
         delivery.posts += _v2_with_original(tweet, by_id, retweets_follow=retweets_follow)
     return delivery
+
+
+def included_in(reply: Json) -> list[Json]:
+    """The originals that come with a reply's retweets and quotes."""
+    return dig(reply, "includes", "tweets") or dig(reply, "includes", "posts") or []
 
 
 def read_v1(tweet: Json) -> Delivery:

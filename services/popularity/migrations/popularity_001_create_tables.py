@@ -43,7 +43,7 @@ def upgrade() -> None:
         sa.Column("credit", sa.Double(), nullable=False),
     )
     op.create_index("ix_mentions_account", "mentions", ["account"], unique=False)
-    op.create_index("ix_mentions_article", "mentions", ["article", "at"], unique=False)
+    op.create_index("ix_mentions_article", "mentions", ["article", "plain", "at"], unique=False)
     op.create_index("ix_mentions_window", "mentions", ["plain", "at", "article", "credit"], unique=False)
     op.create_index(op.f("ix_mentions_post"), "mentions", ["post"], unique=False)
     op.create_index(
@@ -143,4 +143,5 @@ def upgrade() -> None:
         sa.Column("deleted", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_index(op.f("ix_totals_at"), "totals", ["at"], unique=False)
     op.create_index(op.f("ix_totals_seq"), "totals", ["seq"], unique=False)

@@ -31,9 +31,8 @@ async def timeline(outlet: Outlet) -> None:
                 for status in statuses:
                     delivery.extend(outlet.read(partial(read_status, status, server=_server(outlet))))
                 before = outlet.cursor.get("min_id", "")
-                newest = max(
-                    [before, *(str(dig(each, "id") or "") for each in statuses)], key=lambda id_: (len(id_), id_)
-                )
+                ids = [before, *(str(dig(each, "id") or "") for each in statuses)]
+                newest = max(ids, key=lambda id_: (len(id_), id_))
                 await outlet.put(delivery, cursor={"min_id": newest} if newest else {})
                 behind = len(statuses) >= _PAGE / 2 and newest != before
                 await asyncio.sleep(0 if behind else outlet.settings.interval or 0)

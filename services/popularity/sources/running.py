@@ -19,6 +19,8 @@ from services.popularity.tables import sources
 
 log = logging.getLogger(__name__)
 
+_LOOK_EVERY = 0.25
+
 # A client reads until something goes wrong. Each is imported when first needed, as most servers use few of them.
 Client = Callable[[Outlet], Awaitable[None]]
 _CLIENTS: dict[Kind, tuple[str, str]] = {
@@ -45,7 +47,7 @@ async def _supervise(context: Context) -> None:
             await _stop([tasks.pop(key) for key in tasks.keys() - wanted.keys()])
             for key in wanted.keys() - tasks.keys():
                 tasks[key] = asyncio.create_task(_keep_connected(context, wanted[key]))
-            await asyncio.sleep(0.25)
+            await asyncio.sleep(_LOOK_EVERY)
     finally:
         await _stop(list(tasks.values()))
 

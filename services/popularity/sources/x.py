@@ -13,7 +13,7 @@ from yarl import URL
 
 from services.common import clock
 from services.popularity.formats.shared import Json, dig
-from services.popularity.formats.x import read_v2
+from services.popularity.formats.x import included_in, read_v2
 from services.popularity.models import Delivery
 from services.popularity.sources import store
 from services.popularity.sources.outlet import Outlet
@@ -44,8 +44,8 @@ class _Budget:
     def charge(self, reply: Json) -> int:
         """X charges once a day for each post that it sends, the originals of retweets and quotes too."""
         data = reply.get("data") or []
-        included = dig(reply, "includes", "tweets") or dig(reply, "includes", "posts") or []
-        new = {dig(post, "id") for post in (*(data if isinstance(data, list) else [data]), *included)} - self._paid
+        sent = [*(data if isinstance(data, list) else [data]), *included_in(reply)]
+        new = {dig(post, "id") for post in sent} - self._paid
         self._paid |= new
         self.left -= len(new)
         return len(new)
