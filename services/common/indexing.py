@@ -52,6 +52,8 @@ class Indexer(Generic[C]):
     def __init__(self, log: ChangeLog[C], core: Core, document: Callable[[C], Document], *, edition: str = "1") -> None:
         self._log = log
         self._core = core
+        # Checks of a Solr that hangs would otherwise take all the threads, and the service would hang with it.
+        self._probed = core.with_timeout(3)
         self._document = document
         self._edition = edition
         self._schema = ""
@@ -64,7 +66,7 @@ class Indexer(Generic[C]):
 
     async def check(self) -> None:
         """For readiness: the core answers, and what it holds is ours."""
-        mark = await asyncio.to_thread(bookmark, self._core)
+        mark = await asyncio.to_thread(bookmark, self._probed)
         origin = await self._log.database.glance(lambda connection: counter(connection, "origin"))
         if not mark or mark["origin"] != origin:
             raise UnavailableError(f"Solr's {self._core.name} core is still being set up.")

@@ -26,6 +26,7 @@ def payload_term(category: str) -> str:
 class Core:
     def __init__(self, name: str, settings: Settings, *, timeout: float = 60) -> None:
         self.name = name
+        self._settings = settings
         session = requests.Session()
         # Looking up proxies costs more than a query does, and Solr is never behind one.
         session.trust_env = False
@@ -40,6 +41,9 @@ class Core:
             session=session,
             timeout=timeout,
         )
+
+    def with_timeout(self, seconds: float) -> "Core":
+        return Core(self.name, self._settings, timeout=seconds)
 
     def search(self, q: str, *, handler: str = "select", **params: Any) -> dict[str, Any]:
         """Solr's whole reply. Pass users' text in a parameter of its own, never inside query syntax."""
