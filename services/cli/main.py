@@ -1,6 +1,5 @@
 """The command tree. Commands import what is slow to load inside their bodies, so that `--help` is instant."""
 
-import os
 import sys
 from collections.abc import Callable
 
@@ -123,10 +122,6 @@ app = _group(
 
 
 def main() -> None:
-    # Our arrays are small, and a pool of BLAS threads would only fight the other processes for the cores.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Otherwise httpx loads its own command line, and with it click, rich and pygments.
-    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     try:
         app()
     except BroadsheetError as error:

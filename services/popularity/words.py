@@ -14,7 +14,6 @@ from functools import cache, lru_cache
 from itertools import chain, islice
 
 import Stemmer
-import wordfreq
 
 from services.popularity.keys import fingerprint
 
@@ -71,7 +70,7 @@ class Language:
         except KeyError:
             stem = str
         self._frequency: Counter[str] = Counter()
-        for centibels, bucket in enumerate(wordfreq.read_cBpack(_tables()[code])):
+        for centibels, bucket in enumerate(_buckets(code)):
             for word in words_of(" ".join(bucket)):
                 self._frequency[stem(word)] += 10 ** (-centibels / 100)  # type: ignore[assignment]
         self._stem = stem
@@ -123,7 +122,7 @@ def language_code(tag: str, text: str) -> str:
 
 @cache
 def commonest(code: str) -> list[str]:
-    return list(islice(chain.from_iterable(wordfreq.read_cBpack(_tables()[code])), 600))
+    return list(islice(chain.from_iterable(_buckets(code)), 600))
 
 
 @cache
@@ -138,4 +137,12 @@ def language(code: str) -> Language:
 
 @cache
 def _tables() -> dict[str, str]:
+    import wordfreq  # slow to load, and of no use until there are posts
+
     return wordfreq.available_languages("small")
+
+
+def _buckets(code: str) -> list[list[str]]:
+    from wordfreq import read_cBpack
+
+    return read_cBpack(_tables()[code])

@@ -4,8 +4,6 @@ import asyncio
 from pathlib import Path
 
 from filelock import FileLock
-from rich.console import Console
-from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn
 
 from services.common.errors import UnavailableError
 
@@ -36,6 +34,8 @@ def install_solr(cache: Path) -> Path:
 async def _install(prefix: Path, downloads: Path) -> None:
     from rattler import Gateway, VirtualPackage, install, solve
     from rattler.install import InstallerReporter
+    from rich.console import Console
+    from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn
 
     class Reporter(InstallerReporter):
         def __init__(self) -> None:

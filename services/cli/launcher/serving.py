@@ -42,8 +42,6 @@ async def serve(gateway: "Gateway", listener: socket.socket, announcement: Corou
     server = uvicorn.Server(config)
     # What has been loaded so far is never garbage, and walking it would pause requests.
     gc.freeze()
-    # A request leaves almost no cycles, so looking for them every 700 allocations is time lost.
-    gc.set_threshold(20_000)
     # While a thread parses an import, a request waits this long for the GIL after each of its system calls.
     sys.setswitchinterval(0.0001)
 
