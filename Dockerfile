@@ -10,6 +10,13 @@ ARG EMBEDDING_MODEL=Xenova/all-MiniLM-L6-v2
 RUN HF_HUB_DISABLE_TELEMETRY=1 /opt/venv/bin/hf download --cache-dir /opt/models \
       "$EMBEDDING_MODEL" onnx/model_quantized.onnx tokenizer.json \
  && chmod -R a+rX /opt/models
+# What no service loads: charts, the model's downloader, C sources, ONNX's C library and tools, and the larger word lists.
+RUN pip --python /opt/venv uninstall --quiet --yes \
+      matplotlib contourpy cycler fonttools kiwisolver pillow pyparsing hf-xet setuptools \
+ && cd /opt/venv/lib/python*/site-packages \
+ && rm -r onnxruntime/capi/libonnxruntime.so.* onnxruntime/quantization onnxruntime/tools onnxruntime/transformers \
+      wordfreq/data/large_* wordfreq/data/jieba_* \
+ && find . -regex '.*[.]\(a\|c\|cpp\|h\|pxd\|pyi\|pyx\)' -type f -delete
 
 FROM libraries AS product
 COPY pyproject.toml README.md LICENSE /source/
@@ -28,7 +35,8 @@ COPY --chown=broadsheet deploy/make_secrets.py /opt/
 COPY --from=product /product /opt/venv
 USER 10001
 EXPOSE 8000
-HEALTHCHECK --interval=10s --timeout=10s --start-period=5m CMD ["python", "-I", "-S", "-c", \
-    "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8000); c.request('GET', '/health/ready'); r = c.getresponse(); print(r.read().decode()); raise SystemExit(r.status != 200)"]
+# Bash, since starting Python this often would cost more than the idle service does.
+HEALTHCHECK --interval=10s --timeout=10s --start-period=5m CMD ["bash", "-c", \
+    "exec 3<>/dev/tcp/127.0.0.1/8000 && printf 'GET /health/ready HTTP/1.0\\r\\n\\r\\n' >&3 && reply=$(cat <&3) && echo \"${reply##*$'\\n'}\" && [[ $reply == 'HTTP/1.1 200'* ]]"]
 ENTRYPOINT ["broadsheet"]
 CMD ["--help"]

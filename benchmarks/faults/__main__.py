@@ -22,7 +22,7 @@ from tests.support.server import Server
 OUTAGE_SECONDS = 20
 PATIENCE_SECONDS = 300
 # The faults that stop everything which could answer.
-WITHOUT_LISTS = {"kill-hybrid", "kill-server"}
+WITHOUT_LISTS = {"kill-hybrid", "kill-server", "upgrade"}
 
 
 def caught_up(site, acknowledged, **options):
@@ -64,6 +64,7 @@ def undergo(site, name, fault):
 def restore(site, earlier, file):
     """What was acknowledged before the backup began must be in it. What came later is sent again, with the rest."""
     ledger = Ledger(site, "restore")
+    key = site.api.write("/v1/keys", {"name": "Our pages", "kind": "publishable"})["key"]
     with ledger.load():
         time.sleep(10)
         before = list(ledger.acknowledged)
@@ -71,6 +72,7 @@ def restore(site, earlier, file):
         time.sleep(3)
     site.restore_afresh(file)
     caught_up(site, before, complete=False)
+    site.api.get("/v1/recommendations", headers={"Authorization": f"Bearer {key}"}).raise_for_status()
     for kind, item in [*(write for write in earlier if write[0] == "streamed"), *ledger.acknowledged]:
         ledger.send(kind, item)
     caught_up(site, earlier + ledger.acknowledged)
@@ -115,8 +117,8 @@ def main(kind, *chosen):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         sites = {
-            "compose": lambda: Compose("benchmarks/faults/small-disks.yml"),
-            "cloud": lambda: Cloud("deploy/solrcloud/compose.yml"),
+            "compose": lambda: Compose(folder, "benchmarks/faults/small-disks.yml"),
+            "cloud": lambda: Cloud(folder, "deploy/solrcloud/compose.yml"),
             "one-machine": lambda: OneMachine(folder),
         }
         with sites[kind]() as site:

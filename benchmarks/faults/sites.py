@@ -16,7 +16,12 @@ from services.common.topics import SERVICES
 from tests.support.compose import ROOT, Stack, docker
 from tests.support.server import Api, Server, eventually
 
+_NOT_SOURCE = shutil.ignore_patterns(".git", ".venv", ".env", ".*_cache", "__pycache__")
 _FILL = "cat /dev/zero >{}/filler"
+_MIGRATION = """from alembic import op
+revision, down_revision = "profile_upgrade", {last!r}
+def upgrade(): op.execute("CREATE TABLE upgraded (id text)")
+"""
 
 
 class Compose(Stack):
@@ -24,8 +29,12 @@ class Compose(Stack):
 
     jetstream = "ws://outside:9000"
 
-    def start(self):
-        self.up(**dict.fromkeys(SERVICES, 2))
+    def __init__(self, folder, overlay):
+        """It runs from a copy of the checkout, which an upgrade can change."""
+        super().__init__(overlay, root=shutil.copytree(ROOT, folder / "checkout", ignore=_NOT_SOURCE))
+
+    def start(self, *arguments):
+        self.up(*arguments, **dict.fromkeys(SERVICES, 2))
 
     def faults(self):
         return {f"kill-{each}": partial(self.kill_both, each) for each in SERVICES} | {
@@ -33,6 +42,8 @@ class Compose(Stack):
             "kill-postgres": partial(self.kill, "postgres"),
             "delete-solr-data": partial(self.delete_data, "solr"),
             "full-disk": self.full_disk,
+            "freeze-solr": partial(self.freeze, "solr"),
+            "upgrade": self.upgrade,
         }
 
     def internal(self, service, path, body):
@@ -44,6 +55,32 @@ class Compose(Stack):
         docker("kill", *containers)
         yield
         docker("start", *containers)
+
+    def freeze(self, service):
+        """It takes connections and never answers, which must not hold up the services that call it."""
+        self.run("pause", service)
+        yield
+        services = self.api.read("/v1/status")["services"]
+        assert [each["service"] for each in services if not each["ready"]] == ["ingest", "classifier"], services
+        assert all(each["on_duty"] for each in services), services
+        self.run("unpause", service)
+
+    def upgrade(self):
+        """To a release with a migration, and a schema under which no word in the old index can be found."""
+        migrations = self.root / "services/profile/migrations"
+        last = max(path.name[: len("profile_001")] for path in migrations.glob("profile_*.py"))
+        (migrations / "profile_upgrade.py").write_text(_MIGRATION.format(last=last))
+        schema = self.root / "solr/configsets/articles/conf/schema.xml"
+        schema.write_text(schema.read_text().replace("</analyzer>", '<filter name="reverseString"/></analyzer>'))
+        # All but `outside`, which holds the small disks and the stream.
+        self.start("--build", "nginx", "web", "solr", *SERVICES)
+        assert "reverseString" in self.solr("articles/schema")
+        self.run("exec", "-T", "postgres", "psql", "broadsheet", "-c", "TABLE profile.upgraded")
+        yield
+
+    def solr(self, path):
+        call = f"source /etc/broadsheet/start/common.sh; call '127.0.0.1:8983/solr/{path}'"
+        return self.run("exec", "-T", "solr", "bash", "-c", call).stdout
 
     def kill_both(self, service):
         """First the replica that is on duty, and once the other has taken over, that one too."""
@@ -79,6 +116,7 @@ class Compose(Stack):
             self.cli("backup", "-", stdout=output)
 
     def restore_afresh(self, file):
+        self.env["BROADSHEET_SIGNING_KEY"] = self.cli("key", "--signing").stdout.strip()
         self.down()
         self.start()
         with file.open("rb") as source:
@@ -94,8 +132,7 @@ class Cloud(Compose):
 
     def merge_segments(self):
         """An overwritten copy of a document counts in BM25's statistics until then, on any Solr."""
-        merge = "source /etc/broadsheet/start/common.sh; call '127.0.0.1:8983/solr/articles/update?optimize=true'"
-        self.run("exec", "-T", "solr", "bash", "-c", merge)
+        self.solr("articles/update?optimize=true")
 
     def faults(self):
         return {

@@ -3,6 +3,9 @@ services:
   outside:
     user: root
     volumes: [postgres:/disks/postgres, solr:/disks/solr]
+  solr:
+    # It is started again and again, and starts sooner without Java's optimising compiler.
+    environment: {SOLR_OPTS: "-XX:TieredStopAtLevel=1"}
 
 volumes:
   postgres:

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import ExitStack
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -33,6 +34,8 @@ def ranking(
     from services.evaluation.ranking import embedded, mind, report, trial
     from services.hybrid.learning.site_log import site_log
 
+    if chart and not find_spec("matplotlib"):
+        raise InvalidError("--chart needs matplotlib, which the image leaves out: run this outside Docker.")
     settings, console = load(Settings), Console(stderr=True)
     start = None if test_from is None else mind.parse_time(test_from)
     with ExitStack() as stack:

@@ -16,7 +16,8 @@ ROOT = Path(__file__).parents[2]
 class Stack:
     """COMPOSE_FILE is honoured, and `overlays` go on top. Leaving the `with` removes it, volumes and all."""
 
-    def __init__(self, *overlays, **settings):
+    def __init__(self, *overlays, root=ROOT, **settings):
+        self.root = root
         self.project = f"broadsheet-test-{os.urandom(3).hex()}"
         self.url = f"http://127.0.0.1:{free_port()}"
         files = [os.environ.get("COMPOSE_FILE", "docker-compose.yml"), "tests/support/outside.yml", *overlays]
@@ -39,16 +40,16 @@ class Stack:
         """`docker compose …`."""
         command = ["docker", "compose", *map(str, arguments)]
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
-        done = subprocess.run(command, cwd=ROOT, env=self.env, text=True, timeout=900, **streams)
+        done = subprocess.run(command, cwd=self.root, env=self.env, text=True, timeout=900, **streams)
         assert not (check and done.returncode), f"{command}: {done.stdout or ''}{done.stderr}"
         return done
 
     def cli(self, *arguments, **options):
         return self.run("run", "--rm", "-T", "cli", *arguments, **options)
 
-    def up(self, **replicas):
+    def up(self, *arguments, **replicas):
         scales = [f"--scale={service}={count}" for service, count in replicas.items()]
-        started = self.run("up", "--detach", "--wait", "--wait-timeout=600", *scales, check=False)
+        started = self.run("up", "--detach", "--wait", "--wait-timeout=600", *scales, *arguments, check=False)
         assert started.returncode == 0, started.stderr + self.warnings()
         self.api = Api(self.url, self.cli("key").stdout.strip())
         eventually(self.api.is_ready)
