@@ -1,10 +1,9 @@
 """Generates the Compose stack's secrets on its first start. Each folder is a volume that only its users mount."""
 
-import json
 import secrets
-from base64 import b64encode
-from hashlib import sha256
 from pathlib import Path
+
+from services.cli.launcher.solr_security import USER, solr_security
 
 ROOT = Path("/secrets")
 
@@ -21,17 +20,9 @@ def kept(name: str, prefix: str = "") -> str:
     return (ROOT / name).read_text().strip()
 
 
-def solr_security(password: str) -> str:
-    salt = secrets.token_bytes(32)
-    digest = sha256(sha256(salt + password.encode()).digest()).digest()
-    credentials = {"broadsheet": f"{b64encode(digest).decode()} {b64encode(salt).decode()}"}
-    plugin = {"class": "solr.BasicAuthPlugin", "blockUnknown": True, "credentials": credentials}
-    return json.dumps({"authentication": plugin})
-
-
 kept("broadsheet/broadsheet_admin_key", "bs_")
 kept("broadsheet/broadsheet_signing_key")
 postgres, solr = kept("postgres/password"), kept("solr/password")
 write("broadsheet/broadsheet_database_url", f"postgresql://broadsheet:{postgres}@postgres/broadsheet")
-write("broadsheet/broadsheet_solr_url", f"http://broadsheet:{solr}@solr:8983/solr")
+write("broadsheet/broadsheet_solr_url", f"http://{USER}:{solr}@solr:8983/solr")
 write("solr/security.json", solr_security(solr))

@@ -35,8 +35,8 @@ class OneMachine(Site):
         return [server, *server.children(recursive=True)]
 
     def solr_url(self):
-        solr = next(process for process in self.processes() if process.name() == "java")
-        return f"http://127.0.0.1:{listening_port(solr)}/solr"
+        worker = next(process for process in self.processes() if "services.cli.launcher.worker" in process.cmdline())
+        return worker.environ()["BROADSHEET_SOLR_URL"]
 
     def back_up(self, file):
         broadsheet("backup", file, "--data", self.api.data).check_returncode()

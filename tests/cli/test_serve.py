@@ -81,6 +81,11 @@ def test_everything_listens_on_loopback_only(demo):
     assert listening == ["127.0.0.1", "127.0.0.1"]
 
 
+def test_solr_takes_a_password(demo):
+    (port,) = (each.laddr.port for each in child(demo, "start.jar").net_connections() if each.status == "LISTEN")
+    assert httpx.get(f"http://127.0.0.1:{port}/solr/articles/select?q=*:*", trust_env=False).status_code == 401
+
+
 def test_a_second_server_on_the_same_folder_is_told_so(demo):
     folder = demo.data / "demo"
     assert (

@@ -1,5 +1,6 @@
 """The embedded Solr: real Solr on a loopback port, with its home in the data folder."""
 
+import secrets
 import shutil
 import socket
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from services.cli.launcher.children import Child
 from services.cli.launcher.install import install_solr
+from services.cli.launcher.solr_security import USER, solr_security
 from services.common.errors import UnavailableError
 from services.common.settings import Settings
 from services.common.solr import CORES
@@ -35,7 +37,9 @@ def embedded_solr(settings: Settings) -> Iterator[EmbeddedSolr]:
     prefix = install_solr(settings.cache).resolve()
     # Solr's security manager refuses symbolic links, and configsets outside the home.
     home = (settings.data / "solr").resolve()
-    _lay_out(home)
+    # Loopback is open to every user of this machine, and the index holds restricted articles.
+    password = secrets.token_urlsafe(32)
+    _lay_out(home, password)
     port = free_port()
     command: list[str | Path] = [prefix / "libexec/apache-solr/bin/solr", "start", "-f", "--user-managed", "--force"]
     command += ["--solr-home", home, "-p", str(port), "-m", settings.solr_heap]
@@ -58,7 +62,7 @@ def embedded_solr(settings: Settings) -> Iterator[EmbeddedSolr]:
     }
     log = home / "console.log"
     with log.open("wb") as output, Child("solr", command, folder=settings.data, env=env, output=output) as process:
-        yield EmbeddedSolr(f"http://127.0.0.1:{port}/solr", process, log)
+        yield EmbeddedSolr(f"http://{USER}:{password}@127.0.0.1:{port}/solr", process, log)
 
 
 def free_port() -> int:
@@ -66,8 +70,9 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def _lay_out(home: Path) -> None:
+def _lay_out(home: Path, password: str) -> None:
     shutil.copytree(CONFIGURATION, home, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    (home / "security.json").write_text(solr_security(password))
     for core in CORES:
         (home / core).mkdir(exist_ok=True)
         (home / core / "core.properties").write_text(f"name={core}\nconfigSet={core}\n")
