@@ -47,6 +47,10 @@
       <str name="hl.tag.post">&lt;/mark></str>
       <str name="hl.snippets">2</str>
       <str name="hl.fragsize">160</str>
+      <!-- SolrCloud's copies forget overwritten documents at different times, so their scores differ a little.
+           Asking the leader, from any node, keeps one search's pages in one order. -->
+      <str name="shortCircuit">false</str>
+      <str name="shards.preference">replica.leader:true</str>
     </lst>
     <lst name="appends">
       <str name="fq">-position:[* TO *]</str>
