@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from services.common.urls import segment
+
 Role = Literal["reader", "editor", "admin"]
 
 
@@ -39,6 +41,5 @@ def set_role(username: str, role: Role) -> None:
 
 def _call(method: str, name: str | None = None, body: object = None) -> Any:
     from services.cli.client import Client
-    from services.common.urls import segment
 
     return Client().call(method, "/v1/accounts" if name is None else f"/v1/accounts/{segment(name)}", body)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from services.common.errors import NotFoundError
+from services.common.urls import segment
 
 
 def key(
@@ -55,7 +56,6 @@ def list_keys() -> None:
 def revoke(id_: Annotated[str, typer.Argument(metavar="ID", help="From `broadsheet keys list`.")]) -> None:
     """End a key, on every service."""
     from services.cli.client import Client
-    from services.common.urls import segment
 
     Client().call("DELETE", f"/v1/keys/{segment(id_)}")
     print(f"Revoked {id_}.")

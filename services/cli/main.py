@@ -7,7 +7,6 @@ import typer
 
 from services.cli import (
     accounts,
-    backup,
     categories,
     evaluate_categories,
     feeds,
@@ -22,6 +21,7 @@ from services.cli import (
     sources,
     status,
 )
+from services.cli.backup import commands as backup
 from services.common.errors import BroadsheetError
 
 

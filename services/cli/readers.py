@@ -5,13 +5,14 @@ from typing import Annotated
 
 import typer
 
+from services.common.urls import segment
+
 Reader = Annotated[str, typer.Argument(help="A reader's id; `broadsheet accounts list` shows an account's.")]
 
 
 def export(reader: Reader) -> None:
     """Print all that is stored about a reader, as JSON."""
     from services.cli.client import Client
-    from services.common.urls import segment
 
     print(json.dumps(Client().call("GET", f"/v1/readers/{segment(reader)}/data"), indent=2, ensure_ascii=False))
 
@@ -19,7 +20,6 @@ def export(reader: Reader) -> None:
 def erase(reader: Reader, yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False) -> None:
     """Erase a reader from every service, with their account, and end their tokens."""
     from services.cli.client import Client
-    from services.common.urls import segment
 
     client, path = Client(), f"/v1/readers/{segment(reader)}/data"
     known = client.call("GET", path)["profile"] is not None

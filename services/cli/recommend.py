@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from services.common.errors import InvalidError
+from services.common.urls import segment
 
 Reader = Annotated[str, typer.Argument(help="The reader's id.")]
 
@@ -33,7 +34,6 @@ def profile(
 ) -> None:
     """Show a reader's interests, or set them."""
     from services.cli.client import Client
-    from services.common.urls import segment
 
     path = f"/v1/readers/{segment(reader)}/profile"
     if weights:

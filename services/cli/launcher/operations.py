@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from types import SimpleNamespace
+from typing import Literal
 
 from fastapi import APIRouter, FastAPI, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
@@ -16,6 +17,10 @@ from services.common.peers import Peers
 from services.common.status import Finding, Inspector, ServiceStatus, status_path
 from services.common.topics import INDEX, SERVICES, TOPICS
 from services.common.wire import Model
+
+
+class Health(Model):
+    status: Literal["live", "ready"]
 
 
 class SystemStatus(Model):
@@ -45,18 +50,18 @@ class Operations:
         router.get("/metrics", include_in_schema=False)(allow("monitor")(self.metrics))
         return router
 
-    async def live(self) -> dict[str, str]:
+    async def live(self) -> Health:
         """200 while the process is up."""
-        return {"status": "live"}
+        return Health(status="live")
 
-    async def ready(self, everywhere: bool = False) -> dict[str, str]:
+    async def ready(self, everywhere: bool = False) -> Health:
         """200 when requests can be served; otherwise 503, with the reason. `everywhere` asks every service."""
         for app in self._apps:
             for check in app.state.checks:
                 await check()
         for service in SERVICES if everywhere and self._apps else ():
             await self._peers.call(service, "GET", "/health/ready", seconds=5)
-        return {"status": "ready"}
+        return Health(status="ready")
 
     async def get_status(self) -> SystemStatus:
         """What is wrong, if anything, and what to do about it."""

@@ -6,10 +6,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import uvloop
 
@@ -17,16 +14,10 @@ from services.cli import registry
 from services.cli.launcher import claims
 from services.cli.launcher.children import Child
 from services.cli.launcher.logs import configure_logging
-from services.cli.launcher.serving import announce, serve
 from services.cli.launcher.solr import embedded_solr
 from services.common.errors import InvalidError, RestoredError
-from services.common.settings import FromEnvironment, Settings, load
+from services.common.settings import Settings, load
 from services.common.topics import SERVICES
-
-if TYPE_CHECKING:
-    from fastapi import FastAPI
-
-    from services.cli.launcher.gateway import Gateway
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +45,8 @@ def _run(services: Sequence[str], *, host: str, port: int, data: Path | None, de
         _set(DATABASE_URL="", SOLR_URL="")
         if load(Settings).database_url or load(Settings).solr_url:
             raise InvalidError("The demo keeps its own data: unset BROADSHEET_SECRETS to run it.")
-    if len(services) < len(SERVICES) and not (load(Settings).admin_key and load(Settings).signing_key):
+    whole = len(services) == len(SERVICES)
+    if not whole and not (load(Settings).admin_key and load(Settings).signing_key):
         raise InvalidError("Services that run apart need the same BROADSHEET_ADMIN_KEY and BROADSHEET_SIGNING_KEY.")
     address = _address(host, port)
     _set(DATA=str(folder), **{f"{service.upper()}_URL": address for service in services})
@@ -66,7 +58,7 @@ def _run(services: Sequence[str], *, host: str, port: int, data: Path | None, de
         running.enter_context(claims.data_folder(folder))
         listener = running.enter_context(claims.port(host, port))
         # Callers of a lone server may as well queue while it starts. A replica's should go to another.
-        if len(services) == len(SERVICES):
+        if whole:
             claims.listen(listener)
         note = _note(address, load(Settings))
         _set(ADMIN_KEY=note.admin_key, SIGNING_KEY=note.signing_key, URL=address if demo else load(Settings).url)
@@ -76,12 +68,15 @@ def _run(services: Sequence[str], *, host: str, port: int, data: Path | None, de
             _set(SOLR_URL=solr.url)
         settings = load(Settings)
         configure_logging(settings, services)
-        site = _site(settings, address, has_api=len(services) == len(SERVICES), demo=demo) if with_site else None
-        gateway = _gateway(services, settings, site)
+        # These load while Solr is starting.
+        from services.cli.launcher import announcing, assembly, serving
+
+        site = assembly.site(settings, address, has_api=whole, demo=demo) if with_site else None
+        gateway = assembly.gateway(services, settings, site)
         worker = [sys.executable, "-P", "-m", "services.cli.launcher.worker", *services]
         running.enter_context(Child("worker", worker, folder=folder))
         claims.listen(listener)
-        uvloop.run(serve(gateway, listener, announce(gateway, settings, address, solr, demo=demo)))
+        uvloop.run(serving.serve(gateway, listener, announcing.announce(gateway, settings, address, solr, demo=demo)))
 
 
 def _note(address: str, settings: Settings) -> registry.Note:
@@ -96,11 +91,12 @@ def _note(address: str, settings: Settings) -> registry.Note:
 
 def _run_site_alone(host: str, port: int) -> None:
     """It stores nothing and has no background work, so it needs no data folder, database, Solr or worker."""
+    from services.cli.launcher import assembly, serving
     from services.cli.launcher.gateway import Gateway
 
     settings, address = load(Settings), _address(host, port)
     configure_logging(settings, [SITE])
-    gateway = Gateway([], _site(settings, address, has_api=False, demo=False))
+    gateway = Gateway([], assembly.site(settings, address, has_api=False, demo=False))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
     async def say_so() -> None:
@@ -108,18 +104,7 @@ def _run_site_alone(host: str, port: int) -> None:
 
     with suppress(KeyboardInterrupt), claims.port(host, port) as listener:
         claims.listen(listener)
-        uvloop.run(serve(gateway, listener, say_so()))
-
-
-def _site(settings: Settings, address: str, *, has_api: bool, demo: bool) -> "FastAPI":
-    from services.cli.demo import sample_readers
-    from services.web.app import create_app
-    from services.web.site import SampleReader
-
-    if not has_api and settings.url.rstrip("/") == address:
-        raise InvalidError("The site needs the whole API: set BROADSHEET_URL to the address that serves it.")
-    samples = [SampleReader(**reader) for reader in sample_readers()] if demo else []
-    return create_app(settings, api_url=address if has_api else settings.url, samples=samples)
+        uvloop.run(serving.serve(gateway, listener, say_so()))
 
 
 def _chosen(names: Sequence[str]) -> list[str]:
@@ -137,25 +122,3 @@ def _address(host: str, port: int) -> str:
 def _set(**settings: str) -> None:
     """The environment is how settings reach both this process's services and the worker's."""
     os.environ.update({f"BROADSHEET_{name}": value for name, value in settings.items()})
-
-
-def _gateway(services: Sequence[str], settings: Settings, site: "FastAPI | None") -> "Gateway":
-    # These load while Solr is starting.
-    from services.cli.launcher.gateway import Gateway
-    from services.common.context import Context
-    from services.common.embedding import model_files
-    from services.common.migrations import migrate
-
-    # A wrong setting or a failed download should stop the start with a sentence, not fail later in the worker.
-    for service in services:
-        if find_spec(f"services.{service}.settings"):
-            import_module(f"services.{service}.settings")
-    for kind in FromEnvironment.__subclasses__():
-        load(kind)
-    if {"classifier", "popularity"} & set(services):
-        model_files(settings.embedding_model)
-    contexts = [Context(service, settings) for service in services]
-    for context in contexts:
-        migrate(context.database)
-        context.database.pin()
-    return Gateway([import_module(f"services.{context.service}.app").create_app(context) for context in contexts], site)
