@@ -86,7 +86,7 @@ def report(name, ledger):
     print(f"{name:<18} {writes:>5} writes intact, {counts['refused']:>3} tries refused, {lists}", flush=True)
 
 
-def rankings(api, tidy=lambda: None):
+def rankings(api):
     """Of the demo's sample, which must be all that the server holds."""
     for kind, dated in (("articles", "published_at"), ("posts", "created_at")):
         rows = [json.loads(line) | {dated: MOMENT} for line in (SAMPLE / f"{kind}.jsonl").read_text().splitlines()]
@@ -94,7 +94,6 @@ def rankings(api, tidy=lambda: None):
             {"categories": {row["section"]: 1 / (1 + n)}} if "section" in row else {} for n, row in enumerate(rows)
         ]
         api.write(f"/v1/{kind}", {kind: [row | more for row, more in zip(rows, given, strict=True)]})
-        tidy()
     api.set_profile("fan", {"Sports": 70, "Crime": 30})
     lists = [api.recommend(reader="fan", strategy=each, limit=20) for each in ("popular", "personal", "hybrid")]
     lists += [api.read("/v1/popularity", limit=50)["items"]]
@@ -108,7 +107,7 @@ def compare_rankings(cloud, folder):
             expected = rankings(alone)
         finally:
             alone.stop()
-    got = rankings(cloud.api, cloud.merge_segments)
+    got = rankings(cloud.api)
     assert got == expected, f"{got}\n{expected}"
     print("SolrCloud gives the same rankings and scores as one Solr.", flush=True)
 

@@ -96,14 +96,13 @@ class Compose(Stack):
         yield
         docker("start", first, second)
 
-    def delete_data(self, service):
-        (container,) = self.containers(service)
-        docker("kill", container)
-        docker(
-            "run", "--rm", "--network=none", "--volumes-from", container, "solr:10.0.0", "rm", "-r", "/var/solr/data"
-        )
+    def delete_data(self, *services):
+        containers = self.containers(*services)
+        docker("kill", *containers)
+        for each in containers:
+            docker("run", "--rm", "--network=none", "--volumes-from", each, "solr:10.0.0", "rm", "-r", "/var/solr/data")
         yield
-        docker("start", container)
+        docker("start", *containers)
 
     def full_disk(self):
         for disk in ("postgres", "solr"):
@@ -130,16 +129,21 @@ class Cloud(Compose):
     def start(self):
         self.up()
 
-    def merge_segments(self):
-        """An overwritten copy of a document counts in BM25's statistics until then, on any Solr."""
-        self.solr("articles/update?optimize=true")
-
     def faults(self):
         return {
-            "lose-solr-node-1": partial(self.delete_data, "solr"),
-            "lose-solr-node-2": partial(self.delete_data, "solr2"),
+            "lose-solr-node-1": partial(self.lose, "solr"),
+            "lose-solr-node-2": partial(self.lose, "solr2"),
+            "lose-both-nodes": partial(self.lose, "solr", "solr2"),
             "kill-a-zookeeper": partial(self.kill, "zookeeper1"),
         }
+
+    def lose(self, *nodes):
+        """It is over once they have their copies again."""
+        yield from self.delete_data(*nodes)
+        health = ["inspect", "--format={{.State.Health.Status}}", *self.containers(*nodes)]
+        while set(states := docker(*health).split()) != {"healthy"}:
+            assert "unhealthy" not in states
+            time.sleep(5)
 
 
 class OneMachine:

@@ -16,3 +16,5 @@ export GC_TUNE=${GC_TUNE:--XX:+UseSerialGC -Xmn64m}
 call() {
     curl -sS --fail-with-body --config <(echo "user = broadsheet:$(cat /run/secrets/password)") "$@"
 }
+
+holds() { compgen -G "$SOLR_HOME/$1*/core.properties" >/dev/null; }

@@ -1,25 +1,36 @@
 #!/bin/bash
-# Starts a SolrCloud node, which takes a copy of each collection unless it has one: so a lost disk heals itself.
+# Starts a SolrCloud node, and sees to it that the node has a copy of each collection: so a lost disk heals itself.
 source "$(dirname "$0")/common.sh"
 
-node=$HOSTNAME:8983_solr
+NODE=$HOSTNAME:8983_solr
+PATIENCE_SECONDS=120
 
-ask() { call "http://127.0.0.1:8983/solr/admin/collections?action=$1" >/dev/null 2>&1; }
-holds() { compgen -G "$SOLR_HOME/$1*/core.properties" >/dev/null; }
+ask() { call "http://127.0.0.1:8983/solr/admin/collections?indent=false&action=$1" 2>/dev/null; }
+
+keep() {
+    local core=$1 led_at=$SECONDS state
+    while sleep 5; do
+        if ! state=$(ask "CLUSTERSTATUS&collection=$core"); then
+            # One shard: splitting makes matching ten times slower, and changes the scores.
+            ask "CREATE&name=$core&collection.configName=$core&numShards=1&createNodeSet=$NODE" || true
+        elif [[ $state == *'"health":"RED"'* ]]; then
+            ((SECONDS - led_at > PATIENCE_SECONDS)) || continue
+            # Every whole copy is lost. An empty collection refills from SQL.
+            ask "DELETE&name=$core" || true
+        elif [[ $state != *"\"node_name\":\"$NODE\""* ]]; then
+            ask "ADDREPLICA&collection=$core&shard=shard1&node=$NODE" || true
+        fi
+        led_at=$SECONDS
+    done
+}
 
 join() {
     until ask LIST; do sleep 2; done
     # ZooKeeper may remember copies that went with this node's last disk.
-    holds "" || ask "DELETENODE&node=$node" || true
-    for core in "${CORES[@]}"; do
-        # One shard: splitting makes matching ten times slower, and changes the scores.
-        until holds "$core"; do
-            ask "CREATE&name=$core&collection.configName=$core&numShards=1&createNodeSet=$node" ||
-                ask "ADDREPLICA&collection=$core&shard=shard1&node=$node" || sleep 5
-        done
-    done
+    holds "" || ask "DELETENODE&node=$NODE" || true
+    for core in "${CORES[@]}"; do keep "$core" & done
 }
 
-join &
+join >/dev/null &
 export SOLR_HOST_ADVERTISE=$HOSTNAME
 exec solr-foreground
