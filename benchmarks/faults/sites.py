@@ -96,13 +96,11 @@ class Compose(Stack):
         yield
         docker("start", first, second)
 
-    def delete_data(self, *services):
-        containers = self.containers(*services)
-        docker("kill", *containers)
-        for each in containers:
+    def delete_data(self, service):
+        (each,) = self.containers(service)
+        for _ in self.kill(service):
             docker("run", "--rm", "--network=none", "--volumes-from", each, "solr:10.0.0", "rm", "-r", "/var/solr/data")
-        yield
-        docker("start", *containers)
+            yield
 
     def full_disk(self):
         for disk in ("postgres", "solr"):
@@ -133,16 +131,14 @@ class Cloud(Compose):
         return {
             "lose-solr-node-1": partial(self.lose, "solr"),
             "lose-solr-node-2": partial(self.lose, "solr2"),
-            "lose-both-nodes": partial(self.lose, "solr", "solr2"),
             "kill-a-zookeeper": partial(self.kill, "zookeeper1"),
         }
 
-    def lose(self, *nodes):
-        """It is over once they have their copies again."""
-        yield from self.delete_data(*nodes)
-        health = ["inspect", "--format={{.State.Health.Status}}", *self.containers(*nodes)]
-        while set(states := docker(*health).split()) != {"healthy"}:
-            assert "unhealthy" not in states
+    def lose(self, node):
+        """It is over once the node has its copies again."""
+        yield from self.delete_data(node)
+        while (health := docker("inspect", "--format={{.State.Health.Status}}", *self.containers(node))) != "healthy\n":
+            assert health == "starting\n"
             time.sleep(5)
 
 
