@@ -1,5 +1,5 @@
 # Two Solr nodes that each hold a copy of both collections, and three ZooKeepers. Any one of the five can be lost.
-#   docker compose -f docker-compose.yml -f deploy/solrcloud/compose.yml up -d --wait
+# docs/operating.md has the steps.
 x-solr-image: &solr-image
   image: solr:10.0.0
   restart: unless-stopped
