@@ -26,7 +26,7 @@ from benchmarks.load import Timing, hammer
 from benchmarks.tree import news
 from services.cli.launcher.solr import free_port
 from services.common.topics import CARDS, CLASSIFICATIONS, POPULARITY
-from services.ranking.catalog import hashed
+from services.ranking.arrays import hashed
 from tests.support.server import Server
 
 READERS, READS = 1_000, 100

@@ -1,8 +1,9 @@
 """Who may call a route. Mark it `@allow(scopes…)` or `@public`; unmarked, it is the admin's alone."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from dataclasses import replace
+from inspect import iscoroutinefunction
 from typing import Annotated, Any, TypeVar
 from urllib.parse import quote, unquote_to_bytes
 
@@ -30,6 +31,7 @@ _CALLERS: dict[Scope, str] = {
     "own": "the reader's own token or a server key with the scope `readers`",
     "feed": "the reader's feed token",
 }
+_BARE = {"request": Request, "return": Response}
 _ALLOWED: dict[Callable[..., Any], frozenset[Scope]] = {}
 
 
@@ -70,7 +72,9 @@ class _GuardedRoute(APIRoute):
         super().__init__(path, endpoint, **options)
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
+        # FastAPI has nothing to do for an endpoint from the request to a response, and takes its time over that.
+        bare = iscoroutinefunction(self.endpoint) and self.endpoint.__annotations__ == _BARE and not self.dependencies
+        handle: Callable[[Request], Awaitable[Response]] = self.endpoint if bare else super().get_route_handler()
 
         async def guarded(request: Request) -> Response:
             request = admit(request, self.allowed) if self.allowed else _let_in(request)

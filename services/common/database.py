@@ -20,7 +20,7 @@ from services.common.settings import Settings
 
 T = TypeVar("T")
 
-_INSERTS: dict[str, Callable[[Table], sqlite.Insert | postgresql.Insert]] = {
+INSERTS: dict[str, Callable[[Table], sqlite.Insert | postgresql.Insert]] = {
     "sqlite": sqlite.insert,
     "postgresql": postgresql.insert,
 }
@@ -120,7 +120,7 @@ class Database:
 
 def insert_into(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that has `on_conflict_do_…`."""
-    return _INSERTS[connection.dialect.name](table)
+    return INSERTS[connection.dialect.name](table)
 
 
 def upsert(
@@ -134,7 +134,7 @@ def upsert(
 # Building one of these takes several times as long as running it.
 @cache
 def _upsert(dialect: str, table: Table, overwrite: tuple[str, ...]) -> Insert:
-    insert = _INSERTS[dialect](table)
+    insert = INSERTS[dialect](table)
     given = {name: insert.excluded[name] for name in overwrite if not table.c[name].primary_key}
     return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=given)
 

@@ -20,6 +20,8 @@ from services.common.topics import C, Topic
 _PAGE = 500
 # A whole page of an import would hold the event loop for over 100 ms.
 _AT_ONCE = 25
+# Each step also waits for the requests, and a backlog holds up the withdrawals behind it.
+_MOST_STEPS = 5
 _ROOM_FOR_REQUESTS = 0.005
 
 
@@ -115,7 +117,10 @@ class Mirror(Generic[C]):
         }
         reply = await self._context.peers.call(self.topic.owner, "GET", self.topic.path, params=query)
         page = self.topic.page.model_validate_json(reply)
-        for number, some in enumerate(chunked(page.changes, _AT_ONCE if self.loaded.is_set() else _PAGE)):
+        # A row comes once in a page, so any order will do, and withdrawals are the most urgent.
+        page.changes.sort(key=lambda change: not change.deleted)
+        step = max(_AT_ONCE, len(page.changes) // _MOST_STEPS) if self.loaded.is_set() else _PAGE
+        for number, some in enumerate(chunked(page.changes, step)):
             if number:
                 await asyncio.sleep(_ROOM_FOR_REQUESTS)
             self._apply(some)

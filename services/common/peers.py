@@ -1,5 +1,6 @@
 """Calls between services. Threads use httpx; the event loop uses aiohttp, which is five times faster there."""
 
+from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from functools import cached_property
 from typing import Any
@@ -17,10 +18,21 @@ _CONNECT_TIMEOUT = 2.0
 # Of the request being served. It goes into each log line, and along with each call that the request makes.
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
+Shortcut = Callable[[Any], Awaitable[Any]]
+"""What an internal route does, from the plain data of its request to that of its reply."""
+
 
 class Peers:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self.shortcuts: dict[str, Shortcut] = {}
+        """By path: those of the services that run in this process."""
+
+    async def ask(self, service: str, path: str, body: Any) -> Any:
+        """POST and read JSON, or spare both ends the work if the route has a shortcut."""
+        if shortcut := self.shortcuts.get(path):
+            return await shortcut(body)
+        return orjson.loads(await self.call(service, "POST", path, json=body))
 
     async def call(
         self, service: str, method: str, path: str, *, seconds: float | None = _TIMEOUT, **options: Any

@@ -12,7 +12,7 @@ from sqlalchemy.exc import OperationalError
 from services.common.access import api_router
 from services.common.changes import SILENCE, ChangeLog
 from services.common.context import Context
-from services.common.errors import UnavailableError
+from services.common.errors import RestoredError, UnavailableError
 from services.common.indexing import ask_to_reindex, reindexed
 from services.common.topics import INDEX, SERVICES, TOPICS, Topic
 
@@ -28,6 +28,8 @@ class _Publisher:
         self._tick = log.database.tick
         self._head, self._head_read_at = 0, 0.0
         self._reported: dict[str, tuple[int, float]] = {}
+        self._storing: set[asyncio.Task[None]] = set()
+        self._in_turn = asyncio.Lock()
 
     async def changes(self, follower: str, after: int, limit: int, patient: bool) -> Response:
         """Changes after a position. Asking also reports that the follower has applied everything up to it."""
@@ -83,9 +85,17 @@ class _Publisher:
         last, at = self._reported.get(follower, (None, 0.0))
         if position != last or time.monotonic() - at > SILENCE / 4:
             self._reported[follower] = position, time.monotonic()
+            self._storing.add(storing := asyncio.create_task(self._store(follower)))
+            storing.add_done_callback(self._storing.discard)
+            # The write may queue behind an import, and a withdrawal must not. But a newcomer has to be known of.
+            if last is None:
+                await storing
+
+    async def _store(self, follower: str) -> None:
+        async with self._in_turn:
             # On a full disk, followers must still be able to read.
-            with suppress(OperationalError):
-                await asyncio.to_thread(self._log.report, follower, position)
+            with suppress(OperationalError, RestoredError):
+                await asyncio.to_thread(self._log.report, follower, self._reported[follower][0])
 
 
 def topic_routes(log: ChangeLog[Any]) -> APIRouter:

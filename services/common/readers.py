@@ -1,8 +1,9 @@
 """What profile tells hybrid about readers: one reader's state for a list, and everyone's events for training."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypedDict
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter
+from pydantic import BaseModel
 
 CHANGED_PATH = "/internal/profile/changed"
 FIRST_ADMIN_PATH = "/internal/profile/first-admin"
@@ -10,20 +11,22 @@ STATES_PATH = "/internal/profile/states"
 CLICKS_PATH = "/internal/profile/clicks"
 EVENTS_PATH = "/internal/profile/events"
 
-
-class ReaderState(BaseModel):
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
-
-    version: int = 0
-    categories: dict[str, float] = {}
-    articles: list[str] = []
-    traces: bytes = b""
-    """`ranking.behaviour.numbers` for those articles, row after row, as little-endian float64."""
-    follows: list[tuple[str, str]] = []
-    mutes: list[tuple[str, str]] = []
+# A list's id is its placement, any experiment and variant, and this many random hex digits, with dots between.
+LIST_ID_DIGITS = 24
 
 
-CHANGED = TypeAdapter(dict[str, ReaderState])
+class ReaderState(TypedDict):
+    """Plain data, because every list waits for it."""
+
+    version: int
+    """0 for a reader that profile does not know."""
+    whole: bool
+    """Otherwise `traces` has only those that changed after the caller's version."""
+    stated: dict[str, float]
+    traces: Sequence[Sequence[Any]]
+    """The fields of a `ranking.behaviour.Trace`, and then its article's categories."""
+    follows: list[list[str]]
+    mutes: list[list[str]]
 
 
 class LoggedEvent(NamedTuple):
@@ -31,7 +34,7 @@ class LoggedEvent(NamedTuple):
     reader: str
     id: str
     article: str
-    type: str
+    type: Any
     seconds: float | None
     rating: int | None
     list_id: str | None
@@ -40,10 +43,7 @@ class LoggedEvent(NamedTuple):
 class ClicksQuery(BaseModel):
     since: float
     until: float
-    prefix: str
-    """Of the lists' ids."""
-    unique_length: int
-    """Lists whose ids differ only in so many last characters are counted together."""
+    placements: list[str]
 
 
 class EventsQuery(BaseModel):

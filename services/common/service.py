@@ -1,15 +1,17 @@
 """Assembles one service's FastAPI app."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, FastAPI, Request
+import orjson
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
 
 from services.common.changes import ChangeLog
 from services.common.context import Context
 from services.common.gate import Forget, Gate
+from services.common.peers import Shortcut
 from services.common.problems import reply_with_problems
 from services.common.publishing import topic_routes
 from services.common.status import Check, Inspector, Watch
@@ -26,6 +28,7 @@ def service_app(
     checks: Sequence[Check] = (),
     reader_caches: Sequence[Forget] = (),
     watches: Sequence[Watch] = (),
+    shortcuts: Mapping[str, Shortcut] | None = None,
 ) -> FastAPI:
     """`parts` are what routes ask for with `provided`; `tasks` run on the event loop for as long as the app does."""
     gate = Gate(context, reader_caches)
@@ -56,8 +59,14 @@ def service_app(
     app.state.context = context
     app.state.parts = {type(part): part for part in (context, gate, inspector, *parts)}
     app.state.checks = checks
+    app.state.shortcuts = shortcuts or {}
     reply_with_problems(app)
     return app
+
+
+def as_json(reply: object) -> Response:
+    """Plain data as it is, for a route too busy to have it checked against its model."""
+    return Response(orjson.dumps(reply), media_type="application/json")
 
 
 def provided(kind: type) -> Any:

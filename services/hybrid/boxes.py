@@ -15,8 +15,9 @@ from services.hybrid.newsstand import Newsstand
 from services.hybrid.personal import by_row
 from services.hybrid.popularity import PARTS
 from services.hybrid.rack import Item, Rack, all_of, label
-from services.ranking.catalog import Mask, hashed
-from services.ranking.ranker import Pick, open_to, recommend
+from services.hybrid.stories import other_reports
+from services.ranking.arrays import Mask, hashed
+from services.ranking.ranker import Pick, recommend
 from services.ranking.reader import Taste
 from services.ranking.strategies.base import Ask
 
@@ -90,7 +91,7 @@ class Box:
         stories.update(served[:, 1].tolist())
         # Muted words are looked for in the articles that we hold, and the other mutes are labels.
         ask, rows = self._newsstand.ask(self._taste, back_numbers=True), self._newsstand.catalog.rows
-        wanted = open_to(ask)
+        wanted = ask.unread
         unserved = ~rack.mask(label(*topic) for topic in self._taste.reader.mutes)
         for row, each in enumerate(found):
             unserved[row] &= hashed(each["story"]) not in stories and (
@@ -128,7 +129,7 @@ class Box:
         return ~cursors.among(catalog.story, cursors.stories_of(served, catalog)) if len(served) else None
 
     def _item(self, pick: Pick, ask: Ask, orders: Orders) -> Item:
-        also = self._newsstand.stories.other_reports(pick.row, ask.taste, orders.unblocked)
+        also = other_reports(pick.row, ask, orders.unblocked, self._newsstand.listings)
         parts = self._newsstand.popularity.shares(pick.row, pick.popularity)
         return {**self._newsstand.listings[pick.row], **_measures(pick, parts), "also": also}
 

@@ -25,14 +25,16 @@ class Breaker:
             if time.monotonic() < self._shut_until:
                 raise self._too_slow()
             self._shut_until = time.monotonic() + self._seconds
+        shut_until = 0.0
         try:
             async with asyncio.timeout(self._seconds):
-                answer = await start()
+                return await start()
         except TimeoutError:
-            self._shut_until = time.monotonic() + _REST
+            shut_until = time.monotonic() + _REST
             raise self._too_slow() from None
-        self._shut_until = 0.0
-        return answer
+        finally:
+            # Any answer in time shows that the hang is over, even one such as "no such article".
+            self._shut_until = shut_until
 
     def _too_slow(self) -> UnavailableError:
         return UnavailableError(f"There was no answer from {self._part} in time.", part=self._part)

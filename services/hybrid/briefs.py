@@ -3,12 +3,12 @@
 import os
 from typing import NamedTuple
 
+from services.common.readers import LIST_ID_DIGITS
 from services.hybrid.editorial.models import DEFAULT_LIMIT, ListStrategy, Placement, Variant
 from services.hybrid.filters import Filters
 from services.ranking.experiments import bucket
 
 DEFAULT_STRATEGY: ListStrategy = "learned"
-RANDOM_DIGITS = 24
 
 
 class Brief(NamedTuple):
@@ -30,7 +30,7 @@ class Brief(NamedTuple):
 
     def new_id(self) -> str:
         """It names the placement and the variant, so events can be attributed though serving stores nothing."""
-        unique = os.urandom(RANDOM_DIGITS // 2).hex()
+        unique = os.urandom(LIST_ID_DIGITS // 2).hex()
         return ".".join(filter(None, (self.name, self.experiment, self.variant, unique)))
 
 

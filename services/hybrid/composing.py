@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from services.hybrid.rack import Item, Label, Rack, labels_of
+from services.ranking.arrays import Mask
 from services.ranking.blend import Scores
-from services.ranking.catalog import Mask
 from services.ranking.ranker import Pick
 
 Rank = Callable[[Mask | None, int], list[Pick]]

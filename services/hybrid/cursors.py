@@ -21,7 +21,8 @@ from services.common.database import Database, upsert
 from services.common.errors import InvalidError
 from services.hybrid.rack import Item
 from services.hybrid.tables import cursor_blocks
-from services.ranking.catalog import Catalog, Mask, hashed
+from services.ranking.arrays import Mask, key_of
+from services.ranking.catalog import Catalog
 
 Served = NDArray[np.int64]
 """A row for each article: the hashes of its id, and of its story at the time."""
@@ -37,7 +38,7 @@ _CHECKSUM = struct.Struct("<I")
 
 
 def served_of(items: Sequence[Item]) -> Served:
-    return np.array([(hashed(item["id"]), hashed(item["story"])) for item in items], np.int64).reshape(-1, 2)
+    return np.array([(key_of(item["id"]), key_of(item["story"])) for item in items], np.int64).reshape(-1, 2)
 
 
 def adding(served: Served, items: Sequence[Item]) -> Served:

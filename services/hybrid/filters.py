@@ -5,7 +5,7 @@ from pydantic import ConfigDict, Field
 from services.common import clock
 from services.common.wire import Id, Model, Time
 from services.hybrid.rack import Rack, all_of, label
-from services.ranking.catalog import Mask
+from services.ranking.arrays import Mask
 
 Names = Annotated[tuple[Id, ...], Field(max_length=200)]
 

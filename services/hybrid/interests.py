@@ -4,16 +4,14 @@ from typing import Annotated
 
 from fastapi import Query
 
-from services.common import clock
 from services.common.access import allow, api_router
 from services.common.service import provided
 from services.common.wire import Id, Model, Time
 from services.hybrid.lists import Lists
 from services.hybrid.models import Report
 from services.hybrid.newsstand import Newsstand
-from services.ranking.catalog import Rows
+from services.ranking.arrays import Mask, Rows
 from services.ranking.interests import MAX_INTERESTS
-from services.ranking.ranker import open_to
 
 router = api_router("recommendations")
 
@@ -46,11 +44,10 @@ async def get_interests(
     limit: Annotated[int, Query(ge=1, le=MAX_INTERESTS)] = 10,
 ) -> Interests:
     """The groups of similar articles in which a reader's reads gather, most relevant first. `tree` lists from these."""
-    ask = newsstand.ranker.ask(await lists.tastes.of(reader), clock.now())
-    unread = open_to(ask)
+    ask, visible = newsstand.ask(await lists.tastes.of(reader)), newsstand.visible()
 
-    def reports(rows: Rows) -> list[Report]:
-        return [Report.model_validate(newsstand.listings[row]) for row in rows[:EXAMPLES].tolist()]
+    def reports(rows: Rows, allowed: Mask) -> list[Report]:
+        return [Report.model_validate(newsstand.listings[row]) for row in rows[allowed[rows]][:EXAMPLES].tolist()]
 
     return Interests(
         items=[
@@ -59,9 +56,9 @@ async def get_interests(
                 relevance=interest.relevance,
                 articles=len(interest.articles),
                 reads=len(interest.reads),
-                newest=ask.catalog.published.item(interest.newest_first[0]),
-                read=reports(interest.reads[newsstand.visible()[interest.reads]]),
-                unread=reports(interest.newest_first[unread[interest.newest_first]]),
+                newest=ask.catalog.published[interest.articles].max(),
+                read=reports(interest.reads, visible),
+                unread=reports(interest.newest_first, ask.unread),
             )
             for interest in ask.interests[:limit]
         ]

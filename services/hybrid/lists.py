@@ -13,6 +13,7 @@ from services.hybrid import cursors
 from services.hybrid.boxes import Box
 from services.hybrid.breaker import Breaker
 from services.hybrid.briefs import Brief
+from services.hybrid.categories import check_categories
 from services.hybrid.newsstand import Newsstand
 from services.hybrid.personal import personal_scores
 from services.hybrid.rack import Item
@@ -25,17 +26,19 @@ from services.ranking.reader import Taste
 class Lists:
     def __init__(self, context: Context, newsstand: Newsstand, supply: Supply, archive: Archive) -> None:
         self.tastes = Tastes(context.peers, newsstand.catalog)
-        self._database = context.database
+        self._database, self._peers = context.database, context.peers
         self._newsstand = newsstand
         self._supply = supply
         self._archive = archive
         self._categories_core = Core("categories", context.settings, timeout=5)
-        self._profile, self._solr = Breaker("profile", seconds=2), Breaker("solr", seconds=2)
+        self._solr = Breaker("solr", seconds=2)
 
     async def page(
         self, reader: str | None, briefs: Sequence[Brief], *, article: str | None = None, cursor: str | None = None
     ) -> list[dict[str, Any]]:
-        """A `Recommendations` for each brief, with no story in two of them."""
+        """A `Recommendations` for each brief, with no story in two of them. They share the request's filters."""
+        if filters := briefs[0].filters:
+            await check_categories(filters.category, self._newsstand.catalog, self._peers)
         unavailable = self._supply.silent()
         earlier = await cursors.read(cursor, self._database)
         wanted = sum(brief.limit for brief in briefs if brief.strategy == "related")
@@ -82,7 +85,7 @@ class Lists:
     async def _taste(self, reader: str | None, unavailable: set[str]) -> Taste:
         if reader:
             try:
-                return await self._profile.call(partial(self.tastes.of, reader))
+                return await self.tastes.of(reader)
             except UnavailableError:
                 unavailable.add("profile")
         return self.tastes.last_known(reader)

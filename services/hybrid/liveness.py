@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from services.common.clock import DAY
-from services.ranking.catalog import Mask
+from services.ranking.arrays import Mask
 
 Times = NDArray[np.float64]
 

@@ -1,6 +1,7 @@
 """This replica's copy of the articles: what the other services publish, kept in a catalog for ranking."""
 
 import asyncio
+import time
 from collections import OrderedDict
 from typing import Any, TypeVar
 
@@ -11,16 +12,16 @@ from services.common.cards import CardFields
 from services.common.settings import Settings
 from services.common.topics import CardChange, ClassificationChange, DeskChange, PopularityChange, TallyChange
 from services.hybrid import liveness
-from services.hybrid.back_numbers import BackNumbers
 from services.hybrid.editorial.desk import Desk
 from services.hybrid.popularity import Popularity
 from services.hybrid.rack import Rack
 from services.hybrid.settings import HybridSettings
-from services.hybrid.stories import Stories
-from services.ranking.catalog import Card, Catalog, Mask, Vectors, grown
+from services.ranking.arrays import Mask, Vectors, grown
+from services.ranking.catalog import Card, Catalog
 from services.ranking.ranker import Ranker
 from services.ranking.reader import Taste
 from services.ranking.strategies.base import Ask
+from services.ranking.tree import SimilarityTree
 
 T = TypeVar("T")
 
@@ -28,20 +29,20 @@ _SHOWN = set(CardFields.model_fields)
 _WINDOW = np.dtype([("known", np.bool_), ("opens", np.float64), ("closes", np.float64), ("live_until", np.float64)])
 _MAX_EARLY = 20_000
 _INSERTS_AT_ONCE = 15
+# Leaves that take about 3 ms.
+_LAID_OUT_AT_ONCE = 5_000
 
 
 class Newsstand:
     def __init__(self, settings: HybridSettings, common: Settings) -> None:
         self.catalog = Catalog()
-        self.ranker = Ranker(self.catalog)
+        self.ranker = Ranker(self.catalog, SimilarityTree(self.catalog, patience=_LAID_OUT_AT_ONCE))
         self.popularity = Popularity(self.catalog, common)
         self.rack = Rack()
         self.desk = Desk(self.rack)
         self.listings = self.rack.listings
         """What a list shows of each catalog row."""
-        self.stories = Stories(self.catalog, self.listings)
         self.max_age = settings.max_age_days * clock.DAY
-        self._back_numbers = BackNumbers()
         self._settings = settings
         self._windows = np.zeros(0, _WINDOW)
         # Topics are not in step, so these may come before their article's card, or be of one that is forgotten.
@@ -96,8 +97,9 @@ class Newsstand:
         self.refresh()
 
     def ask(self, taste: Taste, *, alpha: float | None = None, back_numbers: bool = False) -> Ask:
-        ask = self.ranker.ask(taste, clock.now(), alpha=self._settings.alpha if alpha is None else alpha)
-        return self._back_numbers.opened_to(ask, self.visible()) if back_numbers else ask
+        """With `back_numbers`, all that we hold counts as live, as for a weekly digest."""
+        alpha, live = self._settings.alpha if alpha is None else alpha, self.visible() if back_numbers else None
+        return self.ranker.ask(taste, clock.now(), alpha=alpha, live=live)
 
     def visible(self) -> Mask:
         """The rows that are neither under embargo, nor expired, nor blocked everywhere."""
@@ -126,8 +128,12 @@ class Newsstand:
 
     async def grow_tree(self) -> None:
         """A few articles at a time, so that requests are served in between."""
+        tree, lay_out_at = self.ranker.tree, 0.0
         while True:
-            whole = self.ranker.tree.catch_up(_INSERTS_AT_ONCE)
+            whole = tree.catch_up(_INSERTS_AT_ONCE)
+            if whole or time.monotonic() > lay_out_at:
+                await tree.lay_out(asyncio.to_thread)
+                lay_out_at = time.monotonic() + 1
             await asyncio.sleep(0.2 if whole else 0.001)
 
     def _put(self, change: CardChange) -> None:

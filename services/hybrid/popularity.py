@@ -5,8 +5,9 @@ import numpy as np
 from services.common import clock
 from services.common.settings import Settings
 from services.common.topics import PopularityChange
+from services.ranking.arrays import Rows, grown
 from services.ranking.blend import Scores, scaled_to_max
-from services.ranking.catalog import NONE, Catalog, Rows, grown
+from services.ranking.catalog import NONE, Catalog
 from services.ranking.popularity import reads_part
 
 PARTS = ("posts", "reads", "coverage")
@@ -30,9 +31,8 @@ class Popularity:
         self._plain = settings.matching == "plain"
         self._half_life = settings.half_life_hours * clock.HOUR
         self._totals = np.zeros((0, 2))
-        self._revision = -1
+        self._revision = self._counted = -1
         self._live: Rows = np.zeros(0, np.intp)
-        self._coverage: Scores = np.zeros(0)
 
     def set(self, row: int, total: PopularityChange | None) -> None:
         self._grow()
@@ -43,19 +43,19 @@ class Popularity:
         catalog = self._catalog
         self._grow()
         if self._revision != catalog.revision:
-            self._revision, self._live = catalog.revision, np.flatnonzero(catalog.live)
-            self._coverage = self._covered(self._live)
-        live, self.parts = self._live, np.zeros((len(catalog.live), len(PARTS)))
-        score, at = self._totals[live].T
+            self._revision, self._live, self._counted = catalog.revision, np.flatnonzero(catalog.live), -1
+            self.parts = np.zeros((len(catalog.live), len(PARTS)), order="F")
+            self.parts[self._live, 2] = self._covered(self._live) * (0 if self._plain else _COVERAGE_WEIGHT)
+        live, (posts, reads, coverage) = self._live, self.parts.T
         if self._plain:
-            self.parts[:, 0] = self._totals[:, 0]
+            posts[:] = self._totals[:, 0]
         else:
-            # Everything fades from its own newest event rather than from now, so that an archive works too.
-            self.parts[live, 0] = scaled_to_max(score * self._fading(at, newest=at.max(where=score > 0, initial=0)))
-            self.parts[live, 1] = reads_part(catalog.tallies, live)
-            self.parts[live, 2] = _COVERAGE_WEIGHT * self._coverage
-        catalog.talk[:] = self.parts[:, 0]
-        catalog.popularity[:] = self.parts @ np.ones(len(PARTS))
+            reads[live] = reads_part(catalog.tallies, live)
+            if self._counted != self.changes:
+                self._counted, (score, at) = self.changes, self._totals.take(live, axis=0).T
+                # Everything fades from its own newest event rather than from now, so that an archive works too.
+                posts[live] = scaled_to_max(score * self._fading(at, newest=at.max(where=score > 0, initial=0)))
+        catalog.set_popularity(posts + reads + coverage, talk=posts.copy())
 
     def shares(self, row: int, popularity: float) -> dict[str, float]:
         """The parts, scaled so that they add up to the `popularity` that a list shows."""
@@ -65,13 +65,14 @@ class Popularity:
 
     def _covered(self, live: Rows) -> Scores:
         catalog = self._catalog
-        codes, story = np.unique(catalog.story[live], return_inverse=True)
-        source, published, sources = catalog.source[live], catalog.published[live], len(catalog.source_codes)
-        reports = np.unique((story * sources + source)[source != NONE])
+        story, stories = catalog.index.stories.take(live), len(catalog.live)
+        source, published, sources = catalog.source.take(live), catalog.published.take(live), len(catalog.source_codes)
+        reports = np.sort((story * sources + source)[source != NONE])
+        reports = reports[np.diff(reports, prepend=-1) > 0]
         self.publishers = np.zeros(len(catalog.live), np.intp)
-        self.publishers[live] = np.bincount(reports // sources, minlength=len(codes))[story]
+        self.publishers[live] = np.bincount(reports // sources, minlength=stories)[story]
         others = np.maximum(self.publishers[live] - 1, 0)
-        latest = np.full(len(codes), -np.inf)
+        latest = np.full(stories, -np.inf)
         np.maximum.at(latest, story, published)
         fading = self._fading(latest[story], newest=published.max(where=others > 0, initial=-np.inf))
         return np.asarray(others / others.max(initial=_MANY_OTHER_PUBLISHERS) * fading)

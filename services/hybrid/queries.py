@@ -1,6 +1,7 @@
 """Reads a query string into a model. FastAPI's way of doing so takes as long as ranking 10,000 articles."""
 
 from typing import Any, Generic, TypeVar
+from urllib.parse import parse_qsl
 
 from fastapi import Request
 from fastapi.exceptions import RequestValidationError
@@ -25,7 +26,7 @@ class QueryOf(Generic[M]):
 
     def read(self, request: Request) -> M:
         given: dict[str, Any] = {}
-        for name, value in request.query_params.multi_items():
+        for name, value in parse_qsl(request.scope["query_string"].decode("latin-1"), keep_blank_values=True):
             if name in self._repeatable:
                 given.setdefault(name, []).append(value)
             else:

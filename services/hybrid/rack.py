@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from services.ranking.catalog import Mask, Rows, grown
+from services.ranking.arrays import Mask, Rows, grown
 from services.ranking.topics import NO_ROWS
 
 Item = dict[str, Any]

@@ -18,10 +18,11 @@ from services.common.solr import Core
 from services.common.topics import ARTICLES, CARDS, CLASSIFICATIONS, ArticleChange, ClassificationChange
 from services.common.wire import PRINTABLE, Id
 from services.hybrid.breaker import Breaker
-from services.hybrid.models import Degradable, Listing, Report
+from services.hybrid.models import Degradable, Listing
 from services.hybrid.newsstand import Newsstand, embedding_of, listing_of
 from services.hybrid.rack import Item, labels_of
-from services.ranking.shelf import best
+from services.hybrid.stories import as_report
+from services.ranking.arrays import best
 
 router = api_router("recommendations")
 
@@ -74,7 +75,7 @@ class Archive:
         if (seed := catalog.rows.get(article)) is None or catalog.embargoed[seed]:
             return []
         others = self._newsstand.visible() & (catalog.story != catalog.story[seed])
-        cosines = np.where(others, catalog.embeddings @ catalog.embeddings[seed], 0)
+        cosines = np.where(others, catalog.embeddings.vectors @ catalog.embeddings.vectors[seed], 0)
         stories: dict[str, Item] = {}
         for row in best(cosines, 3 * limit).tolist():
             if cosines[row] >= LEAST_COSINE_ALONE:
@@ -102,7 +103,7 @@ class Archive:
             if not self._newsstand.desk.blocked.isdisjoint(labels_of(listing)):
                 continue
             if story in stories:
-                stories[story]["also"].append({field: listing[field] for field in Report.model_fields})
+                stories[story]["also"].append(as_report(listing))
             else:
                 stories[story] = listing | {"also": [], "score": scores[other], "reason": REASON}
         return list(stories.values())[:limit]

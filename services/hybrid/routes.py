@@ -1,11 +1,9 @@
 """The busiest routes, which therefore take their parameters and parts without FastAPI's help."""
 
-from typing import Any
-
-import orjson
 from fastapi import Request, Response
 
 from services.common.access import allow, api_router
+from services.common.service import as_json
 from services.hybrid.briefs import brief_for
 from services.hybrid.lists import Lists
 from services.hybrid.models import Boxes, BoxesQuery, ListQuery, Recommendations
@@ -37,7 +35,3 @@ async def get_boxes(request: Request) -> Response:
     query, desk, lists = _BOXES.read(request), (await stocked(request)).desk, request.app.state.parts[Lists]
     briefs = [brief_for(desk.placement(name), query.reader, filters=query) for name in query.placement]
     return as_json({"boxes": await lists.page(query.reader, briefs, article=query.article)})
-
-
-def as_json(reply: dict[str, Any]) -> Response:
-    return Response(orjson.dumps(reply), media_type="application/json")

@@ -1,4 +1,4 @@
-"""Events, and the two summaries that change with them: each reader's traces and each article's tally."""
+"""Events, and the summaries that change with them: each reader's traces and clicks, and each article's tally."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -6,22 +6,25 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from sqlalchemy import JSON, Column, Connection, Select, bindparam, column, delete, func, select, update
+from sqlalchemy import JSON, BindParameter, Connection, Select, bindparam, column, delete, func, select, update
 
 from services.common import clock
 from services.common.changes import take_numbers
 from services.common.database import insert_into, upsert
 from services.common.wire import MAX_BATCH
-from services.profile import store
+from services.profile import clicks, store
 from services.profile.tables import classifications, events, readers, tallies, traces
 from services.ranking import tally
-from services.ranking.behaviour import Action, action_of, list_key, trace
+from services.ranking.behaviour import Action, list_key, trace
 
 Pair = tuple[str, str]
 """A reader and an article."""
 
 _ACTION = [events.c[name] for name in ("article", "type", "at", "seconds", "rating", "list_id")]
-_TALLIES = select(tallies).where(tallies.c.id.in_(bindparam("ids", expanding=True)))
+_IDS: BindParameter[Any] = bindparam("ids", expanding=True)
+_TALLIES = select(tallies).where(tallies.c.id.in_(_IDS))
+_OWNERS = select(readers.c.id, readers.c.reset_at, readers.c.version).where(readers.c.id.in_(_IDS))
+_CATEGORIES = select(classifications.c.id, classifications.c.categories).where(classifications.c.id.in_(_IDS))
 
 
 def record(
@@ -35,6 +38,7 @@ def record(
     insert = insert_into(connection, events).values(arrived_at=clock.now()).on_conflict_do_nothing()
     new = connection.execute(insert.returning(events.c.reader, events.c.id, *_ACTION), batch).all()
     actions = _retrace(connection, {(event.reader, event.article) for event in new})
+    clicks.count(connection, new, actions)
 
     views = [event for event in new if event.type == "shown"]
     lengths = Counter(list_key(view.reader, view.list_id, view.at) for view in views)
@@ -51,7 +55,7 @@ def record(
 def actions_on(connection: Connection, pairs: Collection[Pair]) -> dict[Pair, list[Action]]:
     actions: defaultdict[Pair, list[Action]] = defaultdict(list)
     for row in connection.execute(_of_pairs(connection.dialect.name), {"pairs": list(pairs)}).all():
-        actions[row[0], row[1]].append(action_of(*row[1:]))
+        actions[row[0], row[1]].append(Action(*row[1:]))
     return actions
 
 
@@ -100,11 +104,11 @@ def retrace(connection: Connection, pairs: Collection[Pair]) -> None:
 
 def _retrace(connection: Connection, pairs: Collection[Pair]) -> dict[Pair, list[Action]]:
     actions = actions_on(connection, pairs)
-    resets = _by_id(connection, readers.c.reset_at, {reader for reader, _ in pairs})
-    summed = {pair: trace(its, reset_at=resets[pair[0]] or -np.inf) for pair, its in actions.items()}
+    owners = {row.id: row for row in connection.execute(_OWNERS, {"ids": list({reader for reader, _ in pairs})})}
+    summed = {pair: trace(its, reset_at=owners[pair[0]].reset_at or -np.inf) for pair, its in actions.items()}
     acted_on = {each.article for each in summed.values() if each.at}
-    categories = _by_id(connection, classifications.c.categories, acted_on)
-    rows = [each._asdict() | {"reader": reader} for (reader, _), each in summed.items()]
+    categories = dict(connection.execute(_CATEGORIES, {"ids": list(acted_on)}).all() if acted_on else ())
+    rows = [each._asdict() | {"reader": who, "version": owners[who].version} for (who, _), each in summed.items()]
     # A purged article's trace keeps the categories that it has.
     upsert(connection, traces, [row for row in rows if row["article"] not in categories])
     known = [row | {"categories": categories[row["article"]]} for row in rows if row["article"] in categories]
@@ -133,13 +137,3 @@ def _add_counts(connection: Connection, gains: Mapping[str, tally.Counts], at: f
             counts = tally.faded(counts, latest - at) + tally.faded(np.array(row.counts), latest - row.at)
         rows.append({"id": article, "at": latest, "counts": counts.tolist(), "seq": seq})
     upsert(connection, tallies, rows)
-
-
-def _by_id(connection: Connection, field: Column[Any], ids: Collection[str]) -> dict[str, Any]:
-    return {row[0]: row[1] for row in connection.execute(_look_up(field), {"ids": list(ids)})} if ids else {}
-
-
-@cache
-def _look_up(field: Column[Any]) -> Select[Any, Any]:
-    key = field.table.c.id
-    return select(key, field).where(key.in_(bindparam("ids", expanding=True)))

@@ -1,9 +1,11 @@
+from functools import partial
 from typing import Any
 
 from fastapi import FastAPI
 
 from services.common.changes import ChangeLog
 from services.common.context import Context
+from services.common.readers import CHANGED_PATH
 from services.common.service import service_app
 from services.common.topics import REVOCATIONS, TALLIES
 from services.profile import clicks, history, internal, reporting, routes
@@ -37,5 +39,11 @@ def create_app(context: Context) -> FastAPI:
     desk = reporting.Desk(context.database, settings)
     parts = [settings, desk, tokens.GuestRate(settings), Throttle()]
     return service_app(
-        context, ROUTERS, parts=parts, publishes=logs, tasks=[desk.run], watches=[keys.watch(context.settings)]
+        context,
+        ROUTERS,
+        parts=parts,
+        publishes=logs,
+        tasks=[desk.run],
+        watches=[keys.watch(context.settings)],
+        shortcuts={CHANGED_PATH: partial(internal.changed_readers, context)},
     )

@@ -4,14 +4,13 @@ from typing import Annotated, Literal
 
 from fastapi import Query
 from pydantic import Field
-from sqlalchemy import func, select
+from sqlalchemy import select
 
-from services.common import clock
 from services.common.access import allow, api_router
 from services.common.service import ContextDep
 from services.common.wire import Id, Model, Page, Time
 from services.profile import activity
-from services.profile.tables import articles, traces
+from services.profile.tables import articles, on_show, traces
 from services.ranking.behaviour import standing
 
 router = api_router("readers")
@@ -48,12 +47,11 @@ def get_history(
     cursor: Annotated[str | None, Query(pattern=r"^[0-9]{1,9}$")] = None,
 ) -> Page[Visited]:
     """The articles that a reader has read, or saved, the last first. Withdrawn and expired ones are left out."""
-    now, skip = clock.now(), int(cursor or 0)
+    skip = int(cursor or 0)
     query = (
         select(articles, traces.c.at)
         .join(traces, traces.c.article == articles.c.id)
-        .where(traces.c.reader == reader, traces.c[kind])
-        .where(func.coalesce(articles.c.embargo_until, now) <= now, func.coalesce(articles.c.expires_at, now) >= now)
+        .where(traces.c.reader == reader, traces.c[kind], on_show())
         .order_by(traces.c.at.desc(), articles.c.id)
     )
     with context.database.read() as connection:

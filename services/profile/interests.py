@@ -1,7 +1,7 @@
 """A reader's profile as it stands: what they stated, and what their actions show."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,34 +13,29 @@ from services.common.readers import ReaderState
 from services.profile import activity, store
 from services.profile.models import ExplainedProfile, Influence, Profile, Subject
 from services.profile.tables import articles, on_show, readers, traces
-from services.ranking.behaviour import WEIGHTLESS, Trace, evidence, numbers, standing, with_behaviour
+from services.ranking.behaviour import WEIGHTLESS, Trace, by_category, evidence, numbers, standing, with_behaviour
 from services.ranking.profile import shares
 
 MAX_INFLUENCES = 20
 # Having been shown an article matters only while it may be shown again.
 SHOWN_SPAN = 30 * clock.DAY
 
-_READER = select(readers).where(readers.c.id == bindparam("reader"))
-_TRACES = select(*(traces.c[name] for name in Trace._fields), traces.c.categories).where(
-    traces.c.reader == bindparam("reader"), (traces.c.at != 0) | (traces.c.shown_at > bindparam("shown_since"))
+_READERS = select(*readers.c["id", "version", "rewritten", "typed", "rated", "follows", "mutes"]).where(
+    readers.c.id.in_(bindparam("ids", expanding=True))
 )
+_TRACES = select(*traces.c[*Trace._fields, "categories"]).where(traces.c.reader == bindparam("reader"))
+_CURRENT = _TRACES.where((traces.c.at != 0) | (traces.c.shown_at > bindparam("shown_since")))
+_CHANGED = _TRACES.where(traces.c.version > bindparam("version"))
+_NOBODY = ReaderState(version=0, whole=True, stated={}, traces=(), follows=[], mutes=[])
 
 
 class Past:
     """One reader's traces, and what they add up to now."""
 
     def __init__(self, connection: Connection, reader: str) -> None:
-        now = clock.now()
-        self.rows: Sequence[Any] = connection.execute(
-            _TRACES, {"reader": reader, "shown_since": now - SHOWN_SPAN}
-        ).all()
-        self.numbers = numbers([row[:-1] for row in self.rows])
-        self.evidence: NDArray[np.float64] = evidence(self.numbers, now)
-        self.behaviour: dict[str, float] = {}
-        for row, weight in zip(self.rows, self.evidence.tolist(), strict=True):
-            if weight and row[-1]:
-                for name, share in row[-1].items():
-                    self.behaviour[name] = self.behaviour.get(name, 0) + weight * share
+        self.rows = _traces_of(connection, reader)
+        self.evidence: NDArray[np.float64] = evidence(numbers(self.rows), clock.now())
+        self.behaviour = by_category(self.evidence, (row[-1] for row in self.rows), {})
 
 
 def stated(reader: Row[Any]) -> dict[str, float]:
@@ -49,24 +44,36 @@ def stated(reader: Row[Any]) -> dict[str, float]:
     return dict(reader.typed or reader.rated)
 
 
-def state_of(connection: Connection, reader: str) -> ReaderState:
-    # The version comes first: if a write lands in between, the caller merely asks again next time.
-    row = connection.execute(_READER, {"reader": reader}).first()
-    if row is None:
-        return ReaderState()
-    past = Past(connection, reader)
-    return ReaderState(
-        version=row.version,
-        categories=with_behaviour(stated(row), past.behaviour),
-        articles=[trace[0] for trace in past.rows],
-        traces=past.numbers.astype("<f8").tobytes(),
-        follows=row.follows,
-        mutes=row.mutes,
-    )
+def states_since(connection: Connection, known: Mapping[str, int]) -> dict[str, ReaderState]:
+    """Of those readers who are no longer at the version given, what it takes to bring a copy up to date."""
+    states = {reader: _NOBODY for reader, version in known.items() if version}
+    # The versions come first: if a write lands in between, the caller merely gets its traces again next time.
+    for row in connection.execute(_READERS, {"ids": list(known)}).all():
+        reader, version, rewritten = row[:3]
+        if version == known[reader]:
+            del states[reader]
+            continue
+        whole = not rewritten <= known[reader] < version
+        asked = {"reader": reader, "version": known[reader]}
+        found = _traces_of(connection, reader) if whole else connection.execute(_CHANGED, asked).all()
+        states[reader] = ReaderState(
+            version=version,
+            whole=whole,
+            stated=stated(row),
+            traces=list(map(tuple, found)),
+            follows=row.follows,
+            mutes=row.mutes,
+        )
+    return states
+
+
+def _traces_of(connection: Connection, reader: str) -> Sequence[Any]:
+    return connection.execute(_CURRENT, {"reader": reader, "shown_since": clock.now() - SHOWN_SPAN}).all()
 
 
 def profile_of(connection: Connection, reader: str) -> Profile:
-    return Profile(id=reader, categories=state_of(connection, reader).categories)
+    row, past = store.reader_row(connection, reader), Past(connection, reader)
+    return Profile(id=reader, categories=with_behaviour(stated(row), past.behaviour))
 
 
 def explained(connection: Connection, reader: str) -> ExplainedProfile:

@@ -2,12 +2,11 @@
 
 import orjson
 from fastapi import Request, Response
-from sqlalchemy import Connection, select, tuple_
+from sqlalchemy import select, tuple_
 
 from services.common.access import api_router
 from services.common.context import Context
 from services.common.readers import (
-    CHANGED,
     CHANGED_PATH,
     EVENTS_PATH,
     STATES_PATH,
@@ -16,8 +15,8 @@ from services.common.readers import (
     LoggedEvent,
     ReaderState,
 )
-from services.common.service import ContextDep
-from services.profile import interests, store
+from services.common.service import ContextDep, as_json
+from services.profile import interests
 from services.profile.models import ArticleIds
 from services.profile.tables import events, readers, traces
 
@@ -26,27 +25,23 @@ EVENTS_A_PAGE = 5_000
 router = api_router()
 
 
-@router.post(CHANGED_PATH)
-async def changed_readers(request: Request) -> Response:
-    """Takes the version that the caller has of each reader, and gives the states of those who are past it.
-
-    Every list waits for this call, so it reads its own body rather than have FastAPI do it.
-    """
-    context: Context = request.app.state.context
-    known: dict[str, int] = orjson.loads(await request.body())
-
-    def changed(connection: Connection) -> dict[str, ReaderState]:
-        versions = store.versions_of(connection, known)
-        return {each: interests.state_of(connection, each) for each in known if versions[each] != known[each]}
-
+async def changed_readers(context: Context, known: dict[str, int]) -> dict[str, ReaderState]:
+    """Takes the version that the caller has of each reader, and gives the states of those who are past it."""
     # In a thread, SQLite would hand the interpreter back and forth at every row, which costs more than the read.
-    return Response(CHANGED.dump_json(await context.database.glance(changed)), media_type="application/json")
+    return await context.database.glance(lambda connection: interests.states_since(connection, known))
+
+
+@router.post(CHANGED_PATH)
+async def get_changed_readers(request: Request) -> Response:
+    """Every list waits for this call, so it reads its own body rather than have FastAPI do it."""
+    return as_json(await changed_readers(request.app.state.context, orjson.loads(await request.body())))
 
 
 @router.post(STATES_PATH)
-def reader_states(ids: list[str], context: ContextDep) -> list[ReaderState]:
+def reader_states(ids: list[str], context: ContextDep) -> Response:
+    """For many at once, and so off the event loop."""
     with context.database.read() as connection:
-        return [interests.state_of(connection, reader) for reader in ids]
+        return as_json(interests.states_since(connection, dict.fromkeys(ids, 0)))
 
 
 @router.post(EVENTS_PATH)

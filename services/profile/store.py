@@ -17,28 +17,21 @@ Stance = Literal["follows", "mutes"]
 MAX_SUBJECTS = 200
 GUEST_PREFIX = "bs_guest_"
 
-_VERSIONS = select(readers.c.id, readers.c.version).where(readers.c.id.in_(bindparam("ids", expanding=True)))
-
 
 def touch(connection: Connection, ids: Collection[str]) -> None:
     """These readers did something: make those that are new, and mark them all as changed."""
-    now = clock.now()
-    same = {"version": next(take_numbers(connection, readers, 1)), "created_at": now}
+    now, version = clock.now(), next(take_numbers(connection, readers, 1))
+    same = {"version": version, "rewritten": version, "created_at": now}
     rows = [same | {"id": each, "guest_active_at": now if each.startswith(GUEST_PREFIX) else None} for each in ids]
     upsert(connection, readers, rows, overwrite=("version", "guest_active_at"))
 
 
 def mark_changed(connection: Connection, ids: Collection[str]) -> None:
-    """Something changed for these readers without their doing."""
+    """These readers' traces changed other than by new events, so copies of them must be made afresh."""
     if ids:
         version = next(take_numbers(connection, readers, 1))
-        marking = update(readers).where(readers.c.id == bindparam("reader")).values(version=version)
+        marking = update(readers).where(readers.c.id == bindparam("reader")).values(version=version, rewritten=version)
         connection.execute(marking, [{"reader": reader} for reader in ids])
-
-
-def versions_of(connection: Connection, ids: Collection[str]) -> dict[str, int]:
-    """0 for a reader that we do not know."""
-    return dict.fromkeys(ids, 0) | {row.id: row.version for row in connection.execute(_VERSIONS, {"ids": list(ids)})}
 
 
 def reader_row(connection: Connection, reader: str) -> Row[Any]:
@@ -62,6 +55,7 @@ def forget_behaviour(connection: Connection, reader: str) -> None:
     """What was read stays read, and what was saved stays saved."""
     change(connection, reader, reset_at=clock.now())
     connection.execute(update(traces).where(traces.c.reader == reader).values(weight=0, rated=0))
+    mark_changed(connection, [reader])
 
 
 def reset(connection: Connection, reader: str) -> None:

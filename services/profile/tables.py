@@ -30,6 +30,8 @@ readers = Table(
     Column("id", Text, primary_key=True),
     # Changes with anything that could change the reader's lists, and is never used twice.
     Column("version", BigInteger, nullable=False),
+    # The version that last did more than add or replace traces. A copy from before it must be sent whole.
+    Column("rewritten", BigInteger, nullable=False),
     # Category shares from typed weights, and from the questionnaire.
     Column("typed", JSON, nullable=False, default=dict),
     Column("rated", JSON, nullable=False, default=dict),
@@ -75,6 +77,22 @@ traces = Table(
     Column("saved", Boolean, nullable=False),
     # The article's, kept here so that a profile outlives its articles.
     Column("categories", JSON(none_as_null=True)),
+    # The reader's, when the row was written.
+    Column("version", BigInteger, nullable=False),
+    Index("ix_traces_changes", "reader", "version"),
+    sqlite_with_rowid=False,
+)
+
+# How many articles each reader saw and opened in each hour, by the part of the list's id that is not random.
+list_views = Table(
+    "list_views",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    _reader(),
+    Column("hour_at", Double, primary_key=True),
+    Column("shown", Integer, nullable=False),
+    Column("reads", Integer, nullable=False),
+    Index("ix_list_views_reader", "reader"),
     sqlite_with_rowid=False,
 )
 

@@ -33,6 +33,7 @@ USUAL_SECONDS = 30.0
 
 # Typed weights and ratings together count as this many reads, and do not fade.
 STATED_READS = 20.0
+_SPECK = 1e-9
 
 
 class Action(NamedTuple):
@@ -41,7 +42,7 @@ class Action(NamedTuple):
     at: float
     seconds: float | None = None
     rating: int | None = None
-    recommended: bool = False
+    list_id: str | None = None
 
 
 class Trace(NamedTuple):
@@ -60,11 +61,8 @@ class Trace(NamedTuple):
     saved: bool = False
 
 
-def action_of(
-    article: str, kind: Any, at: float, seconds: float | None, rating: int | None, list_id: str | None
-) -> Action:
-    """From the fields of an event."""
-    return Action(article, kind, at, seconds, rating, list_id is not None)
+_NUMBERS = len(Trace._fields) - 1
+_WEIGHT, _AT, _RATED = (Trace._fields.index(name) - 1 for name in ("weight", "at", "rated"))
 
 
 def list_key(reader: str, list_id: str | None, at: float) -> tuple[str, str | float]:
@@ -78,7 +76,7 @@ def weight(action: Action) -> float:
     if action.kind != "read":
         return WEIGHTS.get(action.kind, 0.0)
     attention = 1.0 if action.seconds is None else min(max(math.log2(1 + action.seconds / USUAL_SECONDS), 0.1), 2.0)
-    return WEIGHTS["read"] * attention * (RECOMMENDED_SHARE if action.recommended else 1.0)
+    return WEIGHTS["read"] * attention * (RECOMMENDED_SHARE if action.list_id else 1.0)
 
 
 def fading(seconds: float | NDArray[np.float64]) -> NDArray[np.float64]:
@@ -94,8 +92,7 @@ def standing(actions: Iterable[Action]) -> dict[Kind, Action]:
         if action.kind == "read" and (earlier := last.get("read")):
             # A click is often reported first and the time spent later, and both are one read.
             times = [seconds for seconds in (earlier.seconds, action.seconds) if seconds is not None]
-            recommended = earlier.recommended or action.recommended
-            action = action._replace(seconds=max(times, default=None), recommended=recommended)
+            action = action._replace(seconds=max(times, default=None), list_id=earlier.list_id or action.list_id)
         last[action.kind] = action
     return last
 
@@ -125,14 +122,26 @@ def trace(actions: Sequence[Action], *, reset_at: float = -math.inf) -> Trace:
 
 def evidence(traces: NDArray[np.float64], now: float) -> NDArray[np.float64]:
     """How much each trace, given as a column of `numbers`, adds to its article's categories now."""
-    weights, at, *_, rated, _ = traces
-    return np.asarray((weights - rated) * fading(now - at))
+    return np.asarray((traces[_WEIGHT] - traces[_RATED]) * fading(now - traces[_AT]))
+
+
+def by_category(
+    weights: NDArray[np.float64], categories: Iterable[Mapping[str, float] | None], earlier: Mapping[str, float]
+) -> dict[str, float]:
+    """Add articles' evidence to what each category had."""
+    sums = dict(earlier)
+    for each, its in zip(weights.tolist(), categories, strict=True):
+        if each and its:
+            for name, share in its.items():
+                sums[name] = sums.get(name, 0) + each * share
+    # What was added and then taken back must leave nothing, as a speck would be all of an empty profile.
+    return {name: total for name, total in sums.items() if abs(total) > _SPECK}
 
 
 def numbers(traces: Sequence[Sequence[Any]]) -> NDArray[np.float64]:
     """A column for each trace, with its fields after `article` as the rows."""
-    flat = np.fromiter(chain.from_iterable(each[1:] for each in traces), np.float64)
-    return flat.reshape(-1, len(Trace._fields) - 1).T
+    flat = np.fromiter(chain.from_iterable(each[1 : 1 + _NUMBERS] for each in traces), np.float64)
+    return flat.reshape(-1, _NUMBERS).T
 
 
 def with_behaviour(stated: Mapping[str, float], behaviour: Mapping[str, float]) -> dict[str, float]:

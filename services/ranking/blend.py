@@ -8,12 +8,14 @@ Scores = NDArray[np.float64]
 DEFAULT_ALPHA = 0.3
 
 
-def blend(popularity: Scores, personal: Scores, *, alpha: float) -> Scores:
+def blend(popularity: NDArray[np.floating], personal: NDArray[np.floating], *, alpha: float) -> Scores:
     """Mix two signals; alpha is popularity's share."""
-    return alpha * scaled_to_max(popularity) + (1 - alpha) * scaled_to_max(personal)
+    mixed = scaled_to_max(popularity, alpha)
+    mixed += scaled_to_max(personal, 1 - alpha)
+    return mixed
 
 
-def scaled_to_max(scores: Scores) -> Scores:
-    top = scores.max(initial=0.0)
+def scaled_to_max(scores: NDArray[np.floating], to: float = 1.0) -> Scores:
+    top = float(scores.max(initial=0))
     # A signal with nothing in it yet (no posts, a new reader) must not decide the order.
-    return scores / top if top > 0 else np.zeros_like(scores)
+    return np.asarray(np.multiply(scores, to / top if top > 1e-300 else 0.0, dtype=np.float64))

@@ -3,22 +3,21 @@
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
-from hashlib import blake2b
-from typing import Any, TypeVar, cast
+from typing import Any
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
+from services.ranking.arrays import Mask, Vectors, grown, hashed
+from services.ranking.embeddings import Embeddings
+from services.ranking.index import Index
 from services.ranking.tally import Tallies
 from services.ranking.words import MAX_WORDS, normalised, telling_words
 
-Rows = NDArray[np.intp]
-Mask = NDArray[np.bool_]
-Vectors = NDArray[np.float32]
-Column = TypeVar("Column", bound=NDArray[Any])
-
 MAX_TAGS = 10
+# Below this weight, a category other than its first is only a trace.
+ABOUT = 0.3
 WORD_BUCKETS = 1 << 17
 NONE = 0
 """The code of a missing section, source, story, category or word."""
@@ -55,19 +54,22 @@ class Catalog:
     """Live articles, which can be recommended, and older ones, which still explain what readers have read.
 
     Every array has spare rows, and a removed article's row is used again: anything derived from rows holds only
-    while `revision` stays the same. `popularity`, `talk` and `tallies` change without a new revision.
+    while `revision` stays the same. Popularity and `tallies` change without a new revision.
     """
 
     def __init__(self) -> None:
         self.revision = 0
+        self.popularity_revision = 0
         self.rows: dict[str, int] = {}
         self.cards: dict[int, Card] = {}
         self.texts: dict[int, str] = {}
         self.words: dict[int, tuple[str, ...]] = {}
+        self.about: dict[int, list[tuple[int, float]]] = {}
+        """The codes and weights of the categories that a reader would say each article is about."""
         self.category_codes, self.section_codes, self.source_codes = Codes(), Codes(), Codes()
         self.tallies = Tallies()
+        self.embeddings = Embeddings()
         self._word_frequency = np.zeros(WORD_BUCKETS, np.float32)
-        self._embedding_sum = np.zeros(0)
         self._spare: list[int] = []
 
         self.live = np.zeros(0, np.bool_)
@@ -80,11 +82,18 @@ class Catalog:
         self.story = np.zeros(0, np.int64)
         self.category = np.zeros(0, np.intp)  # the strongest one
         self.categories = np.zeros((0, 1), np.float32)
-        self.embeddings = np.zeros((0, 0), np.float32)
-        self.sketches = np.zeros((0, 0), np.uint64)
         self.word_buckets = np.zeros((0, MAX_WORDS), np.int32)
         self.popularity = np.zeros(0)  # all its parts together
         self.talk = np.zeros(0)  # the part that comes from social posts
+        self.most_talk = 0.0
+        self._index = 0, Index(self.key, self.story)
+        self._section_shares = -1, np.zeros(0)
+
+    @property
+    def index(self) -> Index:
+        if self._index[0] != self.revision:
+            self._index = self.revision, Index(self.key, self.story, self._index[1])
+        return self._index[1]
 
     def put(self, card: Card) -> int:
         """Add or update an article, and return its row. A new one is not live until `set_live` says so."""
@@ -120,9 +129,11 @@ class Catalog:
         self.categories[row] = 0
         self.categories[row, codes] = list(categories.values())
         self.category[row] = self.category_codes[max(sorted(categories), key=categories.__getitem__, default=None)]
+        least = min(ABOUT, max(categories.values(), default=0))
+        self.about[row] = sorted(each for each in zip(codes, categories.values(), strict=True) if each[1] >= least)
         self.story[row] = hashed(story or article)
         if embedding is not None:
-            self._embed(row, embedding)
+            self.embeddings.put(row, embedding)
         self.revision += 1
         self.written[row] = self.revision
 
@@ -131,8 +142,9 @@ class Catalog:
         if row is None:
             return
         del self.cards[row], self.texts[row], self.words[row]
+        self.about.pop(row, None)
         self._index_words(row, ())
-        self._embedding_sum -= self.embeddings[row]
+        self.embeddings.clear(row)
         self.tallies.clear(row)
         for column in self._columns().values():
             column[row] = 0
@@ -144,6 +156,10 @@ class Catalog:
         if not np.array_equal(live, self.live):
             self.live = live.copy()
             self.revision += 1
+
+    def set_popularity(self, popularity: NDArray[np.float64], *, talk: NDArray[np.float64]) -> None:
+        self.popularity, self.talk, self.most_talk = popularity, talk, talk.max(initial=0)
+        self.popularity_revision += 1
 
     def terms(self, row: int) -> tuple[str, ...]:
         """An article's words, first tags and top category: headlines alone often share just one word, by chance."""
@@ -157,30 +173,17 @@ class Catalog:
             self.embargoed = embargoed.copy()
             self.revision += 1
 
-    def centred(self, rows: Rows) -> Vectors:
-        """Unit embeddings without what all of the site's articles share, such as their language."""
-        vectors = self.embeddings[rows]
-        embedded = vectors[:, :8].any(axis=1)
-        # The mean of a handful of articles is their subject and not the site's manner, so it starts out shrunk.
-        vectors -= (self._embedding_sum / (len(self.rows) + 50)).astype(np.float32)
-        vectors *= (embedded / np.sqrt(np.einsum("ij,ij->i", vectors, vectors) + 1e-9))[:, None]
-        return vectors
+    def section_shares(self) -> NDArray[np.float64]:
+        """Of all the articles, by section code."""
+        if self._section_shares[0] != self.revision:
+            counts = np.bincount(self.section, minlength=len(self.section_codes))
+            self._section_shares = self.revision, counts / (len(self.rows) or 1)
+        return self._section_shares[1]
 
     def word_weights(self, buckets: NDArray[np.int32]) -> NDArray[np.float32]:
         """Rows of `word_buckets` as unit vectors in which rare words weigh more."""
         weights = np.log((len(self.rows) + 1) / np.maximum(self._word_frequency.take(buckets), 1)) * (buckets != NONE)
-        return np.asarray(weights / np.sqrt(np.einsum("ij,ij->i", weights, weights) + 1e-9)[:, None])
-
-    def _embed(self, row: int, embedding: Vectors) -> None:
-        # After a change of model, vectors of two lengths mix until every article has been embedded again.
-        if (wider := len(embedding) - self.embeddings.shape[1]) > 0:
-            self.embeddings = np.pad(self.embeddings, ((0, 0), (0, wider)))
-            self.sketches = np.pad(self.sketches, ((0, 0), (0, len(sketch(embedding)) - self.sketches.shape[1])))
-            self._embedding_sum = np.pad(self._embedding_sum, (0, wider))
-        embedding = grown(embedding, self.embeddings.shape[1])
-        self._embedding_sum += embedding - self.embeddings[row]
-        self.embeddings[row] = embedding
-        self.sketches[row] = sketch(embedding)
+        return np.asarray(weights / np.sqrt(np.vecdot(weights, weights) + 1e-9)[:, None])
 
     def _index_words(self, row: int, words: tuple[str, ...]) -> None:
         self._word_frequency[self.word_buckets[row]] -= 1
@@ -198,35 +201,12 @@ class Catalog:
             for name, column in self._columns().items():
                 setattr(self, name, grown(column, larger))
             self.tallies.counts = grown(self.tallies.counts, larger)
+            self.embeddings.grow(larger)
             self._spare = list(reversed(range(size, larger)))
         return self._spare.pop()
 
 
 _COLUMNS = (
     *("live", "key", "written", "published", "section", "source", "story", "category", "categories"),
-    *("embeddings", "sketches", "word_buckets", "popularity", "talk", "embargoed"),
+    *("word_buckets", "popularity", "talk", "embargoed"),
 )
-
-
-def grown(column: Column, size: int) -> Column:
-    larger = np.zeros_like(column, shape=(size, *column.shape[1:]))
-    larger[: len(column)] = column
-    return cast(Column, larger)
-
-
-def word_vector(buckets: NDArray[np.int32], weights: NDArray[np.float32]) -> NDArray[np.float32]:
-    vector = np.zeros(WORD_BUCKETS, np.float32)
-    np.add.at(vector, buckets, weights)
-    return vector
-
-
-def hashed(text: str) -> int:
-    """63 bits that every process agrees on."""
-    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest()) >> 1
-
-
-def sketch(vector: Vectors) -> NDArray[np.uint64]:
-    """A vector's signs as bits: near vectors differ in few of them, and bits compare far faster than floats."""
-    signs = np.zeros(-(-len(vector) // 64) * 64, np.bool_)
-    signs[: len(vector)] = vector > 0
-    return np.packbits(signs).view(np.uint64)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from statistics import NormalDist
 from typing import NamedTuple
 
-from services.ranking.catalog import hashed
+from services.ranking.arrays import hashed
 from services.ranking.metrics import Z_95
 
 

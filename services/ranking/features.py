@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from services.ranking.catalog import NONE, Catalog, Rows, Vectors, word_vector
+from services.ranking.arrays import Rows, Vectors
+from services.ranking.catalog import NONE, WORD_BUCKETS, Catalog
 from services.ranking.reader import Taste
 from services.ranking.tally import EXPOSURE, HALF_LIVES, HOUR, READS, VIEWS
 
@@ -28,64 +29,74 @@ PRIOR_CLICKS = 2.0
 class Features:
     values: Matrix
     """A row for each article, and a column for each of `NAMES`."""
-    closest: Rows
-    """The liked article most like each one; meaningless when the reader has liked none."""
+    cosines: Matrix
+    """A row for each article, and a column for each that the reader liked."""
     vectors: Vectors
 
     def __getitem__(self, name: str) -> NDArray[np.float32]:
         return self.values[:, NAMES.index(name)]
 
 
-def features(taste: Taste, rows: Rows, now: float) -> Features:
+def features(taste: Taste, rows: Rows, now: float, liked_vectors: Vectors | None = None) -> Features:
     """No value depends on the other rows, so a model trained on short lists holds for many candidates."""
     catalog = taste.catalog
-    vectors = catalog.centred(rows)
-    likeness, closest = _likeness(taste, vectors)
+    vectors = catalog.embeddings.centred(rows)
+    liked = catalog.embeddings.centred(taste.liked_rows) if liked_vectors is None else liked_vectors
+    cosines = vectors @ liked.T
     columns = (
         *_habits(taste, rows),
-        *likeness,
+        *_likeness(taste, cosines, liked),
+        _like_disliked(taste, vectors),
         _shared_words(taste, rows),
         *_crowd(catalog, rows, now),
         np.log1p(np.maximum(now - catalog.published[rows], 0) / HOUR),
-        np.sqrt(catalog.talk[rows] / (catalog.talk.max(initial=0) or 1)),
+        np.sqrt(catalog.talk[rows] / (catalog.most_talk or 1)),
         *_dealings(taste, rows, now),
     )
     values = np.empty((len(NAMES), len(rows)), np.float32)
     for place, column in enumerate(columns):
         values[place] = column
-    return Features(values.T, closest, vectors)
+    return Features(values.T, cosines, vectors)
 
 
 def _habits(taste: Taste, rows: Rows) -> tuple[NDArray[np.floating] | float, ...]:
-    catalog, liked = taste.catalog, taste.rows[taste.liked]
+    catalog, liked = taste.catalog, taste.liked_rows
     sources = np.bincount(catalog.source[liked], taste.liking, len(catalog.source_codes))
     sources[NONE] = 0
     return (
-        np.sqrt(catalog.categories[rows] @ taste.categories / (taste.categories.sum() or 1)),
+        np.sqrt(catalog.categories.take(rows, axis=0) @ taste.categories / (taste.categories.sum() or 1)),
         taste.sections[catalog.section[rows]],
         np.sqrt(sources[catalog.source[rows]]),
         float(np.log1p(len(liked))),
     )
 
 
-def _likeness(taste: Taste, vectors: Vectors) -> tuple[tuple[NDArray[np.floating] | float, ...], Rows]:
-    disliked = (taste.vectors(taste.disliked) @ vectors.T).max(axis=0, initial=0) if len(taste.disliked) else 0.0
-    if not len(taste.liked):
-        return (0, 0, 0, 0, 0, disliked), np.zeros(len(vectors), np.intp)
-    liked = taste.vectors(taste.liked)
-    cosines = vectors @ liked.T
-    top = np.sort(cosines, axis=1)[:, -3:]
-    overall = cosines @ taste.liking / (np.linalg.norm(taste.liking @ liked) or 1)
-    columns = (overall, top[:, -1], top.mean(axis=1), cosines[:, :5].mean(axis=1), cosines[:, 0], disliked)
-    return columns, taste.rows[taste.liked[cosines.argmax(axis=1)]]
+def _likeness(taste: Taste, cosines: Matrix, liked: Vectors) -> tuple[NDArray[np.floating] | float, ...]:
+    if not len(liked):
+        return 0, 0, 0, 0, 0
+    top, last = np.sort(cosines, axis=1)[:, -3:], cosines[:, :5]
+    overall = taste.liking @ liked
+    like_all = cosines @ taste.liking / (np.sqrt(overall @ overall) or 1)
+    return like_all, top[:, -1], _mean(top), _mean(last), cosines[:, 0]
+
+
+def _mean(rows: Matrix) -> NDArray[np.float32]:
+    """Several times quicker than `mean` on rows this short."""
+    return rows @ np.full(rows.shape[1], 1 / rows.shape[1], np.float32)
+
+
+def _like_disliked(taste: Taste, vectors: Vectors) -> NDArray[np.floating] | float:
+    if not len(taste.disliked):
+        return 0.0
+    return np.asarray((taste.catalog.embeddings.centred(taste.rows[taste.disliked]) @ vectors.T).max(axis=0, initial=0))
 
 
 def _shared_words(taste: Taste, rows: Rows) -> NDArray[np.floating]:
     """TF-IDF similarity to what the reader liked, which finds names that the embedding model has never met."""
-    catalog = taste.catalog
-    liked = word_vector(*taste.words)
-    words = catalog.word_buckets[rows]
-    return np.asarray(np.sqrt(np.einsum("ij,ij->i", liked.take(words), catalog.word_weights(words))))
+    catalog, (buckets, weights), liked = taste.catalog, taste.words, np.zeros(WORD_BUCKETS, np.float32)
+    np.add.at(liked, buckets, weights)
+    words, length = catalog.word_buckets.take(rows, axis=0), np.sqrt(liked.take(buckets) @ weights)
+    return np.asarray(np.sqrt(np.vecdot(liked.take(words), catalog.word_weights(words)) / (length or 1)))
 
 
 def _crowd(catalog: Catalog, rows: Rows, now: float) -> tuple[NDArray[np.floating], ...]:

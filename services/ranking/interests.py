@@ -1,12 +1,16 @@
 """TRECOM's interests: the nodes of the similarity tree where a reader's reads come together."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from heapq import heapify, heappop, heappush
+from itertools import islice
 
 import numpy as np
 
-from services.ranking.catalog import Catalog, Rows
+from services.ranking.arrays import Rows
+from services.ranking.blend import Scores
+from services.ranking.catalog import Catalog
 from services.ranking.layout import Layout
 from services.ranking.reader import Taste
 from services.ranking.tally import DAY
@@ -22,17 +26,22 @@ LONE_READ_SHARE = 0.5
 KEYWORD_SAMPLE = 200
 
 
-@dataclass
+@dataclass(slots=True)
 class Interest:
     catalog: Catalog
     articles: Rows
-    reads: Rows
-    """The latest first. One that has left the tree stands beside the live article most like it."""
     relevance: float
+    _liked: Rows
+    _among_liked: Rows
 
-    @cached_property
+    @property
+    def reads(self) -> Rows:
+        """The latest first. One that has left the tree stands beside the live article most like it."""
+        return self._liked.take(np.sort(self._among_liked))
+
+    @property
     def newest_first(self) -> Rows:
-        return self.articles[np.argsort(-self.catalog.published[self.articles], kind="stable")]
+        return self.articles.take((-self.catalog.published.take(self.articles)).argsort(kind="stable"))
 
     def keywords(self, count: int = 5) -> list[str]:
         """Words of the node that recur in it, above all in what the reader read."""
@@ -45,54 +54,75 @@ class Interest:
 def interests(tree: SimilarityTree, taste: Taste, now: float) -> list[Interest]:
     """A reader's interests, the most relevant first."""
     catalog, layout = taste.catalog, tree.layout
-    recent = taste.liked[taste.at[taste.liked] >= now - ANCHOR_SPAN]
-    anchors = tree.anchors(taste.rows[recent])
-    order = np.flatnonzero(anchors >= 0)
-    order = order[np.argsort(anchors[order], kind="stable")]
-    reads, places = recent[order], anchors[order]
+    recent = np.count_nonzero(taste.at.take(taste.liked) >= now - ANCHOR_SPAN)
+    anchors = tree.anchors(taste.liked_rows[:recent])
+    order = anchors.argsort(kind="stable")[np.count_nonzero(anchors < 0) :]
+    reads, places = taste.liked.take(order), anchors.take(order)
     if not len(reads) or len(layout.leaves) < 2:
         return []
 
-    nodes = merges = _merges(layout, np.unique(places))
+    nodes = merges = _merges(layout, places)
     if len(nodes) < MAX_INTERESTS // 2:
         # Too few reads meet to fill a list, so each also speaks for the small subtree around it.
-        nodes = np.union1d(nodes, [_neighbourhood(layout, place) for place in np.unique(places).tolist()])
-    start, stop = layout.start[nodes], layout.stop[nodes]
-    first, last = np.searchsorted(places, start), np.searchsorted(places, stop)
+        around = {_neighbourhood(layout, place) for place in set(places.tolist())}
+        nodes = np.array([*merges.tolist(), *sorted(around.difference(merges.tolist()))], np.intp)
+    start, stop = layout.start.take(nodes), layout.stop.take(nodes)
+    first, last = places.searchsorted(start), places.searchsorted(stop)
 
-    def within(values: np.ndarray) -> np.ndarray:
-        totals = np.concatenate([[0], np.cumsum(values)])
-        return np.asarray(totals[last] - totals[first])
+    live, totals = catalog.live.take(taste.liked_rows.take(order)), np.zeros((3, len(reads) + 1))
+    totals[0, 1:], totals[1, 1:], totals[2, 1:] = taste.weight.take(reads), ~live, live * taste.read.take(reads)
+    totals = totals.cumsum(axis=1)
+    weight, departed, read = totals.take(last, axis=1) - totals.take(first, axis=1)
+    size, age = stop - start, layout.latest - layout.newest.take(nodes)
+    relevance = weight / (size + departed) * np.exp2(age / -NEWS_HALF_LIFE) * (size > read)
+    relevance[len(merges) :] *= LONE_READ_SHARE
 
-    size = stop - start + within(~catalog.live[taste.rows[reads]])
-    unread = stop - start > within(catalog.live[taste.rows[reads]] & (taste.read[reads] > 0))
-    age = layout.newest.max() - layout.newest[nodes]
-    relevance = within(taste.weight[reads]) / size * np.exp2(-age / NEWS_HALF_LIFE) * unread
-    if len(nodes) > len(merges):
-        relevance *= np.where(np.isin(nodes, merges), 1, LONE_READ_SHARE)
+    leaves, starts, stops, spans = (
+        layout.leaves,
+        start.item,
+        stop.item,
+        list(zip(first.tolist(), last.tolist(), strict=True)),
+    )
+    return [
+        Interest(catalog, leaves[starts(node) : stops(node)], its, taste.liked_rows, order[slice(*spans[node])])
+        for node, its in islice(_unlike_one_another(relevance, spans), MAX_INTERESTS)
+    ]
 
-    # Two subtrees are nested or apart, so the Jaccard similarity of their reads is a ratio of counts.
-    shared = np.maximum(np.minimum(last[:, None], last) - np.maximum(first[:, None], first), 0)
-    unlike = 1 - shared / np.maximum((last - first)[:, None], last - first)
-    found: list[Interest] = []
+
+def _unlike_one_another(relevance: Scores, spans: list[tuple[int, int]]) -> Iterator[tuple[int, float]]:
+    """The most relevant first, each lowered by its likeness to those before it. `spans` are of the nodes' reads."""
     floor = relevance.max() * LEAST_RELEVANCE
-    while len(found) < MAX_INTERESTS and relevance[node := relevance.argmax()] > floor:
-        its_reads = taste.rows[recent[np.sort(order[first[node] : last[node]])]]
-        found.append(Interest(catalog, layout.leaves[start[node] : stop[node]], its_reads, float(relevance[node])))
-        relevance *= unlike[node]
-    return found
+    # Relevance only falls, so a node need not meet the latest choices until it is at the top of the heap.
+    heap = [(-its, node, 0) for node, its in enumerate(relevance.tolist()) if its > floor]
+    heapify(heap)
+    chosen: list[tuple[int, int]] = []
+    while heap:
+        held, node, met = heappop(heap)
+        (first, last), lowered = spans[node], held
+        for other_first, other_last in chosen[met:]:
+            if other_first < last and first < other_last:
+                # Two subtrees are nested or apart, so the Jaccard similarity of their reads is a ratio of counts.
+                fewer, more = sorted((last - first, other_last - other_first))
+                lowered *= 1 - fewer / more
+        if lowered == held:
+            chosen.append((first, last))
+            yield node, -held
+        elif -lowered > floor:
+            heappush(heap, (lowered, node, len(chosen)))
 
 
 def _merges(layout: Layout, places: Rows) -> Rows:
     """Where the paths from neighbouring leaves meet: the largest node that divides each pair."""
-    if len(places) < 2:
-        return places[:0]
-    return np.asarray(np.maximum.reduceat(layout.by_size[: places[-1] + 1], places[:-1] + 1) % len(layout.leaves))
+    apart: Rows = places[:-1][places[:-1] != places[1:]]
+    if not len(apart):
+        return apart
+    return np.asarray(np.maximum.reduceat(layout.by_size[: places[-1] + 1], apart + 1) % len(layout.leaves))
 
 
 def _neighbourhood(layout: Layout, place: int) -> int:
     """The lowest node above a leaf that holds enough articles for a row of the list."""
-    around = np.flatnonzero((layout.start <= place) & (place < layout.stop))
-    around = around[around > 0]
-    sizes = layout.stop[around] - layout.start[around]
-    return int(around[np.where(sizes >= min(NEIGHBOURHOOD, sizes.max()), sizes, np.inf).argmin()])
+    node, start, stop = 0, place, place + 1
+    while stop - start < min(NEIGHBOURHOOD, len(layout.leaves)):
+        node = layout.parent(start, stop)
+        start, stop = layout.start.item(node), layout.stop.item(node)
+    return node

@@ -1,45 +1,44 @@
 """The similarity tree as flat arrays, in which every subtree is a slice."""
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
-from numpy.typing import NDArray
 
-from services.ranking.catalog import Rows
+from services.ranking.arrays import Rows
+from services.ranking.blend import Scores
 
 _BITS = 30
 
 
-@dataclass(frozen=True)
 class Layout:
     """The tree read from left to right. Node `i` joins the subtree that ends before leaf `i` to the one that starts
-    there, and holds `leaves[start[i]:stop[i]]`; there is no node 0."""
+    there, and holds `leaves[start[i]:stop[i]]`; there is no node 0.
 
-    leaves: Rows
-    place: Rows
-    """Each catalog row's place among the leaves, or -1."""
-    start: Rows
-    stop: Rows
-    published: NDArray[np.float64]
+    It is made from columns with a value for each catalog row, and from nothing else, so any thread can make it.
+    """
 
-    @cached_property
-    def by_size(self) -> Rows:
+    def __init__(self, rows: Rows, parents: Rows, similarity: Scores, published: Scores) -> None:
+        self.leaves, self.start, self.stop = _laid_out(rows, parents, similarity)
+        count = len(rows)
+        self.place = np.full(len(parents) + 1, -1)
+        """Each catalog row's place among the leaves, or -1. The last is for no row, or one that came later."""
+        self.place[self.leaves] = np.arange(count)
+        self.by_size = (self.stop - self.start) * count + np.arange(count)
         """Numbers that order the nodes by size, and give the node again modulo the number of leaves."""
-        return (self.stop - self.start) * len(self.leaves) + np.arange(len(self.leaves))
-
-    @cached_property
-    def newest(self) -> NDArray[np.float64]:
-        """The latest publication time in each node."""
         spans = np.column_stack([self.start, self.stop]).ravel()
-        return np.maximum.reduceat(np.append(self.published, 0), spans)[::2]
+        self.newest = np.maximum.reduceat(np.append(published[self.leaves], 0), spans)[::2].copy()
+        """The latest publication time in each node."""
+        self.latest = self.newest.max(initial=0)
+
+    def parent(self, start: int, stop: int) -> int:
+        """The node above a span of leaves, which is the smaller of the two at its ends."""
+        ends = [end for end in (start, stop) if 0 < end < len(self.leaves)]
+        return min(ends, key=self.by_size.item)
 
     def depths(self) -> Rows:
         size = len(self.leaves) + 1
         return np.cumsum(np.bincount(self.start[1:], minlength=size) - np.bincount(self.stop[1:], minlength=size))[:-1]
 
 
-def laid_out(rows: Rows, parents: Rows, similarity: NDArray[np.float64]) -> tuple[Rows, Rows, Rows]:
+def _laid_out(rows: Rows, parents: Rows, similarity: Scores) -> tuple[Rows, Rows, Rows]:
     """Put each article before the families of those that joined it, the closest first, and pair them into nodes."""
     count = root = len(rows)
     index = np.full(len(parents) + 1, root)

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from services.ranking.arrays import Vectors
 from services.ranking.behaviour import Action, list_key
-from services.ranking.catalog import Card, Vectors
+from services.ranking.catalog import Card
 from services.ranking.tally import HOUR
 
 # A read this soon after an article was shown is a click on that list.

@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from services.ranking.arrays import Mask, Rows, Vectors
 from services.ranking.blend import Scores
-from services.ranking.catalog import Mask, Rows, Vectors
 from services.ranking.log import Impression
 
 Z_95 = 1.96

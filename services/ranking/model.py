@@ -25,7 +25,6 @@ STARTING_WEIGHTS = {
     "click_rate_48h": 0.5,
     "age": -0.1,
     "talk": 1.0,
-    "times_shown": -0.5,
     "already_read": -1.0,
 }
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from services.ranking.arrays import Rows
 from services.ranking.blend import Scores
-from services.ranking.catalog import Rows
 from services.ranking.tally import HALF_LIVES, HOUR, Tallies
 
 # What the most-read article gets, where the most talked-about gets 1.

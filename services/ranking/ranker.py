@@ -3,8 +3,11 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
+import numpy as np
+
+from services.ranking.arrays import Mask
 from services.ranking.blend import DEFAULT_ALPHA
-from services.ranking.catalog import Catalog, Mask
+from services.ranking.catalog import Catalog
 from services.ranking.model import STARTING
 from services.ranking.reader import Taste
 from services.ranking.shelf import Shelf
@@ -40,39 +43,34 @@ class Pick(NamedTuple):
 class Ranker:
     """A catalog with all that is derived from it. Not for use from several threads at once."""
 
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, tree: SimilarityTree | None = None) -> None:
         self.catalog = catalog
-        self.tree = SimilarityTree(catalog)
+        self.tree = tree or SimilarityTree(catalog)
         self.topics = TopicIndex(catalog)
         self.model = STARTING
-        self._shelf = Shelf(catalog)
+        self._shelf = self._other_shelf = Shelf(catalog, catalog.live)
 
-    def ask(self, taste: Taste, now: float, *, alpha: float = DEFAULT_ALPHA) -> Ask:
-        """Finish with the answer before the catalog next changes."""
-        if self._shelf.revision != self.catalog.revision:
-            self._shelf = Shelf(self.catalog)
-        if taste.revision != self.catalog.revision:
-            taste = Taste(taste.reader, self.catalog)
-        return Ask(self.catalog, self._shelf, self.tree, self.topics, self.model, taste, now, alpha)
-
-
-def open_to(ask: Ask, eligible: Mask | None = None) -> Mask:
-    """The live rows within `eligible` that the reader has not read, disliked or muted."""
-    mask = ask.catalog.live.copy() if eligible is None else ask.catalog.live & eligible
-    mask[ask.taste.finished] = False
-    if mutes := ask.taste.reader.mutes:
-        mask[ask.topics.rows(mutes)] = False
-    return mask
+    def ask(self, taste: Taste, now: float, *, alpha: float = DEFAULT_ALPHA, live: Mask | None = None) -> Ask:
+        """Finish with the answer before the catalog next changes. `live` stands in for the catalog's own."""
+        catalog = self.catalog
+        if taste.revision != catalog.revision:
+            taste = Taste(taste.reader, catalog)
+        if live is None:
+            if (shelf := self._shelf).revision != catalog.revision:
+                shelf = self._shelf = Shelf(catalog, catalog.live, shelf)
+        elif (shelf := self._other_shelf).revision != catalog.revision or not np.array_equal(shelf.live, live):
+            shelf = self._other_shelf = Shelf(catalog, live, shelf)
+        return Ask(catalog, shelf, self.tree, self.topics, self.model, taste, now, alpha)
 
 
 def recommend(strategy: StrategyName, ask: Ask, eligible: Mask | None = None, limit: int = 10) -> list[Pick]:
     """A reader's list, from the catalog rows in `eligible` (by default all of them)."""
     if limit < 1 or not len(ask.shelf.rows):
         return []
-    choices = STRATEGIES[strategy].choose(ask, open_to(ask, eligible), limit)
-    places = ask.shelf.place[[choice.row for choice in choices]]
-    popularity, personal = ((part[places] / (part.max() or 1)).tolist() for part in (ask.popularity, ask.personal))
+    choices = STRATEGIES[strategy].choose(ask, ask.unread if eligible is None else ask.unread & eligible, limit)
+    place, popularity, personal = ask.shelf.place.item, ask.shelf.popularity, ask.personal
+    most_popular, most_personal = float(popularity.max()) or 1, float(personal.max()) or 1
     return [
-        Pick(row, score, popular, own, reason)
-        for (row, score, reason), popular, own in zip(choices, popularity, personal, strict=True)
+        Pick(row, score, popularity.item(place(row)) / most_popular, personal.item(place(row)) / most_personal, reason)
+        for row, score, reason in choices
     ]

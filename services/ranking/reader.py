@@ -1,45 +1,34 @@
 """A reader, and their taste in terms of one catalog."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import repeat
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from services.ranking import behaviour
-from services.ranking.behaviour import Trace, fading
-from services.ranking.catalog import NONE, Catalog, Rows, Vectors, word_vector
+from services.ranking.arrays import Rows, best, found_in
+from services.ranking.behaviour import fading
+from services.ranking.catalog import NONE, Catalog
+from services.ranking.history import History
 from services.ranking.topics import Topic
 
 if TYPE_CHECKING:
     from services.ranking.interests import Interest
+    from services.ranking.layout import Layout
 
 MAX_LIKED = 200
 MAX_DISLIKED = 30
 PRIOR_READS = 5
+LEAST_INTEREST = 0.03
 
 
-class History(NamedTuple):
-    """A reader's traces as columns."""
-
-    articles: Sequence[str] = ()
-    numbers: NDArray[np.float64] = behaviour.numbers(())
-
-    @classmethod
-    def of(cls, traces: Sequence[Trace]) -> Self:
-        return cls([trace.article for trace in traces], behaviour.numbers(traces))
-
-
-@dataclass(frozen=True)
-class Reader:
+class Reader(NamedTuple):
     """The default is a stranger."""
 
     id: str = ""
-    categories: Mapping[str, float] = field(default_factory=dict)
-    history: History = field(default_factory=History)
+    categories: Mapping[str, float] = {}
+    history: History = History()
     follows: Sequence[Topic] = ()
     mutes: Sequence[Topic] = ()
 
@@ -51,22 +40,26 @@ class Taste:
         self.reader = reader
         self.catalog = catalog
         self.revision = catalog.revision
-        self.interests: list[Interest] | None = None
+        self.interests: tuple[Layout, list[Interest]] | None = None
         self.neighbours: list[Rows] | None = None
-        articles, numbers = reader.history
-        rows = np.fromiter(map(catalog.rows.get, articles, repeat(-1)), np.intp, len(articles))
-        known = np.flatnonzero(rows >= 0)
+        known, rows = catalog.index.rows_of(reader.history.keys)
         # Anyone can claim to have read an id, and a reason would then quote a headline that is not out yet.
-        known = known[~catalog.embargoed[rows[known]]]
-        known = known[np.argsort(rows[known])]
-        self.rows = rows[known]
-        self.numbers = numbers.take(known, axis=1)
-        self.weight, self.at, self.read, self.dismissed, self.shown, self.shown_at, *_ = self.numbers
+        out = ~catalog.embargoed.take(rows)
+        self.rows = rows[out]
+        self.numbers = reader.history.numbers.take(known[out], axis=1)
+        self.weight, self.at, self.read, self.dismissed = self.numbers[:4]
+        self.shown, self.shown_at, self.rated, self.saved = self.numbers[4:]
 
     @cached_property
     def finished(self) -> Rows:
-        """Articles that must not be offered again."""
-        return self.rows.compress(self.read + self.dismissed > 0)
+        """What must not be offered again: the articles that were read or disliked, and their stories' other reports."""
+        return self.catalog.index.with_other_reports(self.rows[self.read + self.dismissed > 0])
+
+    @cached_property
+    def found(self) -> Rows:
+        """What the reader liked, shared or saved without opening it, and those stories' other reports."""
+        rows = self.rows[(self.read == 0) & ((self.weight > self.rated) | (self.saved > 0))]
+        return self.catalog.index.with_other_reports(rows) if len(rows) else rows
 
     @cached_property
     def categories(self) -> NDArray[np.float32]:
@@ -74,18 +67,24 @@ class Taste:
         return np.array([self.reader.categories.get(name, 0) for name in self.catalog.category_codes.names], np.float32)
 
     @cached_property
-    def shares(self) -> list[tuple[int, float]]:
-        """The columns of `categories` that are not 0, with their weights."""
-        return [(code, share) for code, share in enumerate(self.categories.tolist()) if share]
+    def shares(self) -> list[float]:
+        """`categories`, with 0 for those that are too slight for the reader to call an interest."""
+        shares = self.categories.tolist()
+        least = min(LEAST_INTEREST * sum(shares), max(shares) / 2)
+        return [share if share > least else 0.0 for share in shares]
 
     @cached_property
     def liked(self) -> Rows:
         """Places in `rows` of the articles that count in favour, the latest first."""
-        return self._latest(self.weight > 0)[:MAX_LIKED]
+        return self._latest(self.weight > 0, MAX_LIKED)
+
+    @cached_property
+    def liked_rows(self) -> Rows:
+        return self.rows.take(self.liked)
 
     @cached_property
     def disliked(self) -> Rows:
-        return self._latest(self.weight < 0)[:MAX_DISLIKED]
+        return self._latest(self.weight < 0, MAX_DISLIKED)
 
     @cached_property
     def liking(self) -> NDArray[np.float32]:
@@ -94,34 +93,26 @@ class Taste:
         weights = self.weight[self.liked] * fading(at.max(initial=0) - at)
         return np.asarray(weights / (weights.sum() or 1), np.float32)
 
-    def vectors(self, places: Rows) -> Vectors:
-        """Not kept, since they are a hundred times the size of the rest."""
-        return self.catalog.centred(self.rows[places])
-
     @cached_property
     def sections(self) -> NDArray[np.float64]:
         """For each section, the log of how much more of it the reader likes than the site publishes."""
-        count = len(self.catalog.section_codes)
-        usual = np.bincount(self.catalog.section, minlength=count) / (len(self.catalog.rows) or 1) + 0.003
-        liked = np.bincount(self.catalog.section[self.rows[self.liked]], self.liking, count) * len(self.liked)
+        usual = self.catalog.section_shares() + 0.003
+        liked = np.bincount(self.catalog.section[self.liked_rows], self.liking, len(usual)) * len(self.liked)
         lift = np.log((liked / usual + PRIOR_READS) / (len(self.liked) + PRIOR_READS))
         lift[NONE] = 0
         return np.asarray(lift)
 
     @cached_property
     def words(self) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
-        """The word buckets of all that the reader liked, and weights that make their `word_vector` a unit one."""
-        words = self.catalog.word_buckets[self.rows[self.liked]]
+        """The word buckets of all that the reader liked, with their weights."""
+        words = self.catalog.word_buckets.take(self.liked_rows, axis=0)
         used = words != NONE
-        buckets, weights = words[used], (self.catalog.word_weights(words) * self.liking[:, None])[used]
-        return buckets, weights / np.sqrt(word_vector(buckets, weights).take(buckets) @ weights or 1, dtype=np.float32)
+        return words[used], (self.catalog.word_weights(words) * self.liking[:, None])[used]
 
     def places(self, rows: Rows) -> tuple[Rows, Rows]:
         """Which of some rows the reader has met, and their places in `rows`."""
-        places = np.searchsorted(self.rows, rows)
-        met = np.flatnonzero(np.append(self.rows, -1)[places] == rows)
-        return met, places[met]
+        return found_in(self.catalog.key.take(self.rows), self.catalog.key.take(rows))
 
-    def _latest(self, chosen: NDArray[np.bool_]) -> Rows:
-        places = np.flatnonzero(chosen)
-        return places[np.lexsort((self.catalog.key[self.rows[places]], -self.at[places]))]
+    def _latest(self, chosen: NDArray[np.bool_], count: int) -> Rows:
+        places = chosen.nonzero()[0]
+        return places.take(best(self.at.take(places), count))

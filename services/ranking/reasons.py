@@ -1,24 +1,22 @@
 """Why an article is in a list, in words. Each function gives a sentence only where it is true."""
 
+import numpy as np
+from numpy.typing import NDArray
+
 from services.ranking.catalog import NONE, Catalog
 from services.ranking.reader import Taste
 from services.ranking.topics import Topic
 
 # The cosine of centred embeddings from which people take two articles to be on the same subject.
 RESEMBLANCE = 0.35
-# Below this weight, a category other than its first is a trace that no reader would say an article is about.
-ABOUT = 0.3
 
 
 def interest(taste: Taste, row: int) -> str | None:
-    catalog = taste.catalog
-    # In plain Python, which is several times quicker than NumPy on so few numbers.
-    weights, best, named = catalog.categories[row].tolist(), 0.0, NONE
-    least = min(ABOUT, max(weights))
-    for code, share in taste.shares:
-        if weights[code] >= least and share * weights[code] > best:
-            best, named = share * weights[code], code
-    return f"Matches your interest in {catalog.category_codes.names[named]}" if best else None
+    shares, best, named = taste.shares, 0.0, NONE
+    for code, weight in taste.catalog.about.get(row, ()):
+        if shares[code] * weight > best:
+            best, named = shares[code] * weight, code
+    return f"Matches your interest in {taste.catalog.category_codes.names[named]}" if best else None
 
 
 def popular(catalog: Catalog, row: int) -> str | None:
@@ -34,9 +32,15 @@ def recent(catalog: Catalog, row: int) -> str:
     )
 
 
-def resembles(taste: Taste, liked_row: int) -> str:
-    read = taste.read[taste.rows.searchsorted(liked_row)]
-    return f"Because you {'read' if read else 'liked'} “{taste.catalog.cards[liked_row].title}”"
+def resembles(taste: Taste, row: int, cosines: NDArray[np.float32]) -> str | None:
+    """`cosines` are with each article that the reader liked."""
+    if not len(cosines) or cosines.item(closest := cosines.argmax()) < RESEMBLANCE:
+        return None
+    catalog, liked_row = taste.catalog, taste.liked_rows.item(closest)
+    if catalog.story.item(liked_row) == catalog.story.item(row):
+        return None
+    verb = "read" if taste.read.item(taste.liked.item(closest)) else "liked"
+    return f"Because you {verb} “{catalog.cards[liked_row].title}”"
 
 
 def followed(topic: Topic) -> str:

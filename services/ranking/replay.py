@@ -5,13 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from services.ranking.behaviour import Action, evidence, numbers, trace, with_behaviour
+from services.ranking.arrays import Rows
+from services.ranking.behaviour import Action, evidence, trace, with_behaviour
 from services.ranking.blend import scaled_to_max
-from services.ranking.catalog import Catalog, Rows, grown
+from services.ranking.catalog import Catalog
+from services.ranking.history import History
 from services.ranking.log import Impression, Log
 from services.ranking.popularity import reads_part
 from services.ranking.ranker import Ranker
-from services.ranking.reader import History, Reader, Taste
+from services.ranking.reader import Reader, Taste
 from services.ranking.strategies.base import Ask
 from services.ranking.tally import DAY, one_read, one_view
 
@@ -26,24 +28,20 @@ class Diary:
         self.stated: Mapping[str, float] = {}
         self.recalled: Sequence[str] = ()
         self._actions: dict[str, list[Action]] = {}
-        self._places: dict[str, int] = {}
         self._changed: set[str] = set()
-        self._numbers = numbers(()).T
+        self._history = History()
 
     def note(self, action: Action) -> None:
         self._actions.setdefault(action.article, []).append(action)
-        self._places.setdefault(action.article, len(self._places))
         self._changed.add(action.article)
 
     def has_read(self, article: str) -> bool:
         return any(action.kind == "read" for action in self._actions.get(article, ()))
 
-    def history(self) -> History:
+    def history(self, now: float) -> History:
         changed, self._changed = self._changed, set()
-        self._numbers = grown(self._numbers, len(self._places))
-        traces = [trace(self._actions[article]) for article in changed]
-        self._numbers[[self._places[article] for article in changed]] = numbers(traces).T
-        return History(list(self._places), self._numbers.T)
+        self._history, _ = self._history.updated([trace(self._actions[article]) for article in changed], now)
+        return self._history
 
 
 class Replay:
@@ -74,7 +72,7 @@ class Replay:
     def taste(self, reader: str) -> Taste:
         catalog, diary = self.catalog, self._diaries[reader]
         categories: dict[str, float] = {}
-        taste = Taste(Reader(reader, categories, diary.history()), catalog)
+        taste = Taste(Reader(reader, categories, diary.history(self._now)), catalog)
         behaviour = evidence(taste.numbers, self._now) @ catalog.categories.take(taste.rows, axis=0)
         by_name = dict(zip(catalog.category_codes.names, behaviour.tolist(), strict=True))
         categories |= with_behaviour(diary.stated, by_name)
@@ -85,14 +83,15 @@ class Replay:
         catalog = self.catalog
         catalog.set_live(self._last_shown[: len(catalog.live)] > max(self._now - LIVE_SPAN, 0))
         ask = self.ranker.ask(self.taste(reader), self._now)
-        live = ask.shelf.rows
-        catalog.popularity[live] = scaled_to_max(catalog.talk[live]) + reads_part(catalog.tallies, live)
+        live, popularity = ask.shelf.rows, np.zeros(len(catalog.live))
+        popularity[live] = scaled_to_max(catalog.talk[live]) + reads_part(catalog.tallies, live)
+        catalog.set_popularity(popularity, talk=catalog.talk)
         return ask
 
     def _advance(self, now: float) -> None:
-        catalog, half_life = self.catalog, self._log.talk_half_life
+        catalog = self.catalog
         if self._log.talk:
-            catalog.talk *= 2 ** ((self._now - now) / half_life)
+            self._talk_until(now)
         self._now = now
         while self._seen and self._seen[0][0].at < now:
             shown, rows = self._seen.popleft()
@@ -108,10 +107,15 @@ class Replay:
         while self._statements and self._statements[0].at < now:
             statement = self._statements.popleft()
             self._diaries[statement.reader].stated = statement.categories
+
+    def _talk_until(self, now: float) -> None:
+        catalog, half_life = self.catalog, self._log.talk_half_life
+        catalog.talk *= 2 ** ((self._now - now) / half_life)
         while self._talk and self._talk[0].at < now:
             at, article, score = self._talk.popleft()
             row = self._row(article)
             catalog.talk[row] += score * 2 ** ((at - now) / half_life)
+        catalog.set_popularity(catalog.popularity, talk=catalog.talk)
 
     def _recall(self, impression: Impression) -> None:
         diary, history = self._diaries[impression.reader], impression.history

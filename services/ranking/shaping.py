@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from services.ranking.arrays import Rows, Vectors
 from services.ranking.blend import Scores
-from services.ranking.catalog import NONE, Catalog, Rows, Vectors
+from services.ranking.catalog import NONE, Catalog
 
 PAGE = 10
 WILD_PLACE = 7
@@ -22,26 +23,26 @@ def varied(catalog: Catalog, rows: Rows, scores: Scores, vectors: Vectors, limit
 
     The rows from `first_wild` on were drawn by lot, and one place on each page is kept for them.
     """
-    stories = catalog.story[rows]
-    groups = ((catalog.category[rows], MAX_OF_A_CATEGORY), (catalog.source[rows], MAX_OF_A_SOURCE))
-    left, echo = scores.copy(), np.zeros(len(rows))
+    groups = ((catalog.category.take(rows), MAX_OF_A_CATEGORY), (catalog.source.take(rows), MAX_OF_A_SOURCE))
+    left, closest = scores.copy(), np.full(len(rows), ECHO_COSINE)
     left[first_wild:] -= OVER_THE_CAP / 2
-    chosen: list[int] = []
+    chosen: dict[int, int] = {}
     while len(chosen) < min(limit, len(rows)):
         if len(chosen) % PAGE == 0:
-            penalty = np.zeros(len(rows))
+            penalised = left.copy()
             on_page: list[list[int]] = [[] for _ in groups]
-        standing = left - echo - penalty
+        standing = penalised - ECHO_PENALTY * closest
         if len(chosen) % PAGE == WILD_PLACE:
             standing[first_wild:] += OVER_THE_CAP
         place = int(standing.argmax())
-        if left[place] == -np.inf:
+        if left.item(place) == -np.inf:
             break
-        chosen.append(place)
-        np.maximum(echo, ECHO_PENALTY * (vectors @ vectors[place] - ECHO_COSINE), out=echo)
-        left[stories == stories[place]] = -np.inf
+        left[place] = penalised[place] = -np.inf
+        if chosen.setdefault(catalog.story.item(rows.item(place)), place) != place:
+            continue
+        np.maximum(closest, vectors.dot(vectors[place]), out=closest)
         for (codes, cap), seen in zip(groups, on_page, strict=True):
             if (code := codes.item(place)) != NONE:
                 seen.append(code)
-                penalty[codes == code] += OVER_THE_CAP if seen.count(code) == cap else REPEAT_PENALTY
-    return chosen
+                penalised[codes == code] -= OVER_THE_CAP if seen.count(code) == cap else REPEAT_PENALTY
+    return list(chosen.values())

@@ -5,18 +5,39 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from services.ranking.catalog import Catalog, Rows
+from services.ranking.arrays import Mask, Rows, resorted
+from services.ranking.blend import Scores
+from services.ranking.catalog import Catalog
 
 
 class Shelf:
     """Good for one revision of the catalog. Newest first, which is also how every strategy breaks a tie."""
 
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, live: Mask, earlier: "Shelf | None" = None) -> None:
         self._catalog = catalog
+        self._popularity = -1, np.zeros(0)
+        self._others: dict[int, list[int]] = {}
         self.revision = catalog.revision
-        rows = np.flatnonzero(catalog.live)
-        rows = rows[np.argsort(catalog.key[rows])]
-        self.rows: Rows = rows[np.argsort(-catalog.published[rows], kind="stable")]
+        self.live = live
+        kept = earlier.rows[live.take(earlier.rows)] if earlier else np.zeros(0, np.intp)
+        added = live.copy()
+        added[kept] = False
+        # Complex numbers sort by their real part, and then by the other.
+        self.rows: Rows = resorted(np.concatenate([kept, added.nonzero()[0]]), 1j * catalog.key - catalog.published)
+
+    @property
+    def popularity(self) -> Scores:
+        if self._popularity[0] != self._catalog.popularity_revision:
+            self._popularity = self._catalog.popularity_revision, self._catalog.popularity.take(self.rows)
+        return self._popularity[1]
+
+    def other_reports(self, row: int) -> list[int]:
+        """The rest of a row's story, newest first."""
+        if (others := self._others.get(row)) is None:
+            reports = self._catalog.index.reports(row).tolist()
+            others = [other for other in reports if other != row and self.live.item(other)]
+            others = self._others[row] = sorted(others, key=self.place.item)
+        return others
 
     @cached_property
     def place(self) -> Rows:
@@ -27,30 +48,18 @@ class Shelf:
 
     @cached_property
     def categories(self) -> NDArray[np.float32]:
-        return np.ascontiguousarray(self._catalog.categories[self.rows].T)
+        return np.ascontiguousarray(self._catalog.categories.take(self.rows, axis=0).T)
 
     @cached_property
     def sketches(self) -> NDArray[np.uint64]:
-        return np.ascontiguousarray(self._catalog.sketches[self.rows].T)
+        return np.ascontiguousarray(self._catalog.embeddings.sketches.take(self.rows, axis=0).T)
 
     @cached_property
     def heads(self) -> Rows:
         """The newest article of each source and of each category, newest first."""
-        groups = (self._catalog.source[self.rows], self._catalog.category[self.rows])
-        return self.rows[np.union1d(*(np.unique(group, return_index=True)[1] for group in groups))]
-
-
-def best(scores: NDArray[np.floating] | NDArray[np.signedinteger], count: int) -> Rows:
-    """The places of the highest scores, highest first; of equal scores the earlier place wins."""
-    if len(scores) > 32 * count:
-        # A sample's best give a floor that leaves few to sort, for much less than a partition of them all.
-        floor = np.sort(scores[:: int((len(scores) / count) ** 0.5)])[-count]
-        places = np.flatnonzero(scores > floor)
-        if len(places) < count:
-            places = np.concatenate([places, np.flatnonzero(scores == floor)[:count]])
-    else:
-        places = np.arange(len(scores))
-    if len(places) > 4 * count:
-        kept = scores[places]
-        places = places[kept >= np.partition(kept, -count)[-count]]
-    return places[np.argsort(-scores[places], kind="stable")[:count]]
+        count, heads = len(self.rows), []
+        for codes in (self._catalog.source, self._catalog.category):
+            first = np.full(codes.max(initial=0) + 1, count)
+            np.minimum.at(first, codes.take(self.rows), np.arange(count))
+            heads.append(first[first < count])
+        return self.rows.take(np.unique(np.concatenate(heads)))

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from services.ranking.arrays import Rows, best
 from services.ranking.blend import DEFAULT_ALPHA, Scores, blend
-from services.ranking.catalog import Rows
-from services.ranking.shelf import best
 
 ALPHAS = tuple(step / 10 for step in range(11))
 TOP_RATING = 2

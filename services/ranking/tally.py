@@ -54,7 +54,7 @@ class Tallies:
         self.replace(row, np.zeros(SHAPE), self._moment)
 
     def of(self, rows: NDArray[np.intp], now: float) -> Counts:
-        return faded(self.counts[rows], max(now, self._latest) - self._moment)
+        return faded(self.counts.take(rows, axis=0), max(now, self._latest) - self._moment)
 
     def reads(self, rows: NDArray[np.intp], span: int) -> NDArray[np.float64]:
         """At one half-life, faded to the latest event."""

@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from services.ranking.catalog import Catalog, Rows
+from services.ranking.arrays import Rows
+from services.ranking.catalog import Catalog
 from services.ranking.words import normalised
 
 TopicKind = Literal["word", "tag", "source", "category"]

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from services.ranking.catalog import Rows
+from services.ranking.arrays import Rows
 from services.ranking.features import NAMES, Matrix, features
 from services.ranking.log import Impression, Log
 from services.ranking.metrics import Lists, accuracy

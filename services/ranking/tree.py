@@ -5,23 +5,29 @@ a hash of the id and not the time of arrival, so the tree depends only on which 
 and a day's news that arrives sorted by section builds the same shallow tree as shuffled news.
 """
 
+import math
 from array import array
 from collections import defaultdict
+from collections.abc import Awaitable, Callable
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from services.ranking.catalog import Catalog, Rows, grown
-from services.ranking.layout import Layout, laid_out
+from services.ranking.arrays import Rows, grown
+from services.ranking.catalog import Catalog
+from services.ranking.layout import Layout
 
 ROOT = -1
 OUTSIDE, LEAF, ANCHORED = range(3)
 
 
 class SimilarityTree:
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, *, patience: float = math.inf) -> None:
+        """With more leaves than `patience`, changes show only after `lay_out`, as they would hold up a request."""
         self._catalog = catalog
+        self._patience = patience
+        self._outdated = False
         self._revision = 0
         self._layout: Layout | None = None
         self._words: dict[int, tuple[str, ...]] = {}
@@ -43,7 +49,7 @@ class SimilarityTree:
                 setattr(self, name, grown(getattr(self, name), len(catalog.live)))
         for row in np.flatnonzero((self._role != OUTSIDE) & (self._written != catalog.written)).tolist():
             if self._words[row] == catalog.terms(row) and self._seniority[row] == catalog.key[row]:
-                self._written[row], self._layout = catalog.written[row], None
+                self._written[row], self._outdated = catalog.written[row], True
         stale = (self._written != catalog.written) | ((self._role == LEAF) != catalog.live)
         # Rows that went away must all go now, since the catalog may have given them to other articles.
         self._remove(np.flatnonzero(stale & (self._role != OUTSIDE)))
@@ -56,20 +62,32 @@ class SimilarityTree:
 
     def anchors(self, rows: Rows) -> Rows:
         """Each article's place among the leaves: its own, or for an old one that of the leaf most like it, or -1."""
-        for row in rows[(self._role[rows] == OUTSIDE) & ~self._catalog.live[rows]].tolist():
-            self._insert(row, ANCHORED)
-        leaves = np.where(self._role[rows] == ANCHORED, self._parent[rows], rows)
-        return np.where(leaves == ROOT, -1, self.layout.place[leaves])
+        if len(old := (~self._catalog.live.take(rows)).nonzero()[0]):
+            for row in rows[old[self._role[rows[old]] == OUTSIDE]].tolist():
+                self._insert(row, ANCHORED)
+            rows = rows.copy()
+            rows[old] = self._parent[rows[old]]
+        place = self.layout.place
+        return place.take(np.minimum(rows, len(place) - 1))
 
     @property
     def layout(self) -> Layout:
-        if self._layout is None or len(self._layout.place) != len(self._role):
-            rows = np.flatnonzero(self._role == LEAF)
-            leaves, start, stop = laid_out(rows[np.argsort(self._seniority[rows])], self._parent, self._similarity)
-            place = np.full(len(self._role), -1)
-            place[leaves] = np.arange(len(leaves))
-            self._layout = Layout(leaves, place, start, stop, self._catalog.published[leaves])
+        if self._layout is None or (self._outdated and len(self._layout.leaves) <= self._patience):
+            self._layout = self._plan()()
         return self._layout
+
+    async def lay_out(self, elsewhere: Callable[[Callable[[], Layout]], Awaitable[Layout]]) -> None:
+        """Have a large tree laid out elsewhere, such as in a thread. Its last layout serves until that is done."""
+        shown = len(self._layout.leaves) if self._layout else 0
+        if self._outdated and max(shown, int(np.count_nonzero(self._role == LEAF))) > self._patience:
+            self._layout = await elsewhere(self._plan())
+
+    def _plan(self) -> Callable[[], Layout]:
+        self._outdated = False
+        rows = np.flatnonzero(self._role == LEAF)
+        columns = self._parent.copy(), self._similarity.copy(), self._catalog.published.copy()
+        seniority = self._seniority.take(rows)
+        return lambda: Layout(rows[np.argsort(seniority)], *columns)
 
     def _insert(self, row: int, role: int) -> None:
         words = self._words[row] = self._catalog.terms(row)
@@ -79,7 +97,7 @@ class SimilarityTree:
         self._role[row] = role
         others, similarity = self._join(row)
         if role == LEAF:
-            self._layout = None
+            self._outdated = True
             held, seniority = self._similarity[others], self._seniority
             closer = (similarity > held) | ((similarity == held) & (seniority[row] > seniority[self._parent[others]]))
             won = closer & ((seniority[others] < seniority[row]) | (self._role[others] == ANCHORED))
@@ -97,7 +115,7 @@ class SimilarityTree:
                 if not self._postings[word]:
                     del self._postings[word]
         self._role[rows] = OUTSIDE
-        self._layout = None
+        self._outdated = True
         for orphan in np.flatnonzero((self._role != OUTSIDE) & np.isin(self._parent, rows)).tolist():
             self._join(orphan)
 

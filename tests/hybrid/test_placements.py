@@ -1,5 +1,6 @@
-"""Filters, placements, editors' rules and attribution. Each test keeps to a section of its own."""
+"""Filters, placements, editors' rules, attribution and paging. Each test keeps to a section of its own."""
 
+import random
 from collections import Counter
 
 import pytest
@@ -8,6 +9,7 @@ from tests.support.news import article, from_now, hours_ago, named, run_of
 from tests.support.server import eventually
 
 SETTINGS = {"matching": "plain", "min_live": 0}
+LIST_ROUTES = ["recommendations", "boxes", "atom"]
 STRATEGIES = ["learned", "tree", "hybrid", "personal", "popular", "latest"]
 
 
@@ -53,6 +55,15 @@ def test_filters_hold_for_every_strategy_in_a_request_or_a_placement(server, fil
     assert server.listed(placement="filtered") == expected.split()
 
 
+def test_a_misspelt_category_is_named_and_one_with_no_articles_gives_an_empty_list(server):
+    assert server.listed(category="life style") == []
+    misspelt = {"category": ["Arts", "Sprots"]}
+    replies = [server.get(f"/v1/{path}", params=misspelt | {"placement": "latest"}) for path in LIST_ROUTES]
+    for reply in *replies, server.post("/v1/digests", json=misspelt | {"edition": "one", "readers": ["ada"]}):
+        assert reply.status_code == 422
+        assert reply.json()["detail"].startswith('category: unknown category "Sprots"; choose from ')
+
+
 def test_a_placement_changes_at_once_and_a_request_may_narrow_it(server):
     box(server, "plain", title="Plain")
     page = server.read("/v1/recommendations", placement="plain")
@@ -81,6 +92,8 @@ def test_deleting_a_built_in_placement_restores_it(server):
         ("placements/a", {"filters": {"sections": ["x"]}}, "filters.sections: Extra inputs are not permitted"),
         ("placements/a", {"alpha": 2}, "alpha: Input should be less than or equal to 1"),
         ("placements/a", {"experiment": {"name": "t", "variants": [{"name": "a"}] * 2}}, "a name of its own"),
+        ("placements/a", {"filters": {"category": ["Sprots"]}}, 'filters.category: unknown category "Sprots"'),
+        ("rules", {"action": "block", "kind": "category", "target": "Sprots"}, 'target: unknown category "Sprots"'),
         ("placements/a.b", {}, "name: String should match pattern"),
         ("rules", {"action": "bury", "target": "x", "starts_at": "9998-12-31T12:00Z"}, "should be within a year"),
         ("rules", {"action": "pin", "target": "x"}, "a pin needs an article as its `target`, and a `placement`"),
@@ -107,6 +120,14 @@ def test_caps_hold_and_the_list_stays_full(server, strategy):
     }
     # A page that the caps cut short is not the last.
     assert server.read("/v1/recommendations", placement="capped", limit=20)["next_cursor"]
+
+
+def test_a_muted_publisher_is_not_among_a_storys_other_reports(server):
+    title = "Dam bursts above the village of Little Wending"
+    server.add_articles(*(article(name, title=title, section="dam", source=name) for name in ("x.test", "y.test")))
+    server.write("/v1/readers/picky/mutes", {"kind": "source", "name": "y.test"})
+    (anyones,), (theirs,) = (server.recommend(section="dam", reader=reader) for reader in ("anyone", "picky"))
+    assert (len(anyones["also"]), theirs["id"], theirs["also"]) == (1, "x.test", [])
 
 
 def test_boxes_share_no_story_and_a_pin_below_is_not_taken_by_a_box_above(server):
@@ -217,3 +238,38 @@ def test_clicks_are_attributed_to_the_variant_that_each_reader_always_gets(serve
     assert 0 < blend["versus_control"]["low"] < blend["versus_control"]["difference"] == 0.5
     assert blend["versus_control"]["p"] < 0.001
     assert server.read("/v1/attribution", until=hours_ago(1))["items"] == []
+
+
+@pytest.fixture(scope="module")
+def stocked(server):
+    dice = random.Random(1)
+    spread = [each | {"categories": {dice.choice(["Arts", "Sports"]): dice.random()}} for each in run_of("paged", 260)]
+    server.add_articles(*spread)
+    return server
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_pages_have_no_repeats_or_gaps_while_articles_and_clicks_arrive(stocked, strategy):
+    stocked.set_profile(strategy, {"Arts": 1})
+    asked = {"reader": strategy, "strategy": strategy, "limit": 45, "section": "paged"}
+    seen, cursor, turn = [], "", 0
+    while cursor is not None:
+        page = stocked.read("/v1/recommendations", cursor=cursor, **asked)
+        seen += [item["id"] for item in page["items"]]
+        cursor, turn = page["next_cursor"], turn + 1
+        assert len(page["items"]) == 45 or cursor is None
+        if turn in (1, 4):
+            stocked.add_articles(article(f"new {strategy} {turn}", 0, section="paged", categories={"Sports": 1}))
+            stocked.add_reads(strategy, *seen[-5:])
+            stocked.set_profile(strategy, {"Sports": turn, "Arts": 2})
+    assert sorted(seen) == sorted(stocked.listed(strategy="latest", limit=1000, section="paged"))
+
+
+@pytest.mark.parametrize("damage", [lambda text: text[:-4], lambda text: "x" + text[1:], lambda _: "é", lambda _: "AA"])
+def test_a_damaged_cursor_is_refused(stocked, damage):
+    cursor = stocked.read("/v1/recommendations", strategy="latest")["next_cursor"]
+    reply = stocked.get("/v1/recommendations", params={"cursor": damage(cursor)})
+    assert (reply.status_code, reply.json()["detail"]) == (
+        422,
+        "cursor: should be a `next_cursor` from an earlier reply",
+    )

@@ -1,4 +1,4 @@
-import json
+import time
 
 import pytest
 
@@ -8,11 +8,26 @@ from tests.support.server import eventually
 
 SETTINGS = {"matching": "plain"}
 FORMULAS = ["hybrid", "personal", "popular", "latest"]
+YEAR = 365 * 86400
+VOLCANO = {
+    "eruption": ("Mount Keldra volcano erupts, and lava forces Tarn villagers to flee", 0),
+    "copy": ("Lava forces Tarn villagers to flee as Mount Keldra volcano erupts", 0),
+    "warning": ("Geologists warn that magma is rising under the Mount Keldra volcano", 2 * YEAR),
+    "ash": ("Ash from the Keldra volcano grounds flights for a week after the eruption", YEAR),
+    "secret": ("Report finds that the Keldra volcano's lava barriers were never built", YEAR / 2),
+    "lamps": ("Lava lamps are back in fashion for student bedrooms", 0),
+    "alone": ("Quokka befriends xylophonist", 0),
+}
 
 
 @pytest.fixture(scope="module", autouse=True)
 def news(server):
-    server.add_articles(*dated("articles.jsonl", "published_at"))
+    ours = [
+        {"id": name, "title": title, "published_at": time.time() - age, "source": name}
+        | ({"embargo_until": time.time() + YEAR} if name == "secret" else {})
+        for name, (title, age) in VOLCANO.items()
+    ]
+    server.add_articles(*dated("articles.jsonl", "published_at"), *ours)
     server.add_posts(*dated("posts.jsonl", "created_at"))
     server.set_profile("fan", {"Sports": 100})
 
@@ -90,7 +105,7 @@ def test_a_withdrawn_article_leaves_and_comes_back_whole_when_posted_again(serve
     top = server.recommend(strategy="popular")[0]
     server.write(f"/v1/articles/{top['id']}", method="DELETE")
     for strategy in FORMULAS:
-        assert top["id"] not in json.dumps([item["id"] for item in server.recommend(strategy=strategy, limit=1000)])
+        assert top["id"] not in server.listed(strategy=strategy, limit=1000)
     server.add_articles(*(each for each in dated("articles.jsonl", "published_at") if each["id"] == top["id"]))
     again = server.recommend(strategy="popular")[0]
     assert (again["id"], again["score"], again["categories"]) == (
@@ -104,7 +119,7 @@ def test_an_embargo_lifts_by_itself(server):
     article = {"id": "scoop", "title": "Beekeepers' guild elects a hive of officers"}
     server.add_articles(article | {"embargo_until": clock.iso(clock.now() + clock.DAY)})
     assert "scoop" not in ids(server.recommend(strategy="latest", limit=1000))
-    server.add_articles(article | {"embargo_until": clock.iso(clock.now() + 3)})
+    server.add_articles(article | {"embargo_until": clock.iso(clock.now() + 1.5)})
     assert eventually(lambda: "scoop" in ids(server.recommend(strategy="latest", limit=1000)))
 
 
@@ -116,3 +131,47 @@ def test_the_command_line_sets_a_profile_and_prints_a_list(server):
     printed = server.cli("recommend", "cli/reader", "--alpha", "0").stdout
     assert best["title"] in printed
     assert best["reason"] in printed
+
+
+def related(server, **query):
+    return {item["id"] for item in server.read("/v1/related", **query)["items"]}
+
+
+def test_related_articles_come_from_the_whole_archive_without_the_story_or_the_unrelated(server):
+    assert related(server, article="eruption") == {"warning", "ash"}
+    assert len(related(server, article="eruption", limit=1)) == 1
+
+
+def test_an_article_can_be_named_by_its_address(server):
+    assert related(server, url="https://news.example/eruption?utm_source=mail#top") == {"warning", "ash"}
+
+
+def test_an_article_like_no_other_has_none(server):
+    assert related(server, article="alone") == set()
+
+
+def test_solr_syntax_in_an_article_is_text(server):
+    server.add_articles({"id": '{!x} "${y}', "title": "{!lucene} *:* ${x} (a^9"})
+    assert related(server, article='{!x} "${y}') == set()
+
+
+@pytest.mark.parametrize(
+    ("query", "status", "detail"),
+    [
+        ({}, 422, "article: give either `article` or `url`"),
+        ({"article": "nope"}, 404, 'There is no article "nope".'),
+        ({"url": "http://[nope"}, 404, "There is no article at http://[nope."),
+    ],
+)
+def test_a_bad_request_names_its_cause(server, query, status, detail):
+    reply = server.get("/v1/related", params=query)
+    assert (reply.status_code, reply.json()["detail"]) == (status, detail)
+
+
+def test_a_withdrawn_article_is_no_longer_related(server):
+    server.add_articles(
+        {"id": "error", "title": "Keldra volcano lava reaches the sea", "published_at": time.time() - YEAR / 4}
+    )
+    assert "error" in related(server, article="eruption")
+    server.delete("/v1/articles/error")
+    assert "error" not in related(server, article="eruption")

@@ -72,10 +72,10 @@ def test_being_shown_an_article_is_no_interest_in_it(db):
 
 def test_an_event_that_came_before_its_article_counts_once_it_is_classified(db):
     activity.record(db, [event("read", "late")])
-    version = store.versions_of(db, ["ada"])["ada"]
+    version = store.reader_row(db, "ada").version
     classify(db, "late", "Science")
     assert profile(db) == {"Science": 100}
-    assert store.versions_of(db, ["ada"])["ada"] > version
+    assert store.reader_row(db, "ada").version > version
 
 
 def test_a_reset_forgets_interests_but_not_what_was_read(db):
@@ -83,7 +83,7 @@ def test_a_reset_forgets_interests_but_not_what_was_read(db):
     store.reset(db, "ada")
     activity.record(db, [event("shown", "sports"), event("read", "arts", at=NOW + 1)])
     assert profile(db) == {"Arts": 100}
-    assert sorted(interests.state_of(db, "ada").articles) == ["arts", "sports"]
+    assert sorted(row.article for row in interests.Past(db, "ada").rows) == ["arts", "sports"]
 
 
 def test_the_profile_names_the_articles_behind_it(db):

@@ -62,8 +62,9 @@ def test_in_a_merge_the_readers_own_word_stands(context, own, merged):
         for name in ("golf", "opera"):
             store.set_subject(db, GUEST, Subject(kind="word", name=name), "follows", wanted=True)
         merging.merge(db, GUEST, "ada")
-        state = interests.state_of(db, "ada")
-    assert (state.categories, state.follows, state.mutes) == (merged, [("word", "opera")], [("word", "Golf")])
+        state = interests.explained(db, "ada")
+    assert state.categories == merged
+    assert [[each.name for each in stance] for stance in (state.follows, state.mutes)] == [["opera"], ["Golf"]]
 
 
 def test_old_events_go_with_what_they_showed_but_bookmarks_stay(context, set_time):

@@ -5,10 +5,12 @@ from itertools import product
 
 import numpy as np
 
+from services.ranking.arrays import hashed
 from services.ranking.behaviour import Action, trace
-from services.ranking.catalog import Card, Catalog, hashed
+from services.ranking.catalog import Card, Catalog
+from services.ranking.history import History
 from services.ranking.ranker import Ranker, recommend
-from services.ranking.reader import History, Reader, Taste
+from services.ranking.reader import Reader, Taste
 
 NOW = 1_800_000_000.0
 SUBJECTS = {
@@ -29,7 +31,7 @@ def reader(*, read=(), actions=(), **fields):
     everything = [*(Action(article, "read", NOW - 60 * (len(read) - n)) for n, article in enumerate(read)), *actions]
     articles = dict.fromkeys(action.article for action in everything)
     traces = [trace([action for action in everything if action.article == article]) for article in articles]
-    return Reader(id="ada", history=History.of(traces), **fields)
+    return Reader(id="ada", history=History().updated(traces, NOW)[0], **fields)
 
 
 class Newsroom:

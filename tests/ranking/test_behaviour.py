@@ -27,7 +27,7 @@ def test_actions_add_up_once_each_and_can_be_taken_back(kinds, weight):
 
 @pytest.mark.parametrize(("seconds", "weight"), [(0, 0.1), (30, 1), (90, 2), (10_000, 2)])
 def test_time_spent_reported_after_the_click_sets_the_reads_weight(seconds, weight):
-    click = Action("a", "read", 1e9, recommended=True)
+    click = Action("a", "read", 1e9, list_id="ours")
     assert trace([click, Action("a", "read", 1e9 + 1, seconds)]).weight == pytest.approx(weight / 2)
 
 
@@ -35,6 +35,7 @@ def test_time_spent_reported_after_the_click_sets_the_reads_weight(seconds, weig
     ("text", "language", "words"),
     [
         ("The NFL's 2026 draft, and the DRAFT after", None, ("nfl", "draft")),
+        ("Microsoft says fire was the world's worst", "en", ("microsoft", "fire", "world", "worst")),
         ("Færgen til Ærø er aflyst", "da-DK", ("færgen", "ærø", "aflyst")),
         ("Выборы в Москве", "ru", ("выборы", "москве")),
         ("東京五輪", "ja", ("東京", "京五", "五輪")),

@@ -89,6 +89,16 @@ def test_muted_articles_are_left_out(newsroom, strategy, mute):
     assert newsroom.ids(strategy, reader(mutes=[mute])) == ["kept"]
 
 
+@sizes
+@pytest.mark.parametrize("kind", ["read", "dislike"])
+def test_finishing_with_one_report_of_a_story_does_not_bring_up_another(newsroom, strategy, each, kind):
+    newsroom.fill(each)
+    for name in "abc":
+        newsroom.publish(f"gala-{name}", "opera", story="gala", title="gala night", hours_ago=0, live=name != "a")
+    assert "gala" in subjects(newsroom.ids(strategy, limit=500))
+    assert "gala" not in subjects(newsroom.ids(strategy, reader(actions=[Action("gala-a", kind, NOW)]), limit=500))
+
+
 def test_a_disliked_article_does_not_come_back(newsroom, strategy):
     newsroom.publish("bad")
     newsroom.publish("good")
@@ -99,3 +109,4 @@ def test_a_trace_of_a_category_is_not_given_as_a_reason(newsroom, strategy):
     newsroom.publish("mayor", "budget")
     newsroom.catalog.classify("mayor", categories={"Politics": 0.9, "Sports": 0.05})
     assert "Sports" not in newsroom.picks(strategy, reader(categories={"Sports": 100}))["mayor"].reason
+    assert "interest" not in newsroom.picks(strategy, reader(categories={"Sports": 99, "Politics": 1}))["mayor"].reason

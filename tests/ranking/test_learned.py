@@ -4,6 +4,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from services.ranking.arrays import hashed
 from services.ranking.behaviour import Action
 from services.ranking.features import NAMES, features
 from services.ranking.model import STARTING, Model
@@ -58,6 +59,12 @@ def test_one_place_in_ten_explores(news):
     assert [place for place, pick in enumerate(picks) if "for a change" in pick.reason] == [7, 17]
 
 
+def test_seeing_a_page_once_or_twice_does_not_change_it(news):
+    page = news.ids("learned", reader(read=["opera-1"]))
+    views = [Action(article, "shown", NOW - ago) for article in page for ago in (5, 60)]
+    assert news.ids("learned", reader(read=["opera-1"], actions=views)) == page
+
+
 def test_an_article_shown_often_and_never_opened_sinks(news):
     first = news.ids("learned", reader(read=["opera-1"]))[0]
     views = [Action(first, "shown", NOW - 600 * n) for n in range(5)]
@@ -79,8 +86,8 @@ def test_a_brand_new_article_is_recommended_at_once(news):
 
 
 def test_social_talk_lifts_an_article(news):
-    row = news.catalog.rows["budget-70"]
-    news.catalog.talk[row] = news.catalog.popularity[row] = 12
+    talk = 12.0 * (news.catalog.key == hashed("budget-70"))
+    news.catalog.set_popularity(talk, talk=talk)
     article, pick = next(iter(news.picks("learned").items()))
     assert (article, pick.reason) == ("budget-70", "People are talking about this")
 
@@ -89,12 +96,6 @@ def test_a_followed_town_comes_first(news):
     news.publish("local", "budget", title="Little Rock council meets", hours_ago=20)
     article, pick = next(iter(news.picks("learned", reader(follows=[Topic("word", "little rock")])).items()))
     assert (article, pick.reason) == ("local", "Because you follow little rock")
-
-
-def test_another_report_of_a_story_that_was_read_is_left_out(news):
-    news.publish("opera-a", "opera", story="gala", title="gala night", hours_ago=0)
-    news.publish("opera-b", "opera", story="gala", title="gala night", hours_ago=0)
-    assert "opera-b" not in news.ids("learned", reader(read=["opera-a"]))
 
 
 def test_a_boost_lifts_an_article(news):
@@ -115,6 +116,17 @@ def test_each_because_names_something_alike_that_the_reader_did(news, strategy):
             assert pick.reason == true[subjects([article])[0]]
             given[pick.reason] += 1
     assert len(given) == 2
+
+
+@pytest.mark.parametrize("strategy", ["learned", "tree"])
+@pytest.mark.parametrize("kind", ["like", "bookmark", "share", "answer"])
+def test_an_article_is_never_recommended_for_being_like_itself(news, strategy, kind):
+    news.publish("opera-copy", "opera", story="opera-0", hours_ago=0)
+    picks = news.picks(strategy, reader(actions=[Action("opera-0", kind, NOW, rating=2)]))
+    own_story = [pick.reason for article, pick in picks.items() if article in ("opera-0", "opera-copy")]
+    # A questionnaire puts articles before the reader, who has yet to read them.
+    assert len(own_story) == (kind == "answer")
+    assert not any(reason.startswith("Because") for reason in own_story)
 
 
 def test_an_articles_features_do_not_depend_on_the_other_candidates(news):

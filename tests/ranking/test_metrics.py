@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import ndcg_score, roc_auc_score
 
+from services.ranking.arrays import best
 from services.ranking.metrics import Lists, accuracy, diversity, interval
-from services.ranking.shelf import best
 
 one_list = st.lists(st.tuples(st.booleans(), st.integers(0, 4)), max_size=14).map(
     lambda rest: [(True, 2), (False, 1), *rest]

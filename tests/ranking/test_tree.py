@@ -1,3 +1,4 @@
+import asyncio
 import math
 import random
 
@@ -140,6 +141,21 @@ def test_a_read_anchors_for_thirty_days_after_its_article_has_left(newsroom, day
     assert bool(newsroom.ask(who).interests) is anchors
     assert (subjects(newsroom.ids("tree", who))[:4] == ["vaccine"] * 4) is anchors
     assert row not in newsroom.ranker.tree.layout.leaves
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("anyio_backend", ["asyncio"])
+async def test_a_large_tree_serves_from_its_last_layout_until_the_next_is_made(newsroom):
+    tree = newsroom.ranker.tree = SimilarityTree(newsroom.catalog, patience=20)
+    who = reader(read=["opera-1", "opera-2", "opera-50"])
+    before = newsroom.fill(10).ids("tree", who)
+    newsroom.catalog.remove(before[0])
+    for n in range(10, 60):
+        newsroom.publish(f"opera-{n}", "opera", hours_ago=0)
+    meanwhile = newsroom.ids("tree", who)
+    assert (len(tree.layout.leaves), len(meanwhile), before[0] in meanwhile) == (60, 10, False)
+    await tree.lay_out(asyncio.to_thread)
+    assert len(tree.layout.leaves) == 109
 
 
 def test_a_request_does_not_wait_for_a_large_import():

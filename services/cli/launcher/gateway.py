@@ -23,6 +23,8 @@ class Gateway:
         self._apps = apps
         self._site = site
         self._owners = {_prefix(route.path): app for app in apps for route in app.routes}  # type: ignore[attr-defined]
+        for app in apps:
+            app.state.context.peers.shortcuts = {path: way for it in apps for path, way in it.state.shortcuts.items()}
         self.operations = Operations(apps)
         own = self.operations.routes().routes
         # The pages' scripts are served from here, not from a CDN.

@@ -6,8 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 
+from more_itertools import chunked
+
 from services.common.embedding import article_text
-from services.ranking.catalog import Vectors
+from services.ranking.arrays import Vectors
 from services.ranking.log import Article, Log
 
 Embed = Callable[[Sequence[str]], Vectors]
@@ -20,7 +22,7 @@ class _Embedded(Mapping[str, Article]):
         self._articles = articles
         self._places = {article: place for place, article in enumerate(articles)}
         texts = [article_text(article.card.title, article.card.summary) for article in articles.values()]
-        self._batches = [pool.submit(embed, texts[start : start + BATCH]) for start in range(0, len(texts), BATCH)]
+        self._batches = [pool.submit(embed, some) for some in chunked(texts, BATCH)]
 
     def __getitem__(self, article: str) -> Article:
         batch, place = divmod(self._places[article], BATCH)

@@ -7,7 +7,7 @@ from statistics import fmean
 
 import numpy as np
 
-from services.ranking.catalog import hashed
+from services.ranking.arrays import hashed
 from services.ranking.log import Impression, Log
 from services.ranking.metrics import diversity
 from services.ranking.ranker import StrategyName, recommend
@@ -38,7 +38,7 @@ class FrontPages:
                 kinds = [self._kind(ask.catalog.cards[row].id) for row in rows]
                 self._served[name].update(rows)
                 values = self._values[name]
-                values["diversity"].append(diversity(ask.catalog.embeddings[np.array(rows)]))
+                values["diversity"].append(diversity(ask.catalog.embeddings.vectors[np.array(rows)]))
                 values["category_precision"].append(fmean(kind in wanted for kind in kinds))
                 values["category_recall"].append(len(wanted.intersection(kinds)) / len(wanted))
 

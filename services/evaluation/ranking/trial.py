@@ -10,8 +10,8 @@ import numpy as np
 from services.common import clock
 from services.common.errors import InvalidError
 from services.evaluation.ranking.front_pages import FrontPages
+from services.ranking.arrays import Rows
 from services.ranking.blend import Scores
-from services.ranking.catalog import Rows
 from services.ranking.log import Impression, Log
 from services.ranking.metrics import Lists, accuracy, interval
 from services.ranking.model import STARTING

@@ -1,7 +1,9 @@
 """Makes one edition's digests."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+
+from more_itertools import chunked
 
 from services.common.context import Context
 from services.common.errors import InvalidError
@@ -11,9 +13,10 @@ from services.hybrid.briefs import brief_for
 from services.hybrid.digests import store
 from services.hybrid.digests.models import MAX_ITEMS, DigestsIn
 from services.hybrid.digests.store import Record
-from services.hybrid.models import Listing, Recommendation, Report
+from services.hybrid.models import Listing, Recommendation
 from services.hybrid.newsstand import Newsstand
 from services.hybrid.rack import Item
+from services.hybrid.stories import as_report
 from services.hybrid.tastes import readers_now
 from services.ranking.reader import Reader, Taste
 
@@ -34,22 +37,18 @@ class Mailing:
         records: dict[str, Record] = {reader: {} for reader in self._asked.readers}
         due = list(records)
         while due:
-            for start in range(0, len(due), _AT_ONCE):
-                records |= await self._records(due[start : start + _AT_ONCE])
+            for some in chunked(due, _AT_ONCE):
+                records |= await self._records(some)
             # An article may have been withdrawn while the later readers were being done.
-            fit = self._fit_to_send()
-            due = [reader for reader, record in records.items() if any(it["id"] not in fit for it in record["items"])]
+            fit = self._fit_to_send(records.values())
+            due = [reader for reader, record in records.items() if not _intact(record, fit)]
         return [{"reader": reader, **record, "items": _dressed(record, fit)} for reader, record in records.items()]
 
     async def _records(self, ids: Sequence[str]) -> dict[str, Record]:
         database, edition = self._context.database, self._asked.edition
         earlier = await asyncio.to_thread(store.load, database, edition, ids)
-        fit = self._fit_to_send() if earlier.records else {}
-        records = {
-            reader: record
-            for reader, record in earlier.records.items()
-            if all(item["id"] in fit for item in record["items"])
-        }
+        fit = self._fit_to_send(earlier.records.values())
+        records = {reader: record for reader, record in earlier.records.items() if _intact(record, fit)}
         # No fallback here: a newsletter can wait for profile, and cannot be taken back.
         for reader in await readers_now(self._context.peers, [each for each in ids if each not in records]):
             served = cursors.served_of(earlier.sent[reader.id])
@@ -81,13 +80,19 @@ class Mailing:
         brief = brief_for(self.placement, reader.id, limit=limit, filters=self._asked)
         return Box(self._newsstand, brief, Taste(reader, self._newsstand.catalog))
 
-    def _fit_to_send(self) -> dict[str, Item]:
-        """Listings by id."""
+    def _fit_to_send(self, records: Iterable[Record]) -> dict[str, Item]:
+        """By id, the listings of those of their articles that may still go out."""
         newsstand = self._newsstand
         fit = newsstand.visible()
         if (unblocked := newsstand.desk.orders(self.placement.name).unblocked) is not None:
             fit &= unblocked
-        return {listing["id"]: listing for row, listing in newsstand.listings.items() if fit[row]}
+        named = {each for record in records for item in record["items"] for each in (item["id"], *item["also"])}
+        rows = {each: newsstand.catalog.rows.get(each) for each in named}
+        return {each: newsstand.listings[row] for each, row in rows.items() if row is not None and fit[row]}
+
+
+def _intact(record: Record, fit: dict[str, Item]) -> bool:
+    return all(item["id"] in fit for item in record["items"])
 
 
 def _recorded(box: Box) -> list[Item]:
@@ -99,6 +104,6 @@ def _recorded(box: Box) -> list[Item]:
 
 def _dressed(record: Record, fit: dict[str, Item]) -> list[Item]:
     def reports(ids: list[str]) -> list[Item]:
-        return [{field: fit[other][field] for field in Report.model_fields} for other in ids if other in fit]
+        return [as_report(fit[other]) for other in ids if other in fit]
 
     return [fit[item["id"]] | item | {"also": reports(item["also"])} for item in record["items"] if item["id"] in fit]

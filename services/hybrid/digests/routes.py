@@ -3,16 +3,16 @@ from typing import Annotated
 from fastapi import Query, Response
 
 from services.common.access import allow, api_router
-from services.common.service import ContextDep, provided
+from services.common.service import ContextDep, as_json, provided
 from services.common.wire import Id
 from services.hybrid.briefs import brief_for
+from services.hybrid.categories import check_categories
 from services.hybrid.digests.atom import as_atom
 from services.hybrid.digests.mailing import Mailing
 from services.hybrid.digests.models import Digests, DigestsIn
 from services.hybrid.editorial.models import Limit, Slug
 from services.hybrid.filters import Filters
 from services.hybrid.lists import Lists
-from services.hybrid.routes import as_json
 from services.hybrid.supply import NewsstandDep, Supply
 
 router = api_router("digests")
@@ -37,6 +37,7 @@ async def make_digests(
     body: DigestsIn, context: ContextDep, newsstand: NewsstandDep, supply: Annotated[Supply, provided(Supply)]
 ) -> Response:
     """A newsletter's list for each of many readers, with no story that they were sent before and nothing they read."""
+    await check_categories(body.category, newsstand.catalog, context.peers)
     mailing, unavailable = Mailing(context, newsstand, body), sorted(supply.silent())
     head = {"edition": body.edition, "title": mailing.placement.title}
     return as_json(

@@ -3,14 +3,12 @@
 from typing import Annotated
 
 from fastapi import Query
-from pydantic import TypeAdapter
 
 from services.common import clock
 from services.common.access import allow, api_router
 from services.common.readers import CLICKS_PATH, ClicksQuery
 from services.common.service import ContextDep
 from services.common.wire import Model, Time
-from services.hybrid.briefs import RANDOM_DIGITS
 from services.hybrid.editorial.models import Placement, Slug
 from services.hybrid.editorial.routes import DeskDep
 from services.ranking.experiments import Clicks, compare
@@ -18,13 +16,12 @@ from services.ranking.experiments import Clicks, compare
 router = api_router("placements")
 
 DEFAULT_SPAN = 30 * clock.DAY
-_BY_PREFIX = TypeAdapter(dict[str, Clicks])
 
 
 class AttributionQuery(Model):
     placement: Slug | None = None
     since: Time | None = None
-    """By default 30 days before `until`."""
+    """By default 30 days before `until`. The period is widened to whole hours."""
     until: Time | None = None
     """By default now."""
 
@@ -69,11 +66,10 @@ async def get_attribution(
     asked = ClicksQuery(
         since=until - DEFAULT_SPAN if query.since is None else query.since,
         until=until,
-        prefix=f"{query.placement}." if query.placement else "",
-        unique_length=RANDOM_DIGITS,
+        placements=[placement.name for placement in placements],
     )
-    found = _BY_PREFIX.validate_json(await context.peers.call("profile", "POST", CLICKS_PATH, json=asked.model_dump()))
-    arms = {tuple(prefix.split(".")[:-1]): clicks for prefix, clicks in found.items() if prefix.endswith(".")}
+    found = await context.peers.ask("profile", CLICKS_PATH, asked.model_dump())
+    arms = {tuple(kind.split(".")): Clicks(*sums) for kind, sums in found.items()}
     return Attribution(items=[rate for placement in placements for rate in _rates(placement, arms)])
 
 

@@ -7,6 +7,7 @@ from services.common.access import allow, api_router
 from services.common.errors import InvalidError, NotFoundError
 from services.common.service import ContextDep
 from services.common.wire import Id
+from services.hybrid.categories import check_categories
 from services.hybrid.editorial import store
 from services.hybrid.editorial.desk import Desk, target_of
 from services.hybrid.editorial.models import Placement, PlacementIn, Placements, Rule, RuleIn, Rules, Slug
@@ -43,10 +44,11 @@ async def get_placement(name: Slug, desk: DeskDep) -> Placement:
 
 @placements.put("/v1/placements/{name}")
 @allow("editorial")
-async def put_placement(name: Slug, body: PlacementIn, context: ContextDep, desk: DeskDep) -> Placement:
+async def put_placement(name: Slug, body: PlacementIn, context: ContextDep, newsstand: NewsstandDep) -> Placement:
     """Make a named box, or replace its settings. Every replica serves the change by the time of the reply."""
+    await check_categories(body.filters.category, newsstand.catalog, context.peers, field="filters.category")
     await store.put_placement(context, name, body)
-    return desk.placement(name)
+    return newsstand.desk.placement(name)
 
 
 @placements.delete("/v1/placements/{name}", status_code=204)
@@ -73,6 +75,8 @@ async def add_rule(body: RuleIn, context: ContextDep, newsstand: NewsstandDep) -
     """Pin, boost, bury or block. It replaces any rule with the same action, target and placement."""
     if body.placement and body.placement not in newsstand.desk.placements:
         raise InvalidError(f'there is no placement "{body.placement}"', field="placement")
+    if body.kind == "category":
+        await check_categories([body.target], newsstand.catalog, context.peers, field="target")
     start = max(body.starts_at or 0, clock.now())
     if start > clock.now() + FURTHEST_START:
         raise InvalidError("should be within a year from now", field="starts_at")

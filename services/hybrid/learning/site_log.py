@@ -3,15 +3,14 @@
 import math
 from collections.abc import Collection
 
-import orjson
-
 from services.common import clock
 from services.common.following import look_up
 from services.common.peers import Peers
 from services.common.readers import EVENTS_PATH, EventPage, EventsQuery, LoggedEvent
+from services.common.talk import HISTORY_PATH, HourlyTalk
 from services.common.topics import CARDS, CLASSIFICATIONS
 from services.hybrid.newsstand import card_of, embedding_of
-from services.ranking.behaviour import action_of
+from services.ranking.behaviour import Action
 from services.ranking.log import Article, Deed, Log, Statement, Talk, impressions_of
 
 MAX_VIEWS = 600_000
@@ -26,7 +25,7 @@ def site_log(peers: Peers) -> Log:
     events = [event for event in reversed(events) if event.article in articles]
     views = [(each.reader, each.list_id, each.article, each.at) for each in events if each.type == "shown"]
     deeds = [
-        Deed(each.reader, action_of(each.article, each.type, each.at, each.seconds, each.rating, each.list_id))
+        Deed(each.reader, Action(each.article, each.type, each.at, each.seconds, each.rating, each.list_id))
         for each in events
         if each.type != "shown"
     ]
@@ -35,12 +34,12 @@ def site_log(peers: Peers) -> Log:
 
 
 def _talk(peers: Peers, wanted: Collection[str], *, since: float) -> tuple[list[Talk], float]:
-    reply = orjson.loads(
-        peers.call_blocking("popularity", "GET", "/internal/popularity/history", params={"since": since})
+    reply = HourlyTalk.model_validate_json(
+        peers.call_blocking("popularity", "GET", HISTORY_PATH, params={"since": since})
     )
     # An hour's posts are known only once it is over.
-    talk = [Talk(hour + clock.HOUR, article, score) for article, hour, score in reply["hours"] if article in wanted]
-    return sorted(talk), reply["half_life"] or math.inf
+    talk = [Talk(hour + clock.HOUR, article, score) for article, hour, score in reply.hours if article in wanted]
+    return sorted(talk), reply.half_life or math.inf
 
 
 def _events(peers: Peers) -> tuple[list[LoggedEvent], list[Statement]]:

@@ -11,7 +11,7 @@ from services.common.database import insert_into
 from services.common.errors import ConflictError, ForbiddenError, InvalidError
 from services.hybrid.studies.models import Participation, Pool, PooledArticle, PoolRating
 from services.hybrid.tables import studies, study_articles, study_participants, study_rows
-from services.ranking.catalog import hashed
+from services.ranking.arrays import hashed
 from services.ranking.study import lists
 
 

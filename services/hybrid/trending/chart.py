@@ -7,12 +7,12 @@ from itertools import repeat
 from typing import Any
 
 import numpy as np
-import orjson
 
 from services.common import clock, talk
-from services.common.errors import InvalidError, UnavailableError
+from services.common.errors import UnavailableError
 from services.common.peers import Peers
 from services.common.status import Check
+from services.hybrid.categories import check_categories
 from services.hybrid.newsstand import Newsstand
 from services.hybrid.stories import MAX_REPORTS
 from services.hybrid.trending.counts import Counting, Story
@@ -37,7 +37,7 @@ class Trending:
         shortlist = partial(self._shortlist, category=self._code_of(category), length=2 * limit + 10)
         try:
             async with asyncio.timeout(_PATIENCE):
-                await self._check_category(category)
+                await check_categories([category] if category else [], self._catalog, self._peers)
                 return self._ranked(*await self._counting.count(hours, shortlist), limit)
         except (UnavailableError, TimeoutError):
             window = self._from_memory(hours)
@@ -47,13 +47,6 @@ class Trending:
     def _code_of(self, category: str | None) -> int | None:
         codes = {seen.casefold(): code for seen, code in self._catalog.category_codes.items() if seen}
         return None if category is None else codes.get(category.casefold(), _UNKNOWN)
-
-    async def _check_category(self, name: str | None) -> None:
-        if name is not None and self._code_of(name) == _UNKNOWN:
-            reply = orjson.loads(await self._peers.call("classifier", "GET", "/v1/categories"))
-            names = [category["name"] for category in reply["items"]]
-            if name.casefold() not in map(str.casefold, names):
-                raise InvalidError(f"should be one of {', '.join(names)}", field="category")
 
     def _from_memory(self, hours: int) -> talk.TalkWindow:
         catalog, now = self._catalog, clock.now()

@@ -55,6 +55,7 @@ def upgrade() -> None:
         "readers",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("version", sa.BigInteger(), nullable=False),
+        sa.Column("rewritten", sa.BigInteger(), nullable=False),
         sa.Column("typed", sa.JSON(), nullable=False),
         sa.Column("rated", sa.JSON(), nullable=False),
         sa.Column("follows", sa.JSON(), nullable=False),
@@ -136,8 +137,22 @@ def upgrade() -> None:
         sa.Column("rated", sa.Double(), nullable=False),
         sa.Column("saved", sa.Boolean(), nullable=False),
         sa.Column("categories", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("version", sa.BigInteger(), nullable=False),
         sa.ForeignKeyConstraint(["reader"], ["readers.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("reader", "article"),
         sqlite_with_rowid=False,
     )
     op.create_index(op.f("ix_traces_article"), "traces", ["article"], unique=False)
+    op.create_index("ix_traces_changes", "traces", ["reader", "version"], unique=False)
+    op.create_table(
+        "list_views",
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("reader", sa.Text(), nullable=False),
+        sa.Column("hour_at", sa.Double(), nullable=False),
+        sa.Column("shown", sa.Integer(), nullable=False),
+        sa.Column("reads", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["reader"], ["readers.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("kind", "reader", "hour_at"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("ix_list_views_reader", "list_views", ["reader"], unique=False)

@@ -6,7 +6,7 @@ from services.common.context import Context
 from services.common.errors import UnauthorizedError, UnavailableError
 from services.common.gate import Gate
 from services.common.personal_data import MERGE_PATH, hand_over
-from services.profile import activity, store
+from services.profile import activity, clicks, store
 from services.profile.credentials import revocations
 from services.profile.tables import events, metadata, readers, traces
 
@@ -50,7 +50,9 @@ def merge(connection: Connection, guest: str, reader: str, *, keep_guest: bool =
     connection.execute(update(events).where(events.c.reader == guest, clash).values(id=guest + " " + events.c.id))
     of_guest, of_reader = (select(traces.c.article).where(traces.c.reader == each) for each in (guest, reader))
     both_met = connection.scalars(of_guest.intersect(of_reader)).all()
+    clicks.merge(connection, guest, reader)
     hand_over(connection, metadata, guest, reader)
+    store.mark_changed(connection, [reader])
     activity.retrace(connection, [(reader, article) for article in both_met])
 
     connection.execute(delete(readers).where(readers.c.id == guest))

@@ -5,7 +5,7 @@ from sqlalchemy import delete, select, tuple_
 from services.common import clock
 from services.common.context import Context
 from services.common.personal_data import ERASE_PATH
-from services.profile import activity, store
+from services.profile import activity, clicks, store
 from services.profile.credentials import revocations
 from services.profile.settings import ProfileSettings
 from services.profile.tables import events, invitations, readers, traces
@@ -40,6 +40,7 @@ def purge_events(context: Context, days: float) -> int:
             pairs = {(row.reader, row.article) for row in gone}
             store.mark_changed(connection, {reader for reader, _ in pairs})
             activity.retrace(connection, pairs)
+            clicks.forget(connection, {reader for reader, _ in pairs}, before=cutoff)
     return len(doomed)
 
 

@@ -6,13 +6,15 @@ from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
+from services.ranking.arrays import Mask, Rows, Vectors, best
 from services.ranking.blend import Scores
-from services.ranking.catalog import Catalog, Mask, Rows
+from services.ranking.catalog import Catalog
 from services.ranking.interests import Interest, interests
 from services.ranking.model import Model
 from services.ranking.reader import Taste
-from services.ranking.shelf import Shelf, best
+from services.ranking.shelf import Shelf
 from services.ranking.topics import TopicIndex
 from services.ranking.tree import SimilarityTree
 
@@ -36,24 +38,30 @@ class Ask:
     """An editor's factor for each catalog row. Only `learned` heeds it."""
 
     @cached_property
-    def popularity(self) -> Scores:
-        """In the shelf's order."""
-        return self.catalog.popularity.take(self.shelf.rows)
+    def unread(self) -> Mask:
+        """The shelf's rows that the reader has not muted, and of whose story they have read or disliked no report."""
+        mask = self.shelf.live.copy()
+        mask[self.taste.finished] = False
+        if mutes := self.taste.reader.mutes:
+            mask[self.topics.rows(mutes)] = False
+        return mask
 
     @cached_property
-    def personal(self) -> Scores:
+    def personal(self) -> NDArray[np.floating]:
         """In the shelf's order. Assign to it to use scores computed elsewhere, such as in Solr."""
-        return (self.taste.categories @ self.shelf.categories).astype(np.float64)
+        return self.taste.categories @ self.shelf.categories
+
+    @cached_property
+    def liked_vectors(self) -> Vectors:
+        """Not kept with the taste, since they are a hundred times the size of the rest."""
+        return self.catalog.embeddings.centred(self.taste.liked_rows)
 
     @property
     def interests(self) -> list[Interest]:
-        if self.taste.interests is not None:
-            return self.taste.interests
-        whole = self.tree.catch_up(INSERTS_A_REQUEST)
-        found = interests(self.tree, self.taste, self.now)
-        if whole:
-            self.taste.interests = found
-        return found
+        self.tree.catch_up(INSERTS_A_REQUEST)
+        if self.taste.interests is None or self.taste.interests[0] is not self.tree.layout:
+            self.taste.interests = self.tree.layout, interests(self.tree, self.taste, self.now)
+        return self.taste.interests[1]
 
 
 class Choice(NamedTuple):
@@ -70,16 +78,27 @@ class Strategy(Protocol):
         """The strategy's order of preference among some live articles, before any shaping of the list."""
 
 
+def not_yet_found(ask: Ask, eligible: Mask) -> Mask:
+    """For the strategies that go by likeness, which would otherwise lead with the very articles that were liked."""
+    if len(found := ask.taste.found):
+        eligible = eligible.copy()
+        eligible[found] = False
+    return eligible
+
+
 def descending(ask: Ask, scores: Scores, eligible: Mask, batch: int) -> Iterator[tuple[int, float]]:
     """Eligible rows with their scores (given in the shelf's order), highest first, sorting no more than is read."""
-    open_scores = np.where(eligible.take(ask.shelf.rows), scores, -np.inf)
-    done = 0
-    while done < len(scores):
-        places = best(open_scores, done + batch)[done:]
-        for row, score in zip(ask.shelf.rows[places].tolist(), open_scores[places].tolist(), strict=True):
-            if score == -np.inf:
-                return
-            yield row, score
+    # Nearly all rows are eligible for most lists, so the others are set aside only if the first batch is not enough.
+    rows, done = ask.shelf.rows, 0
+    for place in best(scores, batch).tolist():
+        if eligible.item(row := rows.item(place)):
+            done += 1
+            yield row, scores.item(place)
+    allowed = eligible.take(rows).nonzero()[0]
+    rows, scores = rows.take(allowed), scores.take(allowed)
+    while done < len(rows):
+        places = best(scores, done + batch)[done:]
+        yield from zip(rows.take(places).tolist(), scores.take(places).tolist(), strict=True)
         done, batch = done + batch, 4 * batch
 
 

@@ -4,63 +4,62 @@ from itertools import islice
 
 import numpy as np
 
-from services.ranking.catalog import Mask, Rows, Vectors, hashed, sketch
-from services.ranking.shelf import best
-from services.ranking.strategies.base import Ask
+from services.ranking.arrays import Mask, Rows, Vectors, best, hashed
+from services.ranking.blend import Scores
+from services.ranking.embeddings import sketch
+from services.ranking.strategies.base import Ask, descending
 from services.ranking.strategies.formulas import Hybrid
 from services.ranking.strategies.trecom import by_columns
 from services.ranking.tally import HOUR
 
-# Enough to outlast the reader's own reads, which are the nearest of all, and the next page or two.
-SPARE_NEIGHBOURS = 120
+# Neighbours to spare for the next page or two. The reader's own reads are the nearest of all, and take as many again.
+SPARE = 40
 
 
 def candidates(ask: Ask, eligible: Mask, limit: int) -> Rows:
     """In the shelf's order."""
-    shelf, taste = ask.shelf, ask.taste
-    places = np.flatnonzero(eligible.take(shelf.rows))
-    each = 10 + limit
-    if len(places) <= 8 * each:
-        return shelf.rows[places]
+    shelf, taste, each = ask.shelf, ask.taste, 10 + limit
+    if np.count_nonzero(eligible) <= 8 * each:
+        return shelf.rows[eligible.take(shelf.rows)]
 
-    def top(scores: np.ndarray, count: int) -> Rows:
-        return places[best(scores.take(places), count)]
+    def top(scores: Scores) -> list[int]:
+        return [row for row, _ in islice(descending(ask, scores, eligible, 2 * each), each)]
 
-    def among(rows: Rows) -> Rows:
-        return np.sort(shelf.place[rows[eligible[rows]]])[:each]
+    def newest(rows: Rows) -> Rows:
+        return shelf.rows.take(np.sort(shelf.place.take(rows[eligible.take(rows)]))[:each])
 
-    found = [
-        places[:each],
-        among(shelf.heads),
-        top(ask.popularity, each),
-        top(Hybrid().of_shelf(ask), each),
-        among(ask.topics.rows(taste.reader.follows)),
-        shelf.place[list(islice(by_columns(ask.interests, eligible), limit))],
-    ]
+    found = {*top(shelf.popularity), *top(Hybrid().of_shelf(ask)), *islice(by_columns(ask.interests, eligible), limit)}
+    front = _first(shelf.rows[: 4 * each], eligible, each)
+    groups = [front if len(front) == each else _first(shelf.rows, eligible, each), _first(shelf.heads, eligible, each)]
+    if taste.reader.follows:
+        groups.append(newest(ask.topics.rows(taste.reader.follows)))
     if ask.boosts is not None:
-        found.append(among(np.flatnonzero(ask.boosts > 1)))
+        groups.append(newest(np.flatnonzero(ask.boosts > 1)))
     if len(taste.liked) and len(shelf.sketches):
-        found += _neighbours(ask, eligible, counts=(2 * each, each // 2))
-    return shelf.rows[sorted(set(np.concatenate(found).tolist()))]
+        groups += _neighbours(ask, eligible, counts=(2 * each, each // 2))
+    return np.array(sorted(found.union(np.concatenate(groups).tolist()), key=shelf.place.item), np.intp)
+
+
+def _first(rows: Rows, eligible: Mask, count: int) -> Rows:
+    return rows[eligible.take(rows)][:count]
 
 
 def _neighbours(ask: Ask, eligible: Mask, *, counts: tuple[int, int]) -> list[Rows]:
-    """Shelf places of the articles nearest to all that the reader liked, and to the last of it."""
+    """The articles nearest to all that the reader liked, and to the last of it."""
     taste, rows = ask.taste, ask.shelf.rows
 
-    def search(among: Rows | slice) -> list[Rows]:
-        liked = taste.vectors(taste.liked)
+    def search(among: Mask | slice) -> list[Rows]:
+        directions = taste.liking @ ask.liked_vectors, ask.liked_vectors[0]
         return [
-            best(_nearness(ask, vector)[among], SPARE_NEIGHBOURS + counts[0])
-            for vector in (taste.liking @ liked, liked[0])
+            rows[among].take(best(_nearness(ask, direction)[among], count + spare))
+            for direction, count, spare in zip(directions, counts, (len(taste.liked) + SPARE, SPARE), strict=True)
         ]
 
     taste.neighbours = taste.neighbours or search(slice(None))
-    found = [places[eligible[rows[places]]] for places in taste.neighbours]
-    if any(len(places) < count for places, count in zip(found, counts, strict=True)):
-        allowed = np.flatnonzero(eligible.take(rows))
-        found = [allowed[places] for places in search(allowed)]
-    return [places[:count] for places, count in zip(found, counts, strict=True)]
+    found = [_first(near, eligible, count) for near, count in zip(taste.neighbours, counts, strict=True)]
+    if any(len(near) < count for near, count in zip(found, counts, strict=True)):
+        return [near[:count] for near, count in zip(search(eligible.take(rows)), counts, strict=True)]
+    return found
 
 
 def wild_cards(ask: Ask, eligible: Mask, count: int) -> Rows:

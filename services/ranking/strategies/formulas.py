@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from services.ranking import reasons
+from services.ranking.arrays import Mask, Rows
 from services.ranking.blend import Scores, blend
-from services.ranking.catalog import Mask, Rows
 from services.ranking.strategies.base import Ask, Choice, descending, one_a_story
 from services.ranking.tally import DAY
 
@@ -20,7 +20,7 @@ class Formula(ABC):
         return None
 
     def choose(self, ask: Ask, eligible: Mask, limit: int) -> list[Choice]:
-        ranked = descending(ask, self.of_shelf(ask), eligible, 2 * limit)
+        ranked = descending(ask, self.of_shelf(ask), eligible, 3 * limit)
         return one_a_story(ask.catalog, ranked, limit, partial(self.explained, ask))
 
     def score(self, ask: Ask, rows: Rows) -> Scores:
@@ -38,7 +38,7 @@ class Latest(Formula):
 
 class Popular(Formula):
     def of_shelf(self, ask: Ask) -> Scores:
-        return ask.popularity
+        return ask.shelf.popularity
 
     def reason(self, ask: Ask, row: int) -> str | None:
         return reasons.popular(ask.catalog, row)
@@ -46,7 +46,7 @@ class Popular(Formula):
 
 class Personal(Formula):
     def of_shelf(self, ask: Ask) -> Scores:
-        return ask.personal
+        return ask.personal.astype(np.float64)
 
     def reason(self, ask: Ask, row: int) -> str | None:
         return reasons.interest(ask.taste, row)
@@ -54,7 +54,7 @@ class Personal(Formula):
 
 class Hybrid(Formula):
     def of_shelf(self, ask: Ask) -> Scores:
-        return blend(ask.popularity, ask.personal, alpha=ask.alpha)
+        return blend(ask.shelf.popularity, ask.personal, alpha=ask.alpha)
 
     def reason(self, ask: Ask, row: int) -> str | None:
         popular = reasons.popular(ask.catalog, row) if ask.alpha > 0 else None

@@ -3,11 +3,11 @@
 import numpy as np
 
 from services.ranking import reasons
+from services.ranking.arrays import Mask, Rows
 from services.ranking.blend import Scores
-from services.ranking.catalog import Mask, Rows
 from services.ranking.features import Features, features
 from services.ranking.shaping import varied
-from services.ranking.strategies.base import Ask, Choice
+from services.ranking.strategies.base import Ask, Choice, not_yet_found
 from services.ranking.strategies.candidates import candidates, wild_cards
 from services.ranking.tally import DAY, HOUR
 
@@ -16,7 +16,7 @@ FOLLOW_BONUS = 1.5
 INTEREST_BONUS = 1.5  # for a category that is all of the profile; a broad profile spreads it thin
 NOVELTY_BONUS = 0.5  # halves each hour, by when there are clicks to go on
 STALE_PENALTY = 0.3  # for each day behind the newest article
-IGNORED_PENALTY = 0.4  # for each showing after the second
+IGNORED_PENALTY = 0.7  # for each showing after the second, so that a reload does not change the page
 
 
 class Learned:
@@ -24,10 +24,10 @@ class Learned:
         return ask.model.score(features(ask.taste, rows, ask.now).values)
 
     def choose(self, ask: Ask, eligible: Mask, limit: int) -> list[Choice]:
-        rows, merit = _from_enough_stories(ask, eligible, limit)
+        rows, merit = _from_enough_stories(ask, not_yet_found(ask, eligible), limit)
         if not len(rows):
             return []
-        known = features(ask.taste, rows, ask.now)
+        known = features(ask.taste, rows, ask.now, ask.liked_vectors)
         scores = ask.model.score(known.values) + _adjustments(ask, rows, known)
         chosen = varied(ask.catalog, rows, scores, known.vectors, limit, first_wild=merit)
         odds = np.exp(scores[chosen] - scores.max()).tolist()
@@ -38,19 +38,11 @@ class Learned:
 
 
 def _from_enough_stories(ask: Ask, eligible: Mask, limit: int) -> tuple[Rows, int]:
-    """Candidates and then wild cards, with the place where those start.
-
-    Other reports of a story that the reader has finished with are left out, unless there is too little else.
-    """
-    story = ask.catalog.story
-    finished = set(story[ask.taste.finished].tolist())
-    wanted = limit
+    """Candidates and then wild cards, with the place where those start."""
+    story, wanted = ask.catalog.story, limit
     while True:
         rows = candidates(ask, eligible, wanted)
-        stories = story[rows].tolist()
-        if len(set(stories) - finished) >= limit:
-            rows = rows[[code not in finished for code in stories]]
-            taken = finished.union(stories)
+        if len(taken := set(story.take(rows).tolist())) >= limit:
             wild = [row for row in wild_cards(ask, eligible, limit).tolist() if story.item(row) not in taken]
             return np.concatenate([rows, np.array(wild, np.intp)]), len(rows)
         if len(rows) == np.count_nonzero(eligible):
@@ -77,8 +69,8 @@ def _reason(ask: Ask, row: int, known: Features, place: int, exploring: bool) ->
             return reasons.followed(topic)
     if exploring:
         return reasons.EXPLORING
-    if known["like_closest"][place] >= reasons.RESEMBLANCE:
-        return reasons.resembles(ask.taste, known.closest.item(place))
+    if alike := reasons.resembles(ask.taste, row, known.cosines[place]):
+        return alike
     interest, popular = reasons.interest(ask.taste, row), reasons.popular(ask.catalog, row)
     if known["talk"][place] > known["category"][place]:
         interest = None

@@ -6,15 +6,17 @@ from itertools import chain
 import numpy as np
 
 from services.ranking import reasons
+from services.ranking.arrays import Mask, Rows
 from services.ranking.blend import Scores
-from services.ranking.catalog import Mask, Rows
 from services.ranking.interests import Interest
-from services.ranking.strategies.base import Ask, Choice, descending, one_a_story
+from services.ranking.strategies.base import Ask, Choice, descending, not_yet_found, one_a_story
 from services.ranking.strategies.formulas import Hybrid
 
 
 class Trecom:
     def choose(self, ask: Ask, eligible: Mask, limit: int) -> list[Choice]:
+        eligible = not_yet_found(ask, eligible)
+
         def from_blend() -> Iterator[tuple[int, float]]:
             for row, _ in descending(ask, Hybrid().of_shelf(ask), eligible, 2 * limit):
                 yield row, 0.0
@@ -25,7 +27,7 @@ class Trecom:
     def score(self, ask: Ask, rows: Rows) -> Scores:
         """Articles order as the relevance of the best interest that holds them, and then by time."""
         found = ask.interests
-        places = ask.tree.layout.place[rows]
+        places = ask.tree.anchors(rows)
         relevance = np.zeros(len(rows))
         for interest in reversed(found):
             first = ask.tree.layout.place[interest.articles[0]]
@@ -38,8 +40,8 @@ def by_columns(found: list[Interest], eligible: Mask) -> Iterator[int]:
     taken: set[int] = set()
 
     def row_of(interest: Interest) -> Iterator[int]:
-        for row in interest.newest_first[eligible[interest.newest_first]].tolist():
-            if row not in taken:
+        for row in interest.newest_first.tolist():
+            if eligible.item(row) and row not in taken:
                 taken.add(row)
                 yield row
 
@@ -54,13 +56,10 @@ def by_columns(found: list[Interest], eligible: Mask) -> Iterator[int]:
 
 def _explained(ask: Ask, choices: list[Choice]) -> list[Choice]:
     """Sharing a node with a read may come down to one word, so the read is named only if they are alike in meaning."""
-    taste = ask.taste
-    cosines = ask.catalog.centred(np.array([choice.row for choice in choices], np.intp)) @ taste.vectors(taste.liked).T
+    cosines = (
+        ask.catalog.embeddings.centred(np.array([choice.row for choice in choices], np.intp)) @ ask.liked_vectors.T
+    )
     return [
-        choice._replace(
-            reason=reasons.resembles(taste, taste.rows.item(taste.liked[alike.argmax()]))
-            if closest >= reasons.RESEMBLANCE
-            else Hybrid().explained(ask, choice.row)
-        )
-        for choice, alike, closest in zip(choices, cosines, cosines.max(axis=1, initial=0).tolist(), strict=True)
+        Choice(row, score, reasons.resembles(ask.taste, row, alike) or Hybrid().explained(ask, row))
+        for (row, score, _), alike in zip(choices, cosines, strict=True)
     ]

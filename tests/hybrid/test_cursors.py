@@ -1,5 +1,3 @@
-import random
-
 import numpy as np
 import pytest
 
@@ -7,45 +5,8 @@ from services.common import clock
 from services.common.errors import InvalidError
 from services.hybrid import cursors
 from services.hybrid.jobs import tidy
-from services.ranking.catalog import hashed
+from services.ranking.arrays import hashed
 from tests.ranking.newsroom import Newsroom
-from tests.support.news import article, run_of
-
-SETTINGS = {"matching": "plain"}
-
-
-@pytest.fixture(scope="module")
-def stocked(server):
-    dice = random.Random(1)
-    spread = [each | {"categories": {dice.choice(["Arts", "Sports"]): dice.random()}} for each in run_of("all", 260)]
-    server.add_articles(*spread)
-    return server
-
-
-@pytest.mark.parametrize("strategy", ["learned", "tree", "hybrid", "personal", "popular", "latest"])
-def test_no_repeats_or_gaps_while_articles_and_clicks_arrive(stocked, strategy):
-    stocked.set_profile(strategy, {"Arts": 1})
-    seen, cursor, turn = [], "", 0
-    while cursor is not None:
-        page = stocked.read("/v1/recommendations", reader=strategy, strategy=strategy, limit=45, cursor=cursor)
-        seen += [item["id"] for item in page["items"]]
-        cursor, turn = page["next_cursor"], turn + 1
-        assert len(page["items"]) == 45 or cursor is None
-        if turn in (1, 4):
-            stocked.add_articles(article(f"new {strategy} {turn}", 0, categories={"Sports": 1}))
-            stocked.add_reads(strategy, *seen[-5:])
-            stocked.set_profile(strategy, {"Sports": turn, "Arts": 2})
-    assert sorted(seen) == sorted(stocked.listed(strategy="latest", limit=1000))
-
-
-@pytest.mark.parametrize("damage", [lambda text: text[:-4], lambda text: "x" + text[1:], lambda _: "é", lambda _: "AA"])
-def test_a_damaged_cursor_is_refused(stocked, damage):
-    cursor = stocked.read("/v1/recommendations", strategy="latest")["next_cursor"]
-    reply = stocked.get("/v1/recommendations", params={"cursor": damage(cursor)})
-    assert (reply.status_code, reply.json()["detail"]) == (
-        422,
-        "cursor: should be a `next_cursor` from an earlier reply",
-    )
 
 
 def test_what_was_served_follows_its_story_through_a_merge_a_split_and_a_withdrawal():

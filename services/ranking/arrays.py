@@ -1,0 +1,56 @@
+"""Rows and columns, and the few ways of growing, searching and ordering them that all of ranking shares."""
+
+from functools import lru_cache
+from hashlib import blake2b
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+Rows = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Vectors = NDArray[np.float32]
+Column = TypeVar("Column", bound=NDArray[Any])
+
+
+def grown(column: Column, size: int) -> Column:
+    larger = np.zeros_like(column, shape=(size, *column.shape[1:]))
+    larger[: len(column)] = column
+    return cast(Column, larger)
+
+
+def hashed(text: str) -> int:
+    """63 bits that every process agrees on."""
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest()) >> 1
+
+
+key_of = lru_cache(50_000)(hashed)
+"""For the ids of articles and stories, which come up again and again. A reader's id must not be left in it."""
+
+
+def resorted(rows: Rows, column: NDArray[Any]) -> Rows:
+    """By a column. A stable sort takes one pass over what is nearly in order."""
+    return rows.take(column.take(rows).argsort(kind="stable"))
+
+
+def found_in(ordered: NDArray[np.int64], wanted: NDArray[np.int64]) -> tuple[Rows, Rows]:
+    """The places in `wanted` of the values that a sorted array has, and their places in it."""
+    places = ordered.searchsorted(wanted)
+    found = (ordered.take(places, mode="clip") == wanted).nonzero()[0] if len(ordered) else places[:0]
+    return found, places.take(found)
+
+
+def best(scores: NDArray[np.floating] | NDArray[np.signedinteger], count: int) -> Rows:
+    """The places of the highest scores, highest first; of equal scores the earlier place wins."""
+    if len(scores) <= 8 * count:
+        return (-scores).argsort(kind="stable")[:count]
+    # A sample's best give a floor that leaves few to sort, for much less than a partition of them all.
+    sample = scores[:: int((len(scores) / count) ** 0.5)].copy()
+    sample.partition(-count)
+    places: Rows = (scores > sample[-count]).nonzero()[0]
+    if len(places) < count:
+        places = np.concatenate([places, (scores == sample[-count]).nonzero()[0][:count]])
+    elif len(places) > 4 * count:
+        kept = scores.take(places)
+        places = places[kept >= np.partition(kept, -count)[-count]]
+    return places.take((-scores.take(places)).argsort(kind="stable")[:count])
