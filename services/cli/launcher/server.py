@@ -74,7 +74,8 @@ def _run(services: Sequence[str], *, host: str, port: int, data: Path | None, de
         site = assembly.site(settings, address, has_api=whole, demo=demo) if with_site else None
         gateway = assembly.gateway(services, settings, site)
         worker = [sys.executable, "-P", "-m", "services.cli.launcher.worker", *services]
-        running.enter_context(Child("worker", worker, folder=folder))
+        # By default glibc gives each of its many threads a heap of its own.
+        running.enter_context(Child("worker", worker, folder=folder, env={"MALLOC_ARENA_MAX": "2"}))
         claims.listen(listener)
         uvloop.run(serving.serve(gateway, listener, announcing.announce(gateway, settings, address, solr, demo=demo)))
 
