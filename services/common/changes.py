@@ -12,6 +12,9 @@ from services.common.topics import C, Changes, Topic
 
 # A follower that keeps its copy in memory calls every few seconds. One that has been silent this long is gone.
 SILENCE = 6.0
+# Passing one change on costs a request, two commits or a new Solr searcher, as passing on a hundred does. So when a few
+# have come while a follower was busy with the last, it waits this long for more.
+_GATHERING, _FEW = 0.25, 25
 
 _COUNTER = select(counters.c.value).where(counters.c.name == bindparam("name"))
 _ADVANCE = (
@@ -36,6 +39,11 @@ def take_numbers(connection: Connection, table: Table, count: int) -> Iterator[i
 
 def counter(connection: Connection, name: str) -> int:
     return connection.scalar(_COUNTER, {"name": name}) or 0
+
+
+def gathering_time(backlog: int) -> float:
+    """How long a follower that has just applied a page should wait before it takes the next."""
+    return _GATHERING if 0 < backlog < _FEW else 0.0
 
 
 class ChangeLog(Generic[C]):

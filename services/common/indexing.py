@@ -10,7 +10,7 @@ from typing import Generic
 import orjson
 from sqlalchemy import Connection
 
-from services.common.changes import ChangeLog, counter
+from services.common.changes import ChangeLog, counter, gathering_time
 from services.common.database import Database, upsert
 from services.common.errors import UnavailableError
 from services.common.jobs import Job
@@ -102,7 +102,10 @@ class Indexer(Generic[C]):
         self._head = position
         if due:
             self._recheck_at = time.monotonic() + _RECHECK_SECONDS
-        return position < head
+        with self._log.database.read() as connection:
+            backlog = self._log.head(connection) - position
+        time.sleep(gathering_time(backlog))
+        return backlog > 0
 
     def _position(self, origin: int, edition: str, head: int) -> int | None:
         """None when everything is still to be written."""

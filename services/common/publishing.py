@@ -10,7 +10,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from sqlalchemy.exc import OperationalError
 
 from services.common.access import api_router
-from services.common.changes import SILENCE, ChangeLog
+from services.common.changes import SILENCE, ChangeLog, gathering_time
 from services.common.context import Context
 from services.common.errors import RestoredError, UnavailableError
 from services.common.indexing import ask_to_reindex, reindexed
@@ -35,6 +35,8 @@ class _Publisher:
         """Changes after a position. Asking also reports that the follower has applied everything up to it."""
         await self._report(follower, after)
         deadline = time.monotonic() + LONG_POLL
+        if patient:
+            await asyncio.sleep(gathering_time(await self._recent_head() - after))
         while patient and await self._recent_head() <= after and time.monotonic() < deadline:  # noqa: ASYNC110
             await asyncio.sleep(self._tick)
         page = await asyncio.to_thread(lambda: self._log.read(after, limit).model_dump_json())
