@@ -276,6 +276,15 @@ def test_a_feed_and_its_folder_list_each_article_once_by_its_current_date(desk):
     assert (desk.listed(folder="Coast"), desk.listed(feed=two)) == ([OTHER["title"]], [])
 
 
-def test_a_date_in_an_unknown_zone_is_kept(desk):
-    desk.poll(FERRY | {"pubDate": "Tue, 10 Mar 2026 14:30:00 XYZT"})
-    assert desk.rows()[0].published_at == START - 7 * clock.DAY
+@pytest.mark.parametrize(
+    ("garbled", "kept"),
+    [
+        ("Tue, 10 Mar 2026 14:30:00 XYZT", "2026-03-10T14:30:00Z"),
+        ("Tue, 10 Mar 2026 14:30:00 0000", "2026-03-10T14:30:00Z"),
+        ("2026-03-10T14:30:00+00:00Z", "2026-03-10T14:30:00Z"),
+        ("Tue, 10 Mar 2026 24:10:00 GMT", "2026-03-10T00:00:00Z"),
+    ],
+)
+def test_a_garbled_zone_or_time_does_not_make_old_news_new(desk, garbled, kept):
+    desk.poll(FERRY | {"pubDate": garbled})
+    assert clock.iso(desk.rows()[0].published_at) == kept

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from services.common import clock
 from services.ingest.errors import FormatError
 from services.ingest.formats import markup
 from services.ingest.formats.dates import parse_date
@@ -97,14 +99,14 @@ def _first_address(links: list[str], base: str) -> str | None:
 
 
 def _date(text: str, day_first: bool | None) -> datetime | None:
-    try:
-        moment = parse_date(text, day_first=day_first)
-    except FormatError:
-        # A zone that we do not know puts a date some hours out; no date at all would pass old news off as new.
-        unzoned = re.sub(r"(?<=\d) [A-Z]{2,5}$", "", text.strip())
-        return _date(unzoned, day_first) if unzoned != text.strip() else None
-    # Publishing systems write the Unix epoch for "no date".
-    return None if abs(moment.timestamp()) <= 86400 else moment
+    """Losing a garbled zone or time puts a date some hours out; no date at all would pass old news off as new."""
+    time = re.search(r"[ T]\d\d?:\d\d", text)
+    for part in (text, text[: time.end()], text[: time.start()]) if time else (text,):
+        with suppress(FormatError):
+            moment = parse_date(part, day_first=day_first)
+            # Publishing systems write the Unix epoch for "no date".
+            return None if abs(moment.timestamp()) <= clock.DAY else moment
+    return None
 
 
 def _without_email(author: str) -> str:
