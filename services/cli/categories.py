@@ -1,17 +1,13 @@
 """`broadsheet categories …` and `broadsheet stories`."""
 
-from collections.abc import Callable
 from itertools import takewhile
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import typer
 
-from services.cli.import_articles import Encoding, text_of
+from services.cli.files import Encoding, parsed
 from services.cli.recommend import parse_weight, printable
-from services.common.errors import InvalidError
-
-T = TypeVar("T")
 
 Article = Annotated[str, typer.Argument(help="The article's id.")]
 
@@ -88,13 +84,6 @@ def stories(limit: int = 20) -> None:
         print()
     if not items:
         print("No event has been reported by two publishers yet.")
-
-
-def parsed(file: Path, encoding: str, parse: Callable[[str], T]) -> T:
-    try:
-        return parse(text_of(file, encoding))
-    except InvalidError as error:
-        raise InvalidError(f"{file}: {error}") from None
 
 
 def _call(method: str, path: str, body: object = None, **query: Any) -> Any:

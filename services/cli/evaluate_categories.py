@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from services.cli.categories import parsed
-from services.cli.import_articles import Encoding
+from services.cli.files import Encoding, parsed
 
 if TYPE_CHECKING:
     from services.evaluation.categories import Result
@@ -36,10 +35,8 @@ def categories(
 
     scheme = parsed(own, encoding, parse) if own else shipped()
     read = partial(read_labelled, scheme=scheme)
-    tested, taught = (
-        parsed(test, encoding, read),
-        parsed(train, encoding, partial(read, training=True)) if train else [],
-    )
+    tested = parsed(test, encoding, read)
+    taught = parsed(train, encoding, partial(read, training=True)) if train else []
     embedder = load_embedder(load(Settings).embedding_model)
     with Console(stderr=True).status(f"Reading {len(tested) + len(taught):,} articles"):
         result = evaluate(scheme, embedder, tested, taught)

@@ -1,13 +1,10 @@
 """`broadsheet import events`."""
 
 import hashlib
-import sys
-from collections import Counter
-from collections.abc import Iterator
 from datetime import tzinfo
 from typing import Any
 
-from services.cli.import_articles import DayFirst, Encoding, Paths, Zone, batches, files_in, text_of, zone_named
+from services.cli.files import DayFirst, Encoding, Paths, Rows, Zone, exit_on_failures, send_rows, zone_named
 from services.common.errors import InvalidError
 
 _NAMES = {
@@ -26,39 +23,19 @@ _TYPES = {"click": "read", "impression": "shown", "save": "bookmark"}
 
 def events(paths: Paths, day_first: DayFirst = None, timezone: Zone = "UTC", encoding: Encoding = "utf-8") -> None:
     """Load readers' events from CSV, JSON Lines or JSON. A bad row is reported, and the others load."""
-    from services.cli.client import Client
-
-    client, zone, counts = Client(), zone_named(timezone), Counter[str]()
-
-    def lines() -> Iterator[str]:
-        for path in files_in(paths):
-            try:
-                for event, fault in _read(text_of(path, encoding), day_first, zone):
-                    if fault:
-                        counts["failed"] += 1
-                        print(f"{path}, {fault}", file=sys.stderr)
-                    else:
-                        yield event
-            except (InvalidError, OSError) as error:
-                counts["failed"] += 1
-                print(f"{path}: {error}", file=sys.stderr)
-
-    for batch, last in batches(lines()):
-        options = {"params": {"wait": last}, "headers": {"Content-Type": "application/json"}}
-        counts.update(client.send("POST", "/v1/events", content=f'{{"events":[{",".join(batch)}]}}', **options).json())
+    zone = zone_named(timezone)
+    counts = send_rows("events", paths, encoding, lambda text: _read(text, day_first, zone))
     print(f"Events: {counts['accepted']} new, {counts['duplicates']} already known.")
-    if counts["failed"]:
-        sys.exit(f"Rows or files that did not load: {counts['failed']}.")
+    exit_on_failures(counts)
 
 
-def _read(text: str, day_first: bool | None, zone: tzinfo) -> Iterator[tuple[str, str]]:
-    """For each row, the event as JSON or else what is wrong with it."""
+def _read(text: str, day_first: bool | None, zone: tzinfo) -> Rows:
     from pydantic import ValidationError
 
     from services.common.problems import describe
     from services.ingest.articles.rows import NOTHING
-    from services.ingest.formats.article_files import Columns, records
     from services.ingest.formats.dates import day_comes_first, parse_date
+    from services.ingest.formats.records import Columns, records
     from services.profile.models import Event
 
     columns = Columns("events", _NAMES, ("reader", "article"))
@@ -74,14 +51,14 @@ def _read(text: str, day_first: bool | None, zone: tzinfo) -> Iterator[tuple[str
                 fields["at"] = parse_date(str(fields["at"]), day_first=day_first, zone=zone)
             event = Event.model_validate({"id": "unnamed"} | fields)
         except InvalidError as error:
-            yield "", f"{row.place}: {error}"
+            yield InvalidError(f"{row.place}: {error}")
         except ValidationError as error:
             faults = "; ".join(f"{fault.field}: {fault.message}" for fault in map(describe, error.errors()))
-            yield "", f"{row.place}: {faults}"
+            yield InvalidError(f"{row.place}: {faults}")
         else:
             # Made from the row, so that importing a file twice counts it once.
             event.id = event.id if "id" in fields else hashlib.sha256(event.model_dump_json().encode()).hexdigest()[:24]
-            yield event.model_dump_json(exclude_none=True), ""
+            yield event.model_dump_json(exclude_none=True)
 
 
 def _tidied(fields: dict[str, Any]) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from services.common.embedding import Embedder, article_text
 from services.common.errors import InvalidError
 from services.common.problems import describe
 from services.common.wire import Model, Text
-from services.ingest.formats.article_files import Columns, Record, records
+from services.ingest.formats.records import Columns, Record, records
 
 
 @dataclass(frozen=True)

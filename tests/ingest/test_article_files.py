@@ -18,7 +18,10 @@ LINES = "\n".join(map(json.dumps, CLEAN))
 
 def read(text, **options):
     found = read_articles(text, **options)
-    return [one if isinstance(one, str) else one.model_dump(mode="json", exclude_defaults=True) for one in found]
+    return [
+        str(one) if isinstance(one, FormatError) else one.model_dump(mode="json", exclude_defaults=True)
+        for one in found
+    ]
 
 
 def separated_by(mark):

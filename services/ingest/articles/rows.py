@@ -12,28 +12,49 @@ from pydantic import ValidationError
 from services.common.problems import describe
 from services.ingest.articles.models import ArticleIn
 from services.ingest.errors import FormatError
-from services.ingest.formats.article_files import records
 from services.ingest.formats.dates import day_comes_first, parse_date
+from services.ingest.formats.records import Columns, records
 
+# Each field, and the other names that it goes by. Case, spaces and punctuation are ignored.
+_NAMES = {
+    "id": "articleid guid",
+    "title": "headline",
+    "url": "link permalink weburl articleurl",
+    "summary": "description abstract excerpt teaser standfirst",
+    "body": "content text fulltext",
+    "published_at": "published publisheddate publishdate publicationdate pubdate datepublished date",
+    "updated_at": "updated modified lastmodified datemodified",
+    "section": "",
+    "tags": "keywords",
+    "source": "publisher",
+    "author": "authors byline",
+    "image": "imageurl thumbnail",
+    "language": "lang",
+    "restricted": "paywalled",
+    "embargo_until": "embargo",
+    "expires_at": "expires expiry",
+    "categories": "",
+}
+_COLUMNS = Columns("articles", _NAMES, ("title", "url"))
 _TIMES = ("published_at", "updated_at", "embargo_until", "expires_at")
 NOTHING = {"null", "none", "n/a", "#n/a", "nan", "-", "\\n"}
 
 
-def read_articles(text: str, *, day_first: bool | None = None, zone: tzinfo = UTC) -> Iterator[ArticleIn | str]:
+def read_articles(text: str, *, day_first: bool | None = None, zone: tzinfo = UTC) -> Iterator[ArticleIn | FormatError]:
     """An article for each good row, and for each bad one its line and what is wrong."""
     if day_first is None:
-        day_first = day_comes_first(str(row.fields.get(name)) for row in records(text) for name in _TIMES)
-    for row in records(text):
+        day_first = day_comes_first(str(row.fields.get(name)) for row in records(text, _COLUMNS) for name in _TIMES)
+    for row in records(text, _COLUMNS):
         try:
             if row.problem:
                 raise FormatError(row.problem)
             fields = {name: _value(name, value, day_first, zone) for name, value in row.fields.items()}
             yield ArticleIn.model_validate({name: value for name, value in fields.items() if value is not None})
         except FormatError as error:
-            yield f"{row.place}: {error}"
+            yield FormatError(f"{row.place}: {error}")
         except ValidationError as error:
-            faults = map(describe, error.errors())
-            yield f"{row.place}: " + "; ".join(f"{fault.field}: {fault.message}" for fault in faults)
+            faults = "; ".join(f"{fault.field}: {fault.message}" for fault in map(describe, error.errors()))
+            yield FormatError(f"{row.place}: {faults}")
 
 
 def _value(name: str, value: Any, day_first: bool | None, zone: tzinfo) -> Any:

@@ -1,4 +1,4 @@
-"""Articles, or other rows, in CSV, JSON Lines or a JSON array, as spreadsheets and export tools save them."""
+"""Rows in CSV, JSON Lines or a JSON array, as spreadsheets and export tools save them."""
 
 import csv
 import io
@@ -11,26 +11,6 @@ import orjson
 
 from services.ingest.errors import FormatError
 
-# Each field, and the other names that it goes by. Case, spaces and punctuation are ignored.
-_NAMES = {
-    "id": "articleid guid",
-    "title": "headline",
-    "url": "link permalink weburl articleurl",
-    "summary": "description abstract excerpt teaser standfirst",
-    "body": "content text fulltext",
-    "published_at": "published publisheddate publishdate publicationdate pubdate datepublished date",
-    "updated_at": "updated modified lastmodified datemodified",
-    "section": "",
-    "tags": "keywords",
-    "source": "publisher",
-    "author": "authors byline",
-    "image": "imageurl thumbnail",
-    "language": "lang",
-    "restricted": "paywalled",
-    "embargo_until": "embargo",
-    "expires_at": "expires expiry",
-    "categories": "",
-}
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 30
 
@@ -55,9 +35,6 @@ class Columns:
         return " and ".join(f"{'an' if name[0] in 'aeio' else 'a'} {name}" for name in self.required)
 
 
-ARTICLES = Columns("articles", _NAMES, ("title", "url"))
-
-
 @dataclass(frozen=True)
 class Record:
     place: str
@@ -65,7 +42,7 @@ class Record:
     problem: str | None = None
 
 
-def records(text: str, columns: Columns = ARTICLES) -> Iterator[Record]:
+def records(text: str, columns: Columns) -> Iterator[Record]:
     """Each row's known fields, without the empty ones. A row that cannot be read has a `problem`."""
     lines = io.StringIO(text, newline=None).readlines()
     if not text.strip():
