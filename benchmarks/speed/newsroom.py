@@ -9,7 +9,7 @@ from rich.progress import track
 
 from benchmarks.speed.corpus import favourite
 from services.common import clock
-from services.hybrid.briefs import RANDOM_DIGITS
+from services.common.readers import LIST_ID_DIGITS
 
 # Those whose lists are timed. Each has typed weights and this many reads.
 REGULARS, REGULARS_READS = 1_000, 100
@@ -37,7 +37,7 @@ SIZES = {
 def visit(draw, size, reader, at):
     """A box of nine cards, and a click on one of them."""
     shown = [favourite(draw, size.articles) for _ in range(9)]
-    unique = f"{draw.getrandbits(4 * RANDOM_DIGITS):0{RANDOM_DIGITS}x}"
+    unique = f"{draw.getrandbits(4 * LIST_ID_DIGITS):0{LIST_ID_DIGITS}x}"
     same = {"reader": reader, "list_id": f"for-you.{unique}", "at": clock.iso(at)}
     kinds = [*(("shown", article) for article in shown), ("read", draw.choice(shown))]
     return [

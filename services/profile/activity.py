@@ -1,55 +1,66 @@
 """Events, and the summaries that change with them: each reader's traces and clicks, and each article's tally."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
+from more_itertools import chunked
 from sqlalchemy import JSON, BindParameter, Connection, Select, bindparam, column, delete, func, select, update
 
 from services.common import clock
-from services.common.changes import take_numbers
 from services.common.database import insert_into, upsert
 from services.common.wire import MAX_BATCH
-from services.profile import clicks, store
-from services.profile.tables import classifications, events, readers, tallies, traces
-from services.ranking import tally
+from services.profile import clicks, store, tallying
+from services.profile.tables import classifications, events, readers, traces
+from services.profile.tallying import Gain
 from services.ranking.behaviour import Action, list_key, trace
 
 Pair = tuple[str, str]
 """A reader and an article."""
+Counts = Callable[[str, str, str], bool]
+"""Whether a reader's event on an article, of some type, goes on its tally."""
 
 _ACTION = [events.c[name] for name in ("article", "type", "at", "seconds", "rating", "list_id")]
 _IDS: BindParameter[Any] = bindparam("ids", expanding=True)
-_TALLIES = select(tallies).where(tallies.c.id.in_(_IDS))
 _OWNERS = select(readers.c.id, readers.c.reset_at, readers.c.version).where(readers.c.id.in_(_IDS))
 _CATEGORIES = select(classifications.c.id, classifications.c.categories).where(classifications.c.id.in_(_IDS))
 
 
 def record(
-    connection: Connection,
-    batch: Sequence[Mapping[str, Any]],
-    *,
-    counts: Callable[[str, str, str], bool] = lambda reader, article, kind: True,
+    connection: Connection, batch: Sequence[Mapping[str, Any]], *, counts: Counts = lambda *_: True
 ) -> set[tuple[str, str]]:
-    """Store rows of `events`, and return the reader and id of the new ones. `counts` can keep one off the tallies."""
+    """Store rows of `events`, and return the reader and id of the new ones."""
     store.touch(connection, {event["reader"] for event in batch})
     insert = insert_into(connection, events).values(arrived_at=clock.now()).on_conflict_do_nothing()
     new = connection.execute(insert.returning(events.c.reader, events.c.id, *_ACTION), batch).all()
     actions = _retrace(connection, {(event.reader, event.article) for event in new})
     clicks.count(connection, new, actions)
-
-    views = [event for event in new if event.type == "shown"]
-    lengths = Counter(list_key(view.reader, view.list_id, view.at) for view in views)
-    views = [view for view in views if counts(view.reader, view.article, "shown")]
-    gains = [(view.article, view.at, 1, 1 / lengths[list_key(view.reader, view.list_id, view.at)], 0) for view in views]
-    for pair, count in Counter((event.reader, event.article) for event in new if event.type == "read").items():
-        reads = [action.at for action in actions[pair] if action.kind == "read"]
-        if len(reads) == count and counts(*pair, "read"):  # a reader counts once, however often they come back
-            gains.append((pair[1], min(reads), 0, 0, 1))
-    _tally(connection, gains)
+    tallying.add(connection, [*_views(new, counts), *_first_reads(new, actions, counts)])
     return {(event.reader, event.id) for event in new}
+
+
+def _views(new: Sequence[Any], counts: Counts) -> list[Gain]:
+    views = [
+        (reader, article, at, list_key(reader, list_id, at))
+        for reader, _, article, kind, at, _, _, list_id in new
+        if kind == "shown"
+    ]
+    lengths = Counter(view[-1] for view in views)
+    return [
+        Gain(article, at, views=1, exposure=1 / lengths[key])
+        for reader, article, at, key in views
+        if counts(reader, article, "shown")
+    ]
+
+
+def _first_reads(new: Sequence[Any], actions: Mapping[Pair, list[Action]], counts: Counts) -> Iterator[Gain]:
+    """A reader counts once, however often they come back."""
+    for pair, count in Counter((reader, article) for reader, _, article, kind, *_ in new if kind == "read").items():
+        reads = [action.at for action in actions[pair] if action.kind == "read"]
+        if len(reads) == count and counts(*pair, "read"):
+            yield Gain(pair[1], min(reads), reads=1)
 
 
 def actions_on(connection: Connection, pairs: Collection[Pair]) -> dict[Pair, list[Action]]:
@@ -83,20 +94,19 @@ def recategorise(connection: Connection, categories: Mapping[str, Mapping[str, f
 
 def move(connection: Connection, article: str, successor: str) -> None:
     """An article has a new id, and keeps its clicks."""
-    moved = update(events).where(events.c.article == article).values(article=successor).returning(events.c.reader)
-    if its_readers := connection.scalars(moved).all():
-        store.mark_changed(connection, set(its_readers))
+    met = select(traces.c.reader).where(traces.c.article == article)
+    if its_readers := connection.scalars(met).all():
+        theirs = events.c.reader.in_(met), events.c.article == article
+        connection.execute(update(events).where(*theirs).values(article=successor))
+        store.mark_changed(connection, its_readers)
         connection.execute(delete(traces).where(traces.c.article == article))
         retrace(connection, {(reader, successor) for reader in its_readers})
-    if old := connection.execute(select(tallies).where(tallies.c.id == article)).first():
-        _add_counts(connection, {article: -np.array(old.counts), successor: np.array(old.counts)}, old.at)
+    tallying.move(connection, article, successor)
 
 
 def retrace(connection: Connection, pairs: Collection[Pair]) -> None:
     """Sum these up again, after their events were moved or deleted."""
-    listed = list(pairs)
-    for start in range(0, len(listed), MAX_BATCH):
-        some = listed[start : start + MAX_BATCH]
+    for some in chunked(pairs, MAX_BATCH):
         if emptied := set(some).difference(_retrace(connection, some)):
             pair = (traces.c.reader == bindparam("who"), traces.c.article == bindparam("what"))
             connection.execute(delete(traces).where(*pair), [{"who": who, "what": what} for who, what in emptied])
@@ -114,26 +124,3 @@ def _retrace(connection: Connection, pairs: Collection[Pair]) -> dict[Pair, list
     known = [row | {"categories": categories[row["article"]]} for row in rows if row["article"] in categories]
     upsert(connection, traces, known)
     return actions
-
-
-def _tally(connection: Connection, gains: Sequence[tuple[str, float, float, float, float]]) -> None:
-    """Each gain is an article, a time, and the views, exposure and reads to add."""
-    if gains:
-        numbers = np.array([gain[1:] for gain in gains])
-        latest = float(numbers[:, 0].max())
-        counts: defaultdict[str, Any] = defaultdict(float)
-        for gain, faded in zip(gains, tally.faded(numbers[:, 1:, None], latest - numbers[:, :1, None]), strict=True):
-            counts[gain[0]] += faded
-        _add_counts(connection, counts, latest)
-
-
-def _add_counts(connection: Connection, gains: Mapping[str, tally.Counts], at: float) -> None:
-    held = {row.id: row for row in connection.execute(_TALLIES, {"ids": list(gains)})}
-    rows = []
-    for (article, counts), seq in zip(gains.items(), take_numbers(connection, tallies, len(gains)), strict=True):
-        latest = at
-        if row := held.get(article):
-            latest = max(at, row.at)
-            counts = tally.faded(counts, latest - at) + tally.faded(np.array(row.counts), latest - row.at)
-        rows.append({"id": article, "at": latest, "counts": counts.tolist(), "seq": seq})
-    upsert(connection, tallies, rows)

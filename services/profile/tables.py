@@ -58,7 +58,8 @@ events = Table(
     Column("seconds", Double),
     Column("rating", Integer),
     Column("list_id", Text),
-    Index("ix_events_article_reader", "article", "reader"),
+    # The reader comes first, so that the events of one visit are written side by side.
+    Index("ix_events_reader_article", "reader", "article"),
 )
 
 # Each reader's events on each article, summed up as in `ranking.behaviour.Trace`.

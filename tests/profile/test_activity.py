@@ -10,7 +10,7 @@ from services.common import clock
 from services.common.database import upsert
 from services.profile import activity, interests, store
 from services.profile.tables import classifications, tallies
-from services.ranking.tally import EXPOSURE, READS, VIEWS
+from services.ranking.tally import EXPOSURE, HALF_LIVES, READS, VIEWS
 
 NOW = 1_800_000_000.0
 IDS = count()
@@ -103,6 +103,17 @@ def test_a_tally_counts_views_by_list_length_and_each_reader_once(db):
     assert counts[VIEWS] == pytest.approx([1] * 4)
     assert counts[EXPOSURE] == pytest.approx([0.25] * 4)
     assert counts[READS, :2] == pytest.approx([1 + 1 / 16, 1 + 1 / 2])
+
+
+def test_a_tally_fades_to_its_latest_read_in_whatever_order_they_come(db):
+    def reads(article, *hours_ago):
+        return [event("read", article, reader=f"r{hours}", at=NOW - hours * clock.HOUR) for hours in hours_ago]
+
+    activity.record(db, reads("sports", 0, 6, 12) + reads("arts", 6) + reads("crime", 54))
+    activity.record(db, reads("arts", 12, 0) + reads("crime", 48))
+    six_hours = list(HALF_LIVES).index(6 * clock.HOUR)
+    counted = [tally(db, article)[READS, six_hours] for article in ("sports", "arts", "crime")]
+    assert counted == pytest.approx([1.75, 1.75, 1.5])
 
 
 def test_an_article_keeps_its_clicks_under_a_new_id(db):

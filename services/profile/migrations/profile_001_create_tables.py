@@ -113,7 +113,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["reader"], ["readers.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("reader", "id"),
     )
-    op.create_index("ix_events_article_reader", "events", ["article", "reader"], unique=False)
+    op.create_index("ix_events_reader_article", "events", ["reader", "article"], unique=False)
     op.create_index(op.f("ix_events_at"), "events", ["at"], unique=False)
     op.create_table(
         "ratings",
