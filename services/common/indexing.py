@@ -78,7 +78,7 @@ class Indexer(Generic[C]):
             # After a full disk Lucene never writes again, and has dropped documents that the bookmark may cover.
             if "IndexWriter is closed" in str(error):
                 self._outdated = True
-                self._core.reopen()
+                self._core.roll_back()
             raise
 
     def _catch_up(self) -> bool:

@@ -71,13 +71,14 @@ class Core:
         """Empty it for a new schema. Lucene holds each field to its old type until the index is opened again."""
         with self._errors():
             self._solr.delete(q="*:*", commit=True)
-        self.reopen()
-
-    def reopen(self) -> None:
-        with self._errors():
             cloud = orjson.loads(self._server._send_request("get", "admin/info/system"))["mode"] == "solrcloud"
             reload = "collections?action=RELOAD&name=" if cloud else "cores?action=RELOAD&core="
             self._server._send_request("get", f"admin/{reload}{self.name}")
+
+    def roll_back(self) -> None:
+        """Go back to the last commit. It is the one way to replace a writer that has failed: a reload keeps it."""
+        with self._errors():
+            self._solr._send_request("get", "update?rollback=true")
 
     def schema(self) -> Document:
         """As Solr has it loaded."""
