@@ -24,7 +24,9 @@ def leave_traces(server, reader):
     server.write("/v1/studies/trial/participants", {"readers": [reader]})
     server.write("/v1/studies/trial/pool", reader=reader)
     server.write("/v1/digests", {"edition": "morning", "readers": [reader]})
-    server.recommend(reader=reader)
+    listed = server.read("/v1/recommendations", reader=reader, placement="latest")["id"]
+    view = {"id": "view", "reader": reader, "article": "b", "type": "shown", "list_id": listed}
+    server.write("/v1/events", {"events": [view]})
 
 
 def filled(server, reader):
