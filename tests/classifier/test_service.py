@@ -154,7 +154,9 @@ def test_search_filters_by_the_strongest_category(server):
 
     assert found("life style") == ["otter-1"]
     assert found("Arts", "Money") == ["otter-2", "otter-3"]
-    assert found("{!func}1", "*") == []
+    assert found("{!func}1", "*", "Money") == ["otter-3"]
+    assert found("Crime") == []
+    assert 'unknown category "Sprots"' in server.get("/v1/search?category=Sprots").json()["detail"]
     correct(server, "otter-3", {"Life Style": 1})
     assert found("life style") == ["otter-1", "otter-3"]
 

@@ -1,8 +1,10 @@
 from typing import Annotated
 
 from fastapi import Query
+from fastapi.concurrency import run_in_threadpool
 
 from services.common.access import CallerDep, allow, api_router
+from services.common.categories import require_known
 from services.common.publishing import WAITABLE
 from services.common.service import ContextDep, provided
 from services.common.wire import Id, Page
@@ -55,11 +57,17 @@ def withdraw_article(article: Id, context: ContextDep) -> None:
 
 @router.get("/v1/search")
 @allow("read")
-def search(
-    query: Annotated[SearchQuery, Query()], archive: Annotated[Archive, provided(Archive)], caller: CallerDep
+async def search(
+    query: Annotated[SearchQuery, Query()],
+    archive: Annotated[Archive, provided(Archive)],
+    caller: CallerDep,
+    context: ContextDep,
 ) -> SearchResults:
     """Search the whole archive. Repeat a filter to allow any of its values."""
-    return archive.search(query, in_restricted_bodies=caller.sees_restricted)
+    results = await run_in_threadpool(archive.search, query, in_restricted_bodies=caller.sees_restricted)
+    if not results.total:
+        await require_known([name for name in query.category if name], context.peers)
+    return results
 
 
 @internal.get("/internal/ingest/article")
