@@ -15,6 +15,7 @@ from sqlalchemy import select
 from services.common.changes import ChangeLog
 from services.common.context import Context
 from services.common.errors import InvalidError, UnavailableError
+from services.common.lookups import AT_ONCE
 from services.common.migrations import migrate
 from services.common.settings import Settings
 from services.common.topics import ARTICLES, ArticleChange
@@ -25,7 +26,6 @@ from services.ingest.articles.models import ArticleIn
 from services.ingest.articles.search import Archive
 from services.popularity import inbox, library, totals
 from services.popularity.formats.shared import fault
-from services.popularity.keys import AT_ONCE
 from services.popularity.ledger import Ledger
 from services.popularity.matching import Matcher
 from services.popularity.models import Delivery, Post

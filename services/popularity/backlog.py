@@ -12,8 +12,8 @@ from services.common import leases
 from services.common.changes import counter
 from services.common.database import Database
 from services.common.errors import UnavailableError
+from services.common.lookups import AT_ONCE
 from services.common.tables import workers
-from services.popularity.keys import AT_ONCE
 from services.popularity.tables import articles, posts
 
 JOB = "match posts"

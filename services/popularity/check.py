@@ -14,18 +14,19 @@ from sqlalchemy import Row, select
 
 from services.common.database import Database
 from services.common.embedding import Vectors, load_embedder
+from services.common.lookups import look_up
 from services.popularity.evidence import Evidence
-from services.popularity.keys import look_up
 from services.popularity.search import Hits
 from services.popularity.tables import articles, embeddings
 from services.popularity.words import commonest
 
 # All in tenths of a natural logarithm, as evidence is.
-_BAR, _BAR_PER_E_FOLD = 285, 11
-_LEAST, _LEAST_PER_E_FOLD = 100, 5
+_BAR, _BAR_PER_E_FOLD = 345, 30
+_LEAST, _LEAST_PER_E_FOLD = 130, 13
 _MEANING = 500
 # Texts that share telling words are nearly always this alike, so a hit that needs no more is not asked about.
 _ASSUMED_LIKENESS = 0.25
+_FEW_ARTICLES = 1400
 
 _MEANINGS = select(articles.c.id, articles.c.language, articles.c.opening, embeddings.c.embedding).outerjoin(
     embeddings, embeddings.c.id == articles.c.id
@@ -34,12 +35,20 @@ _MEANINGS = select(articles.c.id, articles.c.language, articles.c.opening, embed
 
 def least_evidence(among: int) -> float:
     """With less than this, a hit is dropped without asking about meaning, which would hardly ever save it."""
-    return _LEAST + _LEAST_PER_E_FOLD * math.log(max(among, 100))
+    return _LEAST + _LEAST_PER_E_FOLD * _e_folds(among)
 
 
 def _bar(among: int) -> float:
-    """Twice the articles are twice the chances of a coincidence, so a match must be about twice as telling."""
-    return _BAR + _BAR_PER_E_FOLD * math.log(max(among, 100))
+    """Each article is another chance of a coincidence.
+
+    By chance alone the bar would rise by 10 an e-fold. But the words of a name come together, and among enough
+    articles every city and brand has some.
+    """
+    return _BAR + _BAR_PER_E_FOLD * _e_folds(among)
+
+
+def _e_folds(among: int) -> float:
+    return math.log(max(among / _FEW_ARTICLES, 1))
 
 
 class Check:

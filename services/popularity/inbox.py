@@ -9,10 +9,15 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 from services.common import clock
 from services.common.changes import take_numbers
 from services.common.errors import NotFoundError
-from services.popularity.keys import AT_ONCE, fingerprint, look_up
+from services.common.lookups import AT_ONCE, look_up
+from services.popularity.keys import fingerprint
 from services.popularity.ledger import Ledger
 from services.popularity.models import Delivery, Post, Receipt, StoredPost
 from services.popularity.tables import mentions, posts
+
+_IDS = select(posts.c.id)
+_LIVING = _IDS.where(~posts.c.deleted)
+_VERSIONS = select(posts.c.id, posts.c.edited_at, posts.c.deleted)
 
 
 def receive(connection: Connection, ledger: Ledger, delivery: Delivery, *, in_order: bool = False) -> Receipt:
@@ -51,7 +56,7 @@ def _store(connection: Connection, delivered: Sequence[Post]) -> int:
     for post in delivered:
         if post.id not in latest or _is_edit(post, latest[post.id].edited_at):
             latest[post.id] = post
-    stored = look_up(connection, select(posts.c.id, posts.c.edited_at, posts.c.deleted), posts.c.id, latest)
+    stored = look_up(connection, _VERSIONS, posts.c.id, latest)
     edits = [post for row in stored if _is_edit(post := latest.pop(row.id), row.edited_at) and not row.deleted]
     if not latest and not edits:
         return 0
@@ -96,24 +101,23 @@ def _new_row(post: Post, ticket: int | None, now: float) -> dict[str, Any]:
 
 def _without_orphans(connection: Connection, delivered: Sequence[Post]) -> list[Post]:
     wanted = (post.original for post in delivered if post.kind != "post")
-    known = {row.id for row in look_up(connection, select(posts.c.id), posts.c.id, wanted)}
+    known = {row.id for row in look_up(connection, _IDS, posts.c.id, wanted)}
     known.update(post.id for post in delivered)
     return [post for post in delivered if post.kind == "post" or post.original in known]
 
 
 def _named_by(connection: Connection, delivery: Delivery) -> list[str]:
-    living = select(posts.c.id).where(~posts.c.deleted)
     rows = [
-        *look_up(connection, living, posts.c.id, delivery.deleted),
-        *look_up(connection, living, posts.c.alias, delivery.deleted),
-        *look_up(connection, living, posts.c.account, map(fingerprint, delivery.deleted_authors)),
+        *look_up(connection, _LIVING, posts.c.id, delivery.deleted),
+        *look_up(connection, _LIVING, posts.c.alias, delivery.deleted),
+        *look_up(connection, _LIVING, posts.c.account, map(fingerprint, delivery.deleted_authors)),
     ]
     return list({row.id for row in rows})
 
 
 def _reserve(connection: Connection, ids: Sequence[str]) -> list[str]:
     """A deletion may overtake its post. Makes a row for each id that has none, and returns those ids."""
-    unknown = set(ids) - {row.id for row in look_up(connection, select(posts.c.id), posts.c.id, ids)}
+    unknown = set(ids) - {row.id for row in look_up(connection, _IDS, posts.c.id, ids)}
     if unknown:
         connection.execute(insert(posts), [_new_row(Post(id=each, text=""), None, clock.now()) for each in unknown])
     return list(unknown)

@@ -11,7 +11,7 @@ from services.popularity import backlog
 from services.popularity.check import least_evidence
 from services.popularity.evidence import shared_evidence, shelved
 from services.popularity.library import holdings, link_keys
-from services.popularity.search import Index, query_of
+from services.popularity.search import Index, subject_of
 from services.popularity.tables import articles, posts
 
 _ARTICLES_A_ROUND = 5000
@@ -69,5 +69,5 @@ def _hopeful(connection: Connection, new: Sequence[Row[Any]]) -> Iterator[str]:
     links, shelves = {article.link for article in new}, shelved(new)
     least = least_evidence(holdings(connection).current)
     for recent in connection.execute(_RECENT).partitions():
-        shared = shared_evidence([query_of(post.text) for post in recent], shelves, least=least)
+        shared = shared_evidence([subject_of(post.text) for post in recent], shelves, least=least)
         yield from (post.id for post, words in zip(recent, shared, strict=True) if words or links & link_keys(post))

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from more_itertools import chunked
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
+from services.common.lookups import AT_ONCE, look_up
 from services.common.settings import Settings
 from services.popularity.caps import WEIGHTS, Caps, reach
-from services.popularity.keys import AT_ONCE, look_up
 from services.popularity.search import Hits
 from services.popularity.tables import mentions, posts, totals
 from services.popularity.totals import Adjustments
@@ -20,7 +20,13 @@ _WITH_ORIGINALS = select(
     _originals.c.hits.label("inherited"),
     _originals.c.deleted.label("original_deleted"),
 ).outerjoin(_originals, (_originals.c.id == posts.c.original) & ~_originals.c.plain)
-_CREDITED = (mentions.c.credit > 0) & ~mentions.c.plain
+_LIVING = _WITH_ORIGINALS.where(~posts.c.deleted, ~posts.c.plain)
+_PLAIN_HITS = select(posts.c.hits).where(posts.c.plain)
+_CHECKED_POSTS = select(posts.c.id).where(~posts.c.plain)
+_CHECKED_MENTIONS = select(mentions).where(~mentions.c.plain)
+_CREDITED = _CHECKED_MENTIONS.where(mentions.c.credit > 0)
+_TEXT_AND_ARTICLE = (mentions.c.wording, mentions.c.article)
+_COPIES = _CREDITED.with_only_columns(*_TEXT_AND_ARTICLE, func.count()).group_by(*_TEXT_AND_ARTICLE)
 _UPDATE = update(posts).where(posts.c.id == bindparam("post"))
 
 
@@ -89,7 +95,7 @@ class Ledger:
         adjustments.save(connection)
 
     def _take_back(self, connection: Connection, ids: Collection[str], adjustments: Adjustments) -> None:
-        for post in look_up(connection, select(posts.c.hits).where(posts.c.plain), posts.c.id, ids):
+        for post in look_up(connection, _PLAIN_HITS, posts.c.id, ids):
             adjustments.add_plain(post.hits or {}, sign=-1)
         for chunk in chunked(ids, AT_ONCE):
             removal = delete(mentions).where(mentions.c.post.in_(chunk))
@@ -97,7 +103,7 @@ class Ledger:
                 adjustments.add_checked(gone.article, 0 if gone.plain else -gone.credit, gone.at)
 
     def _count(self, connection: Connection, ids: Collection[str], adjustments: Adjustments) -> None:
-        living = look_up(connection, _WITH_ORIGINALS.where(~posts.c.deleted, ~posts.c.plain), posts.c.id, ids)
+        living = look_up(connection, _LIVING, posts.c.id, ids)
         counted = [(post, scores) for post in living if (scores := _scores(post))]
         caps, rows = _caps_so_far(connection, [post for post, _ in counted]), []
         for post, scores in sorted(counted, key=lambda pair: (pair[0].created_at, pair[0].id)):
@@ -133,30 +139,27 @@ def _mention(post: Row[Any], article: str, credit: float, *, plain: bool) -> dic
 
 
 def _children(connection: Connection, ids: Iterable[str]) -> set[str]:
-    return {row.id for row in look_up(connection, select(posts.c.id).where(~posts.c.plain), posts.c.original, ids)}
+    return {row.id for row in look_up(connection, _CHECKED_POSTS, posts.c.original, ids)}
 
 
 def _rivals(connection: Connection, ids: Iterable[str]) -> set[str]:
     """The posts that were capped on account of these, and so may be worth more once these are taken back."""
-    credited = look_up(connection, select(mentions).where(_CREDITED), mentions.c.post, ids)
+    credited = look_up(connection, _CREDITED, mentions.c.post, ids)
     found = set()
     for key in (mentions.c.account, mentions.c.wording):
         shared = {(row._mapping[key], row.article) for row in credited if row._mapping[key] is not None}
-        query = select(key, mentions.c.article, mentions.c.post).where(~mentions.c.plain)
-        rows = look_up(connection, query, key, (value for value, _ in shared))
-        found |= {post for value, article, post in rows if (value, article) in shared}
+        rows = look_up(connection, _CHECKED_MENTIONS, key, (value for value, _ in shared))
+        found |= {row.post for row in rows if (row._mapping[key], row.article) in shared}
     return found
 
 
 def _caps_so_far(connection: Connection, counted: Sequence[Row[Any]]) -> Caps:
     caps = Caps()
     by_post: defaultdict[tuple[str, int, float], dict[str, float]] = defaultdict(dict)
-    for row in look_up(connection, select(mentions).where(_CREDITED), mentions.c.account, (p.account for p in counted)):
+    for row in look_up(connection, _CREDITED, mentions.c.account, (p.account for p in counted)):
         by_post[row.post, row.account, row.at][row.article] = row.credit
     for (_, account, at), given in by_post.items():
         caps.remember(given, account=account, at=at)
-    text = (mentions.c.wording, mentions.c.article)
-    copies = select(*text, func.count()).where(_CREDITED).group_by(*text)
-    for wording, article, count in look_up(connection, copies, mentions.c.wording, (p.wording for p in counted)):
+    for wording, article, count in look_up(connection, _COPIES, mentions.c.wording, (p.wording for p in counted)):
         caps.copies[wording, article] = count
     return caps

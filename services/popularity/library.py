@@ -11,10 +11,11 @@ from sqlalchemy import Connection, Row, func, literal_column, select
 from services.common import clock
 from services.common.embedding import article_text
 from services.common.following import copy_rows, position_in
+from services.common.lookups import look_up
 from services.common.topics import ARTICLES, ArticleChange
 from services.common.urls import canonical_url
 from services.popularity.evidence import Shelf, packed, shelved
-from services.popularity.keys import fingerprint, look_up
+from services.popularity.keys import fingerprint
 from services.popularity.ledger import Ledger
 from services.popularity.tables import articles
 from services.popularity.words import language, language_code, links_in
@@ -24,6 +25,8 @@ _CURRENT = 7 * clock.DAY
 # Articles are shelved by the number of their last change, so that a change rebuilds only a small part of the whole.
 _CHANGES_A_SHELF = 4096
 _SHELF = articles.c.seq.op("/")(literal_column(str(_CHANGES_A_SHELF)))
+_ARTICLES = select(articles)
+_LINKS = select(articles.c.link, articles.c.id)
 
 Prepared = tuple[Sequence[ArticleChange], dict[str, dict[str, Any]]]
 
@@ -68,7 +71,7 @@ def prepare(changes: Sequence[ArticleChange], *, usual_language: str) -> Prepare
 def apply(connection: Connection, prepared: Prepared, *, ledger: Ledger) -> None:
     changes, derived = prepared
     # An article is also sent again when only its dates or feeds have changed, and then no post need be looked at.
-    stored = look_up(connection, select(articles), articles.c.id, derived)
+    stored = look_up(connection, _ARTICLES, articles.c.id, derived)
     same = {row.id for row in stored if all(row._mapping[name] == value for name, value in derived[row.id].items())}
     news = [change for change in changes if change.id not in same]
     copy_rows(connection, articles, news, derive=lambda change: derived[change.id] | {"screened": False})
@@ -93,7 +96,7 @@ def link_keys(post: Row[Any]) -> set[int]:
 def linked(connection: Connection, keys: Iterable[int]) -> dict[int, list[str]]:
     """The articles at each of the links."""
     found = defaultdict(list)
-    for key, article in look_up(connection, select(articles.c.link, articles.c.id), articles.c.link, keys):
+    for key, article in look_up(connection, _LINKS, articles.c.link, keys):
         found[key].append(article)
     return found
 

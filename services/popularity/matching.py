@@ -18,7 +18,7 @@ from services.popularity.evidence import Evidence, shared_evidence
 from services.popularity.latecomers import Latecomers
 from services.popularity.ledger import Ledger, Match
 from services.popularity.library import Holdings, Library, link_keys, linked
-from services.popularity.search import POSTS_A_REQUEST, Hits, Index, perfect_score, query_of
+from services.popularity.search import POSTS_A_REQUEST, Hits, Index, perfect_score, query_of, subject_of
 from services.popularity.words import wording
 
 # A step sends Solr all its posts, and records them a batch at a time while Solr works on the rest.
@@ -83,7 +83,7 @@ class Matcher:
 
     def _ask(self, batch: Sequence[Row[Any]]) -> list[Answer | None]:
         """Equal texts are asked once."""
-        queries = [query_of(post.text or "") for post in batch]
+        queries = [(query_of if self._plain else subject_of)(post.text or "") for post in batch]
         new = [query for query in dict.fromkeys(queries) if hash(query) not in self._answers]
         for some, request in self._plain_requests(new) if self._plain else self._checked_requests(new):
             self._answers.update((hash(query), (request, place)) for place, query in enumerate(some))

@@ -3,8 +3,8 @@
 from sqlalchemy import Connection, delete, func, select, update
 
 from services.common import clock
+from services.common.lookups import AT_ONCE
 from services.popularity import inbox
-from services.popularity.keys import AT_ONCE
 from services.popularity.ledger import Ledger
 from services.popularity.tables import articles, mentions, posts
 

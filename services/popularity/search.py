@@ -14,6 +14,8 @@ POSTS_A_REQUEST = 25
 # Even as pairs of characters, this stays under Solr's limit of 1,024 clauses, which would fail the whole request.
 _LONGEST_QUERY = 500
 _NUMBERS_AND_SPACE = re.compile(r"[\d\s]+")
+# "@ Tarn Bridge Hotel" to the end of a post, with no longer word in lower case that would make it part of a sentence.
+_CHECK_IN = re.compile(r"(?<![^\s(])@ (?=[A-Z])(?!.*\b[a-z]{4}).*")
 
 Hits = dict[str, float]
 """Scores by article, the best first."""
@@ -22,6 +24,12 @@ Hits = dict[str, float]
 def query_of(text: str) -> str:
     """A post without markup, links, handles or numbers. Solr drops the punctuation, as it does an article's."""
     return _NUMBERS_AND_SPACE.sub(" ", spoken(text))[:_LONGEST_QUERY].strip()
+
+
+def subject_of(text: str) -> str:
+    """The query for checked matching. A check-in says where a post was written, and not what it is about."""
+    query = query_of(text)
+    return _CHECK_IN.sub("", query).rstrip(" (") if "@ " in query else query
 
 
 def perfect_score(articles: int) -> float:

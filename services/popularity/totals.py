@@ -10,15 +10,16 @@ from services.common import clock
 from services.common.changes import ChangeLog, take_numbers
 from services.common.context import Context
 from services.common.database import upsert
+from services.common.lookups import look_up
 from services.common.settings import Settings
 from services.common.topics import POPULARITY, PopularityChange
 from services.popularity.backlog import is_matching_again
-from services.popularity.keys import look_up
 from services.popularity.models import Score
 from services.popularity.tables import articles, totals
 
 # Taking back all that was added leaves rounding error, which must not keep an article in the chart.
 _ROUNDING = 1e-9
+_TOTALS = select(totals)
 
 
 class Adjustments:
@@ -41,7 +42,7 @@ class Adjustments:
         changed = self._plain.keys() | self._checked.keys()
         if not changed:
             return
-        stored = {row.id: row for row in look_up(connection, select(totals), totals.c.id, changed)}
+        stored = {row.id: row for row in look_up(connection, _TOTALS, totals.c.id, changed)}
         rows = []
         for article, seq in zip(changed, take_numbers(connection, totals, len(changed)), strict=True):
             plain, checked = [self._plain[article]], self._checked[article]

@@ -54,6 +54,14 @@ def test_small_talk_that_shares_words_with_the_news_counts_for_nothing(site, pos
     assert post(*SMALL_TALK) == [{}] * len(SMALL_TALK)
 
 
+def test_where_a_post_was_written_is_not_what_it_is_about(post):
+    check_in, report = post(
+        "Lunch with this guy @ Skerrow Ferry and Harbour Lifeboats, Sandbank",
+        "Storm @ Skerrow Harbour has driven the ferry aground on a sandbank, lifeboats launched",
+    )
+    assert (list(check_in), list(report)) == ([], ["ferry"])
+
+
 def test_a_link_counts_in_any_spelling_and_no_text_counts_for_more(post):
     recital = f"{ARTICLES[0]['title']} {ARTICLES[0]['body']}"
     by_text, given, in_text = post(
