@@ -9,7 +9,10 @@ import statistics
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import count
+
+import psutil
 
 from services.cli.demo import SAMPLE
 from services.common.topics import SERVICES
@@ -75,15 +78,19 @@ class Meter:
 
     def cpu(self):
         """Seconds so far, with those of children that have ended."""
-        return {name: sum(sum(each.cpu_times()[:4]) for each in self._stack.processes(name)) for name in CONTAINERS}
+        return self._summed(lambda process: sum(process.cpu_times()[:4]))
 
     def memory(self):
         """Megabytes of the heap and other private memory; files that the system caches are left out."""
+        return self._summed(lambda process: (process.memory_info().rss - process.memory_info().shared) / 1e6)
 
-        def private(process):
-            return process.memory_info().rss - process.memory_info().shared
-
-        return {name: sum(map(private, self._stack.processes(name))) / 1e6 for name in CONTAINERS}
+    def _summed(self, measure):
+        sums = dict.fromkeys(CONTAINERS, 0.0)
+        for name in CONTAINERS:
+            for process in self._stack.processes(name):
+                with suppress(psutil.NoSuchProcess):
+                    sums[name] += measure(process)
+        return sums
 
     def stored(self):
         size = "SELECT pg_database_size('broadsheet')"

@@ -60,7 +60,9 @@ class Stack:
 
     def processes(self, service):
         """Of its first replica."""
-        return [psutil.Process(int(pid)) for pid in docker("top", self.containers(service)[0], "-o", "pid").split()[1:]]
+        pids = set(map(int, docker("top", self.containers(service)[0], "-o", "pid").split()[1:]))
+        # A health check may have ended since.
+        return [process for process in psutil.process_iter() if process.pid in pids]
 
     def containers(self, *services):
         return self.run("ps", "--quiet", *services).stdout.split()
