@@ -23,26 +23,28 @@ def varied(catalog: Catalog, rows: Rows, scores: Scores, vectors: Vectors, limit
 
     The rows from `first_wild` on were drawn by lot, and one place on each page is kept for them.
     """
-    groups = ((catalog.category.take(rows), MAX_OF_A_CATEGORY), (catalog.source.take(rows), MAX_OF_A_SOURCE))
-    left, closest = scores.copy(), np.full(len(rows), ECHO_COSINE)
-    left[first_wild:] -= OVER_THE_CAP / 2
+    codes, caps = (catalog.category.take(rows), catalog.source.take(rows)), (MAX_OF_A_CATEGORY, MAX_OF_A_SOURCE)
+    # In units of ECHO_PENALTY, so that a cosine can be taken off as it is.
+    left, closest = (scores / ECHO_PENALTY).astype(np.float32), np.full(len(rows), ECHO_COSINE, np.float32)
+    repeat, over = REPEAT_PENALTY / ECHO_PENALTY, OVER_THE_CAP / ECHO_PENALTY
+    left[first_wild:] -= over / 2
     chosen: dict[int, int] = {}
     while len(chosen) < min(limit, len(rows)):
         if len(chosen) % PAGE == 0:
             penalised = left.copy()
-            on_page: list[list[int]] = [[] for _ in groups]
-        standing = penalised - ECHO_PENALTY * closest
+            on_page: tuple[list[int], ...] = [], []
+        standing = penalised - closest
         if len(chosen) % PAGE == WILD_PLACE:
-            standing[first_wild:] += OVER_THE_CAP
+            standing[first_wild:] += over
         place = int(standing.argmax())
         if left.item(place) == -np.inf:
             break
         left[place] = penalised[place] = -np.inf
-        if chosen.setdefault(catalog.story.item(rows.item(place)), place) != place:
+        if chosen.setdefault(catalog.story.item(rows.item(place)), place) != place or len(chosen) == limit:
             continue
         np.maximum(closest, vectors.dot(vectors[place]), out=closest)
-        for (codes, cap), seen in zip(groups, on_page, strict=True):
-            if (code := codes.item(place)) != NONE:
+        for column, cap, seen in zip(codes, caps, on_page, strict=True):
+            if (code := column.item(place)) != NONE:
                 seen.append(code)
-                penalised[codes == code] -= OVER_THE_CAP if seen.count(code) == cap else REPEAT_PENALTY
+                np.putmask(penalised, column == code, penalised - (over if seen.count(code) == cap else repeat))
     return list(chosen.values())
