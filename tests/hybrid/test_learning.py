@@ -6,7 +6,10 @@ import time
 
 import pytest
 
-from tests.support.server import eventually
+from services.common.context import Context
+from services.common.settings import Settings
+from services.hybrid.jobs import jobs
+from tests.support.server import environment, eventually
 
 SETTINGS = {"retrain_minutes": 0}
 SHOWN = 6
@@ -55,10 +58,16 @@ def test_with_no_clicks_there_is_nothing_to_train_on_or_evaluate(server, article
     assert older_share(server) <= 0.1
 
 
-def test_a_better_model_goes_live_and_the_next_must_beat_it(server, articles):
+def test_the_background_job_puts_a_better_model_live_and_the_next_must_beat_it(server, articles, monkeypatch, caplog):
     server.write("/v1/events", visits(articles, 250, hours_ago=2))
-    assert server.write("/v1/models")["message"].startswith("A new model is live")
-    assert older_share(server) >= 0.8
+    ours = {"url": server.url, "data": server.data, "retrain_minutes": 1e-9}
+    for name, value in environment(**server.settings | ours).items():
+        monkeypatch.setenv(name, value)
+    with caplog.at_level("INFO", "services"):
+        for job in jobs(Context("hybrid", Settings())):
+            job.step()
+    assert "A new model is live" in caplog.text
+    eventually(lambda: older_share(server) >= 0.8)
     assert server.write("/v1/models")["message"].startswith("The live model stays")
     models = server.read("/v1/models")
     assert (models["live"], [item["won"] for item in models["items"]]) == (1, [False, True])
@@ -74,10 +83,3 @@ def test_the_sites_own_events_can_be_evaluated(server, articles):
     report = json.loads(server.cli("evaluate", "ranking", "--json").stdout)
     assert report["learned"]["auc"] > 0.9
     assert report["latest"]["auc"] == 0
-
-
-def test_it_retrains_by_itself(start_server):
-    server, articles = start_server(retrain_minutes=0.05), [article(number) for number in range(600)]
-    server.add_articles(*articles)
-    server.write("/v1/events", visits(articles, 250, hours_ago=2))
-    eventually(lambda: server.read("/v1/models")["live"], seconds=120)
