@@ -5,8 +5,6 @@ from sqlalchemy import (
     Column,
     Double,
     ForeignKey,
-    ForeignKeyConstraint,
-    Index,
     Integer,
     LargeBinary,
     MetaData,
@@ -81,10 +79,11 @@ study_articles = Table(
     "study_articles",
     metadata,
     Column("study", Text, ForeignKey("studies.id", ondelete="CASCADE"), primary_key=True),
-    Column("position", Integer, primary_key=True),
+    Column("article", Text, primary_key=True),
+    # Newest first, which is how ties in score are broken.
+    Column("position", Integer, nullable=False),
     Column("popularity", Double, nullable=False),
     Column("categories", JSON, nullable=False),
-    Column("card", JSON, nullable=False),
 )
 
 study_participants = Table(
@@ -100,13 +99,10 @@ study_participants = Table(
 study_rows = Table(
     "study_rows",
     metadata,
-    Column("study", Text, primary_key=True),
+    Column("study", Text, ForeignKey("studies.id", ondelete="CASCADE"), primary_key=True),
     Column("reader", Text, primary_key=True, index=True),
     Column("alpha", Double, primary_key=True),
     Column("rank", Integer, primary_key=True),
-    Column("position", Integer, nullable=False),
     Column("article", Text, nullable=False),
     Column("rating", Integer),
-    ForeignKeyConstraint(["study", "position"], list(study_articles.primary_key), ondelete="CASCADE"),
-    Index("ix_study_rows_article", "study", "position"),
 )

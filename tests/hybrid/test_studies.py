@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from tests.support.callers import refusal, token_for
-from tests.support.news import article
+from tests.support.news import article, hours_ago
 from tests.support.server import Api
 
 SETTINGS = {"matching": "plain"}
@@ -163,3 +163,32 @@ def test_each_refusal_says_what_to_do(server, articles):
     server.write("/v1/studies/strict", {"open": False}, method="PATCH")
     assert refused("/strict/ratings", {"ratings": ratings[:1]}) == (409, 'The study "Strict" has closed.')
     assert refused("/strict/join", {"invitation": code}, "later")[0] == 409
+
+
+def test_a_withdrawn_article_leaves_the_study_and_only_its_ratings_stay(server, articles):
+    names = [f"brief-{n}" for n in range(5)]
+    server.add_articles(*(article(name, categories={"Crime": 1 - n / 10}) for n, name in enumerate(names)))
+    server.write("/v1/studies", {"name": "Brief", "id": "brief", "articles": names, "depth": 3})
+    server.write("/v1/studies/brief/participants", {"readers": ["early", "late"]})
+
+    def pool(reader):
+        return {item["id"]: item["rating"] for item in server.write("/v1/studies/brief/pool", reader=reader)["items"]}
+
+    server.set_profile("early", {"Crime": 1})
+    assert pool("early").keys() == set(names[:3])
+    rate(server, "brief", {"brief-0": 2, "brief-2": 1}, reader="early")
+    for name in names[:2]:
+        server.write(f"/v1/articles/{name}", method="DELETE")
+    assert pool("early") == {"brief-2": 1, "brief-3": None}
+    assert rate(server, "brief", {"brief-3": 0}, reader="early")["status"] == "finished"
+    assert server.read("/v1/studies/brief/report")["by_alpha"][0]["mawp"] == pytest.approx(awp_by_hand([2, 1, 0]))
+    first = next(csv.DictReader(io.StringIO(server.get("/v1/studies/brief/rows.csv").text)))
+    assert (first["article"], first["title"], first["rating"]) == ("brief-0", "", "2")
+
+    server.set_profile("late", {"Crime": 1})
+    assert pool("late").keys() == set(names[2:])
+    server.add_articles(article("brief-4", expires_at=hours_ago(0.5)))
+    assert refusal(server.post("/v1/studies/brief/pool", params={"reader": "late"})) == (
+        409,
+        "Fewer than 3 of this study's articles are still published; make a new study.",
+    )

@@ -65,12 +65,12 @@ def upgrade() -> None:
     op.create_table(
         "study_articles",
         sa.Column("study", sa.Text(), nullable=False),
+        sa.Column("article", sa.Text(), nullable=False),
         sa.Column("position", sa.Integer(), nullable=False),
         sa.Column("popularity", sa.Double(), nullable=False),
         sa.Column("categories", sa.JSON(), nullable=False),
-        sa.Column("card", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(["study"], ["studies.id"], ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("study", "position"),
+        sa.PrimaryKeyConstraint("study", "article"),
     )
     op.create_table(
         "study_participants",
@@ -88,13 +88,9 @@ def upgrade() -> None:
         sa.Column("reader", sa.Text(), nullable=False),
         sa.Column("alpha", sa.Double(), nullable=False),
         sa.Column("rank", sa.Integer(), nullable=False),
-        sa.Column("position", sa.Integer(), nullable=False),
         sa.Column("article", sa.Text(), nullable=False),
         sa.Column("rating", sa.Integer(), nullable=True),
-        sa.ForeignKeyConstraint(
-            ["study", "position"], ["study_articles.study", "study_articles.position"], ondelete="CASCADE"
-        ),
+        sa.ForeignKeyConstraint(["study"], ["studies.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("study", "reader", "alpha", "rank"),
     )
-    op.create_index("ix_study_rows_article", "study_rows", ["study", "position"], unique=False)
     op.create_index(op.f("ix_study_rows_reader"), "study_rows", ["reader"], unique=False)

@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Row, select
 
+from services.common.context import Context
 from services.hybrid.studies.models import AlphaResult, PairedTest, StudyReport, System, SystemResult
 from services.hybrid.studies.participants import participations
-from services.hybrid.tables import study_articles, study_rows
+from services.hybrid.studies.pools import published
+from services.hybrid.tables import study_rows
 from services.ranking.blend import Scores
 from services.ranking.study import ALPHAS, average_precision, awp, best_alpha, estimate
 
@@ -50,14 +52,15 @@ def report(connection: Connection, study: Row[Any]) -> StudyReport:
     )
 
 
-def as_csv(connection: Connection, study: Row[Any]) -> str:
-    title = study_articles.c.card["title"].as_string().label("title")
-    query = select(*_ORDER, study_rows.c.article, title, study_rows.c.rating).join_from(study_rows, study_articles)
-    rows = connection.execute(query.where(study_rows.c.study == study.id).order_by(*_ORDER))
+def as_csv(context: Context, study: Row[Any]) -> str:
+    query = select(*_ORDER, study_rows.c.article, study_rows.c.rating).filter_by(study=study.id).order_by(*_ORDER)
+    with context.database.read() as connection:
+        rows = connection.execute(query).all()
+    titles = {article: card.title for article, card in published(context, {row.article for row in rows}).items()}
     text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(rows.keys())
-    writer.writerows(map(_inert, row) for row in rows)
+    writer.writerow(("reader", "alpha", "rank", "article", "title", "rating"))
+    writer.writerows(map(_inert, (*row[:-1], titles.get(row.article), row.rating)) for row in rows)
     return text.getvalue()
 
 

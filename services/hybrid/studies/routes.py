@@ -14,7 +14,7 @@ from services.common.wire import Id
 from services.hybrid.editorial.models import Placement, PlacementIn, Slug
 from services.hybrid.editorial.routes import DeskDep
 from services.hybrid.editorial.store import put_placement
-from services.hybrid.studies import models, participants, report, store
+from services.hybrid.studies import models, participants, pools, report, store
 from services.hybrid.studies.models import Participation, Participations, Study, StudyReport
 from services.hybrid.supply import NewsstandDep, Supply
 from services.hybrid.tables import studies
@@ -44,12 +44,7 @@ async def make_study(
     if silent := supply.silent():
         raise UnavailableError(f"The scores may be out of date while {' and '.join(sorted(silent))} cannot be reached.")
     articles = store.frozen(newsstand, body)
-
-    def add() -> Study:
-        with context.database.write() as connection:
-            return store.add(connection, body, articles)
-
-    return await asyncio.to_thread(add)
+    return await context.database.transact(lambda connection: store.add(connection, body, articles))
 
 
 @router.get("/v1/studies")
@@ -115,9 +110,8 @@ def get_study_report(found: StudyDep, context: ContextDep) -> StudyReport:
 @allow("editorial")
 def export_study(found: StudyDep, context: ContextDep) -> Csv:
     """A row for each participant, α and rank, with its article and rating."""
-    with context.database.read() as connection:
-        disposition = f'attachment; filename="study-{found.id}.csv"'
-        return Csv(report.as_csv(connection, found), headers={"Content-Disposition": disposition})
+    disposition = f'attachment; filename="study-{found.id}.csv"'
+    return Csv(report.as_csv(context, found), headers={"Content-Disposition": disposition})
 
 
 @router.post("/v1/studies/{study}/apply")
@@ -156,13 +150,7 @@ def join_study(found: StudyDep, reader: Id, body: models.Joining, context: Conte
 async def open_pool(found: StudyDep, reader: Id, context: ContextDep) -> models.Pool:
     """The articles for a participant to rate. The first call makes them from the profile, and later ones resume."""
     (now,) = await readers_now(context.peers, [reader])
-
-    def opened() -> models.Pool:
-        with context.database.write() as connection:
-            participants.make_pool(connection, found, reader, now.categories)
-            return participants.pool(connection, found, reader)
-
-    return await asyncio.to_thread(opened)
+    return await asyncio.to_thread(pools.opened, context, found, reader, now.categories)
 
 
 @router.post("/v1/studies/{study}/ratings")

@@ -12,16 +12,14 @@ from services.common.errors import InvalidError, NotFoundError
 from services.common.wire import MAX_BATCH
 from services.hybrid.newsstand import Newsstand
 from services.hybrid.rack import all_of, label
-from services.hybrid.studies.models import PooledArticle, Study, StudyIn
+from services.hybrid.studies.models import Study, StudyIn
 from services.hybrid.studies.participants import participations
 from services.hybrid.tables import studies, study_articles
 from services.ranking.catalog import NONE
 
-_SHOWN = set(PooledArticle.model_fields) - {"rating"}
-
 
 def frozen(newsstand: Newsstand, asked: StudyIn) -> list[dict[str, Any]]:
-    """Rows of `study_articles`, newest first, which is how ties in score are broken."""
+    """Rows of `study_articles`, newest first."""
     catalog, rack, earliest = newsstand.catalog, newsstand.rack, asked.filters.earliest()
     held = newsstand.visible() & (catalog.category != NONE)
     if asked.articles:
@@ -36,10 +34,10 @@ def frozen(newsstand: Newsstand, asked: StudyIn) -> list[dict[str, Any]]:
     rows = rows[np.lexsort((catalog.key[rows], -catalog.published[rows]))][:MAX_BATCH]
     return [
         {
+            "article": rack.listings[row]["id"],
             "position": position,
             "popularity": catalog.popularity.item(row),
             "categories": rack.listings[row]["categories"],
-            "card": {field: rack.listings[row][field] for field in _SHOWN},
         }
         for position, row in enumerate(rows.tolist())
     ]
