@@ -12,7 +12,10 @@ Role = Literal["reader", "editor", "admin"]
 
 def list_accounts() -> None:
     """Show each account's role and reader id."""
-    lines = [f"{each['role']:6}  {each['username']}  ({each['reader']})" for each in _call("GET")["items"]]
+    pages = [_call("GET", limit=1000)]
+    while cursor := pages[-1]["next_cursor"]:
+        pages.append(_call("GET", limit=1000, cursor=cursor))
+    lines = [f"{each['role']:6}  {each['username']}  ({each['reader']})" for page in pages for each in page["items"]]
     print("\n".join(lines) or "There are no accounts yet: try `broadsheet accounts invite --role admin`.")
 
 
@@ -39,7 +42,7 @@ def set_role(username: str, role: Role) -> None:
     print(f"{account['username']} now has the role {account['role']}.")
 
 
-def _call(method: str, name: str | None = None, body: object = None) -> Any:
+def _call(method: str, name: str | None = None, body: object = None, **query: object) -> Any:
     from services.cli.client import Client
 
-    return Client().call(method, "/v1/accounts" if name is None else f"/v1/accounts/{segment(name)}", body)
+    return Client().call(method, "/v1/accounts" if name is None else f"/v1/accounts/{segment(name)}", body, **query)

@@ -126,3 +126,15 @@ def test_a_guest_who_signs_in_keeps_what_they_read(server, visitor, publishable)
     assert [each["article"] for each in server.read(f"/v1/readers/{reader}/data")["records"]["events"]] == [
         "as a guest"
     ]
+
+
+def test_accounts_come_in_pages_and_can_be_found_by_name_or_by_reader(server):
+    readers = [session_for(server, name)["account"]["reader"] for name in ("Pa_1", "pa_2", "pax")]
+
+    def names(**query):
+        page = server.read("/v1/accounts", **query)
+        return [each["username"] for each in page["items"]], page["next_cursor"]
+
+    first, cursor = names(q="PA_", limit=1)
+    assert (first, names(q="PA_", cursor=cursor)) == (["Pa_1"], (["pa_2"], None))
+    assert names(readers=readers[1:]) == (["pa_2", "pax"], None)

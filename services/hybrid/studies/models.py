@@ -40,10 +40,6 @@ class Study(Model):
     finished: int
 
 
-class Studies(Model):
-    items: list[Study]
-
-
 class Invitees(Strict):
     readers: list[Id] = Field(min_length=1, max_length=1_000)
 
@@ -61,10 +57,6 @@ class Participation(Model):
     rated: int
     total: int
     """0 until the pool is made."""
-
-
-class Participations(Model):
-    items: list[Participation]
 
 
 class PooledArticle(Model):

@@ -10,12 +10,12 @@ from sqlalchemy import Row, delete, select, update
 from services.common.access import allow, api_router
 from services.common.errors import ConflictError, ForbiddenError, UnavailableError
 from services.common.service import ContextDep, provided
-from services.common.wire import Id
+from services.common.wire import Id, Page
 from services.hybrid.editorial.models import Placement, PlacementIn, Slug
 from services.hybrid.editorial.routes import DeskDep
 from services.hybrid.editorial.store import put_placement
 from services.hybrid.studies import models, participants, pools, report, store
-from services.hybrid.studies.models import Participation, Participations, Study, StudyReport
+from services.hybrid.studies.models import Participation, Study, StudyReport
 from services.hybrid.supply import NewsstandDep, Supply
 from services.hybrid.tables import studies
 from services.hybrid.tastes import readers_now
@@ -49,11 +49,11 @@ async def make_study(
 
 @router.get("/v1/studies")
 @allow("editorial")
-def list_studies(context: ContextDep) -> models.Studies:
+def list_studies(context: ContextDep) -> Page[Study]:
     """Every study, newest first."""
     with context.database.read() as connection:
         rows = connection.execute(select(studies).order_by(studies.c.created_at.desc())).all()
-        return models.Studies(items=[store.described(connection, row) for row in rows])
+        return Page(items=[store.described(connection, row) for row in rows])
 
 
 @router.get("/v1/studies/{study}")
@@ -83,7 +83,7 @@ def delete_study(found: StudyDep, context: ContextDep) -> None:
 
 @router.post("/v1/studies/{study}/participants")
 @allow("editorial")
-def invite_participants(found: StudyDep, body: models.Invitees, context: ContextDep) -> Participations:
+def invite_participants(found: StudyDep, body: models.Invitees, context: ContextDep) -> Page[Participation]:
     """Invite readers by id, so that they need no code. The reply lists all the participants."""
     with context.database.write() as connection:
         participants.invite(connection, found, body.readers)
@@ -92,10 +92,10 @@ def invite_participants(found: StudyDep, body: models.Invitees, context: Context
 
 @router.get("/v1/studies/{study}/participants")
 @allow("editorial")
-def list_participants(found: StudyDep, context: ContextDep) -> Participations:
+def list_participants(found: StudyDep, context: ContextDep) -> Page[Participation]:
     """How far each participant has got."""
     with context.database.read() as connection:
-        return Participations(items=participants.participations(connection, study=found.id))
+        return Page(items=participants.participations(connection, study=found.id))
 
 
 @router.get("/v1/studies/{study}/report")
@@ -128,10 +128,10 @@ async def apply_study(found: StudyDep, body: models.Application, context: Contex
 
 @router.get("/v1/participations")
 @allow("own")
-def list_participations(reader: Id, context: ContextDep) -> Participations:
+def list_participations(reader: Id, context: ContextDep) -> Page[Participation]:
     """The studies that a reader has been invited to or has joined."""
     with context.database.read() as connection:
-        return Participations(items=participants.participations(connection, reader=reader))
+        return Page(items=participants.participations(connection, reader=reader))
 
 
 @router.post("/v1/studies/{study}/join")

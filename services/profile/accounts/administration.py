@@ -1,6 +1,8 @@
 """What an admin does with accounts and invitations."""
 
-from fastapi import Request
+from typing import Annotated
+
+from fastapi import Query, Request
 from sqlalchemy import delete, select
 
 from services.common import clock
@@ -8,7 +10,7 @@ from services.common.access import api_router
 from services.common.errors import NotFoundError
 from services.common.readers import FIRST_ADMIN_PATH
 from services.common.service import ContextDep
-from services.common.wire import Id, Page
+from services.common.wire import PRINTABLE, Id, Page
 from services.profile.accounts import passwords, store
 from services.profile.accounts.models import (
     Account,
@@ -27,11 +29,22 @@ router = api_router("accounts")
 
 
 @router.get("/v1/accounts")
-def list_accounts(context: ContextDep) -> Page[Account]:
-    """Every account, by username."""
+def list_accounts(
+    context: ContextDep,
+    q: Annotated[str, Query(max_length=256, pattern=PRINTABLE, description="The start of a username.")] = "",
+    readers: Annotated[list[Id] | None, Query(max_length=1000, description="Only those of these readers.")] = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    cursor: Annotated[str, Query(max_length=2000, pattern=PRINTABLE)] = "",
+) -> Page[Account]:
+    """Accounts, by username."""
+    name = accounts.c.folded
+    query = select(accounts).where(name > cursor, name.startswith(store.folded(q), autoescape=True)).order_by(name)
+    if readers:
+        query = query.where(accounts.c.reader.in_(readers))
     with context.database.read() as connection:
-        rows = connection.execute(select(accounts).order_by(accounts.c.folded))
-        return Page(items=[store.described(row) for row in rows])
+        rows = connection.execute(query.limit(limit + 1)).all()
+    following = rows[limit - 1].folded if len(rows) > limit else None
+    return Page(items=[store.described(row) for row in rows[:limit]], next_cursor=following)
 
 
 @router.post("/v1/accounts/invitations")

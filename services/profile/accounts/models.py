@@ -18,8 +18,8 @@ def _username(typed: str) -> str:
 
 
 Username = Annotated[str, Field(min_length=1, max_length=100, pattern=PRINTABLE), AfterValidator(_username)]
-NewPassword = Annotated[str, Field(min_length=8, max_length=1_000, examples=["correct horse battery"])]
-Attempt = Annotated[str, Field(max_length=1_000, examples=["correct horse battery"])]
+NewPassword = Annotated[str, Field(min_length=8, max_length=1_000)]
+Attempt = Annotated[str, Field(max_length=1_000)]
 
 
 class Account(Model):
@@ -37,7 +37,7 @@ class Session(Model):
 
 
 class SignIn(Model):
-    username: Annotated[str, Field(max_length=1_000, pattern=PRINTABLE, examples=["ada"])]
+    username: Annotated[str, Field(max_length=1_000, pattern=PRINTABLE)]
     """Letter case does not matter."""
     password: Attempt
     guest_token: GuestToken = None
@@ -45,7 +45,7 @@ class SignIn(Model):
 
 
 class SignUp(Model):
-    username: Username = Field(examples=["ada"])
+    username: Username
     password: NewPassword
     invitation: Id | None = None
     """Its `code`. Needed unless sign-up is open."""
@@ -69,7 +69,7 @@ class AccountPatch(Model):
     password: NewPassword | None = None
 
 
-class Status(Model):
+class AccountsStatus(Model):
     has_admin: bool
     sign_up: Literal["closed", "open"]
 

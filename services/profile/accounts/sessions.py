@@ -14,7 +14,7 @@ from services.common.errors import ForbiddenError, InvalidError, UnauthorizedErr
 from services.common.gate import Gate
 from services.common.service import ContextDep, GateDep, provided
 from services.profile.accounts import passwords, store
-from services.profile.accounts.models import Account, PasswordChange, Role, Session, SignIn, SignUp, Status
+from services.profile.accounts.models import Account, AccountsStatus, PasswordChange, Role, Session, SignIn, SignUp
 from services.profile.credentials import revocations
 from services.profile.privacy.merging import adopt_guest
 from services.profile.settings import ProfileSettings
@@ -33,9 +33,9 @@ SCOPES: dict[Role, tuple[Scope, ...]] = {
 
 @router.get("/v1/accounts/status")
 @public
-async def get_accounts_status(context: ContextDep, settings: SettingsDep) -> Status:
+async def get_accounts_status(context: ContextDep, settings: SettingsDep) -> AccountsStatus:
     """What a sign-in page needs to know."""
-    return Status(has_admin=await context.database.glance(store.has_admin), sign_up=settings.sign_up)
+    return AccountsStatus(has_admin=await context.database.glance(store.has_admin), sign_up=settings.sign_up)
 
 
 @router.post("/v1/accounts")
@@ -69,10 +69,8 @@ async def sign_in(body: SignIn, request: Request, context: ContextDep, gate: Gat
     began = clock.now()
     row = await context.database.glance(lambda connection: store.named(connection, body.username))
     stored, origin = row.password_hash if row else None, gate.origin_of(request, caller_of(request))
-    if (
-        not await throttle.matches(body.password, stored, username=store.folded(body.username), origin=origin)
-        or not row
-    ):
+    is_right = await throttle.matches(body.password, stored, username=store.folded(body.username), origin=origin)
+    if not (row and is_right):
         raise UnauthorizedError("The username or the password is wrong.")
     await adopt_guest(context, gate, body.guest_token, row.reader)
     return _session(gate, store.described(row), began)

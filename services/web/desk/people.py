@@ -14,9 +14,11 @@ _INVITATIONS = "/v1/accounts/invitations"
 
 
 @router.get("")
-async def people(visit: Admin) -> Response:
-    accounts, invitations = await asyncio.gather(visit.api.items("/v1/accounts"), visit.api.items(_INVITATIONS))
-    return visit.page("desk/people.html", accounts=accounts, invitations=invitations, roles=ROLES)
+async def people(visit: Admin, q: str = "", cursor: str | None = None) -> Response:
+    accounts, invitations = await asyncio.gather(
+        visit.api.get("/v1/accounts", q=q, limit=50, cursor=cursor), visit.api.items(_INVITATIONS)
+    )
+    return visit.page("desk/people.html", accounts=accounts, invitations=invitations, roles=ROLES, q=q)
 
 
 @router.post("/invite")

@@ -1,6 +1,7 @@
 """Running a study: making it, inviting people, and its report."""
 
 import asyncio
+from codecs import BOM_UTF8
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
@@ -8,9 +9,11 @@ from fastapi import APIRouter, Form, Response
 from services.common.urls import segment
 from services.web.api import link, optional
 from services.web.desk.people import invitation_links
-from services.web.visit import Admin, Editor, download
+from services.web.visit import Admin, Editor, Visit, download
 
 router = APIRouter(prefix="/desk/studies")
+
+_IN_ONE_ADDRESS = 100
 
 
 @router.get("")
@@ -27,12 +30,11 @@ async def make_study(visit: Editor) -> Response:
 @router.get("/{study}")
 async def study_page(visit: Editor, study: str) -> Response:
     path = _path(study)
-    found, report, participants, placements, accounts = await asyncio.gather(
+    found, report, participants, placements = await asyncio.gather(
         visit.api.get(path),
         visit.api.get(f"{path}/report"),
         visit.api.items(f"{path}/participants"),
         visit.api.items("/v1/placements"),
-        optional(visit.api.items("/v1/accounts"), []),
     )
     return visit.page(
         "desk/study.html",
@@ -40,7 +42,7 @@ async def study_page(visit: Editor, study: str) -> Response:
         report=report,
         participants=participants,
         placements=[each["name"] for each in placements],
-        usernames={account["reader"]: account["username"] for account in accounts},
+        usernames=await optional(_usernames(visit, [each["reader"] for each in participants]), {}),
         address=visit.absolute(_participants_page(study, found["invitation"])),
     )
 
@@ -71,13 +73,22 @@ async def apply_best_alpha(visit: Editor, study: str) -> Response:
 
 @router.get("/{study}/rows.csv")
 async def export_rows(visit: Editor, study: str) -> Response:
-    return download(await visit.api.send("GET", f"{_path(study)}/rows.csv"), "study-rows.csv", "text/csv")
+    rows = await visit.api.send("GET", f"{_path(study)}/rows.csv")
+    # Without the mark, Excel takes UTF-8 for the local code page.
+    return download(BOM_UTF8 + rows, "study-rows.csv", "text/csv")
 
 
 @router.post("/{study}/remove")
 async def remove_study(visit: Editor, study: str) -> Response:
     await visit.api.call("DELETE", _path(study))
     return visit.go("/desk/studies", "The study and its ratings are deleted.")
+
+
+async def _usernames(visit: Visit, readers: list[str]) -> dict[str, str]:
+    """Only an admin may see them."""
+    batches = (readers[start : start + _IN_ONE_ADDRESS] for start in range(0, len(readers), _IN_ONE_ADDRESS))
+    found = [await visit.api.items("/v1/accounts", readers=batch) for batch in batches]
+    return {account["reader"]: account["username"] for accounts in found for account in accounts}
 
 
 def _path(study: str) -> str:

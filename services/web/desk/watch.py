@@ -15,7 +15,7 @@ router = APIRouter()
 async def trending(visit: Editor, window: str = "24h", category: str = "") -> Response:
     trends, feeds, sources = await asyncio.gather(
         visit.api.get("/v1/trending", window=window, category=category, limit=20),
-        optional(visit.api.items("/v1/feeds"), []),
+        optional(visit.api.items("/v1/feeds", status=("failing", "gone")), []),
         optional(visit.api.items("/v1/sources"), []),
     )
     return visit.page(
@@ -29,7 +29,7 @@ async def preview(
 ) -> Response:
     """Nothing here is reported as shown or read, so a preview leaves no trace on anyone's profile."""
     placements, accounts = await asyncio.gather(
-        visit.api.items("/v1/placements"), optional(visit.api.items("/v1/accounts"), [])
+        visit.api.items("/v1/placements"), optional(visit.api.items("/v1/accounts", q=reader.strip()), [])
     )
     by_name = {account["username"].casefold(): account["reader"] for account in accounts}
     asked = {"placement": placement, "strategy": strategy, "alpha": alpha}
