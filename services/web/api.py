@@ -1,5 +1,6 @@
 """Calls to the public API, each with one credential."""
 
+import asyncio
 from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,7 @@ Json = dict[str, Any]
 
 # A write that waits may be polling a slow feed.
 _READ, _WRITE = (aiohttp.ClientTimeout(total=seconds, sock_connect=2) for seconds in (20, 150))
+_PATIENCE_WITH_EXTRAS = 5
 
 
 class RefusedError(BroadsheetError):
@@ -75,8 +77,8 @@ def link(path: str, /, **query: object) -> str:
 
 
 async def optional(call: Awaitable[Any], default: Any) -> Any:
-    """For the parts of a page that it can do without."""
+    """For the parts of a page that it can do without, and will not wait long for."""
     try:
-        return await call
-    except BroadsheetError:
+        return await asyncio.wait_for(call, _PATIENCE_WITH_EXTRAS)
+    except (BroadsheetError, TimeoutError):
         return default

@@ -10,12 +10,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from services.common.settings import Settings, load
 from services.web.desk import categories, feeds, keys, people, placements, rules, sources, studies, watch
 from services.web.errors import reply_with_pages
-from services.web.pages import account, archive, entrance, interests, news, reactions, study
+from services.web.pages import account, archive, article, entrance, interests, news, reactions, study
 from services.web.settings import WebSettings
 from services.web.site import SampleReader, Site
 from services.web.templating import STATIC
 
-PAGES = (news, archive, reactions, interests, study, entrance, account)
+PAGES = (news, article, archive, reactions, interests, study, entrance, account)
 DESK = (watch, feeds, sources, categories, rules, placements, studies, people, keys)
 TYPEFACES: list[str | tuple[str, str]] = [("fontpkg_newsreader", "files"), ("fontpkg_libre_franklin", "files")]
 MAX_UPLOAD_BYTES = 8 * 2**20

@@ -5,15 +5,16 @@ import hashlib
 import hmac
 import re
 import secrets
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
+from textwrap import shorten
 from typing import Annotated, Any
 
 from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 from starlette.datastructures import FormData
 
-from services.common.errors import ForbiddenError, UnauthorizedError
+from services.common.errors import ForbiddenError, UnauthorizedError, UnavailableError
 from services.web import cookies
 from services.web.api import Json, RefusedError, optional
 from services.web.site import Site
@@ -33,6 +34,10 @@ class Account:
     def is_at_least(self, role: str) -> bool:
         """For choosing what to offer. The API decides what is allowed."""
         return ROLES.index(self.role) >= ROLES.index(role)
+
+
+# Has a token, but the profile service cannot say whose. The other services check it themselves, so the news goes on.
+UNCONFIRMED = Account("")
 
 
 class Visit:
@@ -61,8 +66,9 @@ class Visit:
         if self.request.method == "POST":
             self.form = await self.request.form()
         if self._token:
-            sections = optional(self.api.items("/v1/categories"), [])
-            self.account, self.sections = await asyncio.gather(self._identify(), sections)
+            self.account, self.sections = await asyncio.gather(
+                optional(self._identify(), UNCONFIRMED), optional(self.api.items("/v1/categories"), [])
+            )
         if self.request.method == "POST" and not hmac.compare_digest(self.text("csrf").encode(), self.csrf.encode()):
             raise ForbiddenError("This form has expired, or cookies are off. Reload the page and try again.")
 
@@ -77,6 +83,13 @@ class Visit:
                 return None
             raise
         return Account(account["username"], account["role"])
+
+    async def from_profile(self, call: Coroutine[Any, Any, Any], default: Any) -> Any:
+        """An optional call to the profile service, which is not waited for twice in one visit."""
+        if self.account is UNCONFIRMED:
+            call.close()
+            return default
+        return await optional(call, default)
 
     def text(self, name: str) -> str:
         value = self.form.get(name)
@@ -117,7 +130,9 @@ class Visit:
         path = path if _OWN_PATH.fullmatch(path) else "/"
         response = JSONResponse({"go": path}) if self.is_scripted else RedirectResponse(path, 303)
         if notice:
-            cookies.write(self.request, response, "notice", notice[:_LONGEST_NOTICE], seconds=60)
+            cookies.write(
+                self.request, response, "notice", shorten(notice, _LONGEST_NOTICE, placeholder="…"), seconds=60
+            )
         return response
 
     def back(self, notice: str = "") -> Response:
@@ -132,6 +147,8 @@ def _needing(role: str | None) -> Callable[[Request], Awaitable[Visit]]:
         if role and not visit.account:
             raise UnauthorizedError("Sign in to go on.")
         if role and visit.account and not visit.account.is_at_least(role):
+            if visit.account is UNCONFIRMED:
+                raise UnavailableError("The desk is closed until the profile service answers. Try again in a moment.")
             raise ForbiddenError(f"This page is for {role}s. An admin can change your role.")
         return visit
 

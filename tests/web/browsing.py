@@ -15,12 +15,13 @@ expect.set_options(timeout=30_000)
 
 
 def signed_in(new_page, server, role="reader", **options):
-    """A page of a new account, whose `reader` and `username` it carries."""
+    """A page of a new account, whose `reader` and `username` it carries. It says yes when asked to confirm."""
     session = session_for(server, f"{role}{next(_NUMBERS)}", role)
     page = new_page(base_url=server.url, **options)
     page.context.add_cookies(
         [{"name": f"broadsheet_session_{server.port}", "value": session["token"], "url": server.url}]
     )
+    page.on("dialog", lambda dialog: dialog.accept())
     page.reader, page.username = session["account"]["reader"], session["account"]["username"]
     return page
 
@@ -57,10 +58,9 @@ def cells(scope, table):
 
 def rate(page, rating_of):
     """Answers every question on the page by its headline, and returns the answers."""
-    given = {}
-    for place, title in enumerate(page.locator(".question legend").all_inner_texts()):
-        given[title] = rating_of(title)
-        page.locator(".question").nth(place).locator("input").nth(given[title]).dispatch_event("click")
+    given = {title: rating_of(title) for title in page.locator(".question legend").all_inner_texts()}
+    click = "(questions, given) => questions.forEach((each, n) => each.querySelectorAll('input')[given[n]].click())"
+    page.locator(".question").evaluate_all(click, list(given.values()))
     expect(page.locator(".tally")).to_contain_text(f"{len(given)} of {len(given)} rated")
     return given
 

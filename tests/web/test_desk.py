@@ -25,9 +25,7 @@ def news(server):
 
 @pytest.fixture
 def page(server, new_page):
-    page = signed_in(new_page, server, "editor")
-    page.on("dialog", lambda dialog: dialog.accept())
-    return page
+    return signed_in(new_page, server, "editor")
 
 
 def row(page, text):
@@ -60,9 +58,25 @@ def test_a_failing_feed_says_why_and_recovers_when_polled(server, page):
     expect(page.get_by_text("No feeds yet")).to_be_visible()
 
 
+def test_a_long_list_of_feeds_comes_in_pages_and_can_be_searched(server, page, tmp_path):
+    with Publisher() as site:
+        outlines = "".join(f'<outline text="Feed {n:02}" xmlUrl="{site.url}/{n}"/>' for n in range(52))
+        (tmp_path / "many.opml").write_text(f'<opml><body>{outlines}<outline xmlUrl="ftp://x"/></body></opml>')
+        page.goto("/desk/feeds")
+        page.get_by_label("OPML file").set_input_files(tmp_path / "many.opml")
+        submit(page, "Import")
+        expect(page.locator(".notice")).to_contain_text("1 was left out: 'ftp://x' is not")
+        assert len(cells(page, "Feeds and their health")) == 50
+        follow(page, "More feeds")
+        assert len(cells(page, "Feeds and their health")) == 2
+        page.goto("/desk/feeds?q=FEED+07")
+        assert [row[0].partition("\n")[0] for row in cells(page, "Feeds and their health")] == ["Feed 07"]
+        for feed in server.read("/v1/feeds")["items"]:
+            server.delete(f"/v1/feeds/{feed['id']}")
+
+
 def test_a_social_source_is_added_paused_and_removed_and_its_token_never_shown(server, page):
     page.goto("/desk/sources")
-    page.get_by_text("Mastodon: a server’s trending links").click()
     with Publisher() as site:
         site.serve("/api/v1/timelines/public", b"[]")
         page.get_by_text("Mastodon: a server’s timeline").click()
@@ -175,14 +189,15 @@ def test_a_preview_is_the_readers_list_and_leaves_no_trace(server, page):
 
 def test_a_key_is_shown_once_and_can_be_revoked(server, new_page, page):
     assert page.goto("/desk/keys").status == 403
-    admin = signed_in(new_page, server, "admin")
-    admin.on("dialog", lambda dialog: dialog.accept())
+    admin = signed_in(new_page, server, "admin", permissions=["clipboard-read", "clipboard-write"])
     admin.goto("/desk/keys")
     form = admin.get_by_role("region", name="A server key")
     form.get_by_label("Name").fill("CMS")
     form.get_by_label("(read)").check()
     press(form, "Make a server key")
-    with Api(server.url, admin.locator(".secrets code").inner_text()) as cms:
+    press(admin, "Copy it")
+    expect(admin.locator(".toast")).to_have_text("Copied.")
+    with Api(server.url, admin.evaluate("navigator.clipboard.readText()")) as cms:
         assert (cms.get("/v1/articles").status_code, cms.get("/v1/feeds").status_code) == (200, 403)
         follow(admin, "Done")
         assert cms.key not in admin.content()

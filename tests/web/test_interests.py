@@ -62,7 +62,6 @@ def test_the_chart_stays_as_it_was_drawn(demo, page):
     submit(page, "Save the chart")
     assert profile(demo, page) == pytest.approx({"Entertainment": 70, "Sports": 30})
 
-    page.on("dialog", lambda dialog: dialog.accept())
     submit(page, "Forget my interests")
     assert profile(demo, page) == {}
 
@@ -104,4 +103,4 @@ def test_export_and_then_delete_my_data(demo, page):
     submit(page, "Delete everything")
     expect(page.get_by_text("Your account and all your data are deleted.")).to_be_visible()
     assert demo.get(f"/v1/readers/{page.reader}/profile").status_code == 404
-    assert page.username not in [each["username"] for each in demo.read("/v1/accounts")["items"]]
+    assert demo.read("/v1/accounts", readers=page.reader)["items"] == []

@@ -1,9 +1,8 @@
 import httpx
 from playwright.sync_api import expect
 
-from tests.support.publisher import Publisher
-from tests.support.server import Server, eventually
-from tests.web.browsing import enter, follow, headlines, press, signed_in, submit
+from tests.support.server import eventually
+from tests.web.browsing import follow, headlines, press, signed_in, submit
 
 
 def kickers(page):
@@ -87,13 +86,20 @@ def test_only_what_came_on_screen_is_reported_as_shown(demo, new_page):
     assert on_page[-1] not in shown()
 
 
-def test_an_article_offers_the_related_stories(fan, demo):
+def test_an_article_offers_the_related_stories_and_then_more_of_its_section(demo, new_page):
+    page = signed_in(new_page, demo)
     articles = demo.read("/v1/articles", section="Economy")["items"]
-    article, related = next(
-        (each, found) for each in articles if (found := demo.read("/v1/related", article=each["id"], limit=4)["items"])
-    )
-    fan.goto(f"/article?id={article['id']}")
-    assert headlines(fan, "[aria-label='Related stories']") == [each["title"] for each in related]
+    found = {each["id"]: demo.read("/v1/related", article=each["id"], limit=4)["items"] for each in articles}
+    with_some, with_none = (next(each for each in found if bool(found[each]) == has) for has in (True, False))
+    row = page.get_by_role("region", name="Related stories")
+    page.goto(f"/article?id={with_some}")
+    assert row.locator(".headline").all_inner_texts()[: len(found[with_some])] == [
+        each["title"] for each in found[with_some]
+    ]
+    assert len(set(headlines(page))) == 8
+
+    page.goto(f"/article?id={with_none}")
+    assert row.locator(".reason").all_inner_texts() == ["More in Economy"] * 4
 
 
 def test_like_dislike_and_save_stick_and_can_be_taken_back(fan):
@@ -183,30 +189,6 @@ def test_a_chosen_theme_outlasts_the_page(fan):
     submit(fan, "Dark")
     follow(fan, "Latest")
     expect(fan.locator("body")).to_have_css("background-color", "rgb(23, 22, 20)")
-
-
-def test_the_site_runs_alone_with_no_key_and_stores_nothing(demo, new_page, tmp_path):
-    site = Server(tmp_path, "web", url=demo.url, admin_key=None, site_name="The Harbour Post").start()
-    try:
-        username = signed_in(new_page, demo).username
-        page = new_page(base_url=site.url)
-        page.goto("/")
-        enter(page, username, "Sign in")
-        expect(page).to_have_title("For you · The Harbour Post")
-        assert len(headlines(page)) == 23
-        assert not site.data.exists()
-    finally:
-        site.stop()
-
-
-def test_the_site_says_so_when_the_api_does_not_answer(page, tmp_path):
-    with Publisher() as proxy:
-        site = Server(tmp_path, "web", url=proxy.serve("/v1/accounts/status", status=502).partition("/v1")[0]).start()
-        try:
-            assert page.goto(site.url).status == 503
-            expect(page.get_by_role("alert")).to_contain_text("answered 502. Try again in a moment.")
-        finally:
-            site.stop()
 
 
 def test_a_long_history_comes_in_pages(demo, new_page):

@@ -2,6 +2,7 @@ import csv
 import json
 import random
 from collections import Counter
+from html import unescape
 from statistics import fmean
 
 import pytest
@@ -41,7 +42,7 @@ def publish(server):
 
     yield post
     for article in posted:
-        server.write(f"/v1/articles/{article}", method="DELETE")
+        server.delete(f"/v1/articles/{article}", params={"wait": article == posted[-1]})
 
 
 def test_the_papers_examples_come_out_in_the_browser(server, new_page, publish):
@@ -72,6 +73,39 @@ def test_the_papers_examples_come_out_in_the_browser(server, new_page, publish):
     assert cells(page, "MAWP by α")[0][:2] == ["0.0", "42.50"]
     by_rank = [float(row[2]) for row in cells(page, "MAWP by rank")]
     assert by_rank == pytest.approx([fmean([0, 50, 50, 62.5, 50][:rank]) for rank in range(1, 6)], abs=0.006)
+
+
+def test_a_withdrawn_article_leaves_every_page(server, new_page, publish):
+    gone, *kept = TITLES[:3]
+    article, other, _ = publish({title: {"Arts": 1 - n / 10} for n, title in enumerate((gone, *kept))})
+    server.add_posts({"id": "talk", "links": [f"https://news.example/{article}"]})
+    page = signed_in(new_page, server, "editor")
+    study = server.write("/v1/studies", {"name": "Two", "depth": 2})["id"]
+    server.set_profile(page.reader, {"Arts": 1})
+    server.write(f"/v1/studies/{study}/participants", {"readers": [page.reader]})
+    server.write(f"/v1/studies/{study}/pool", reader=page.reader)
+
+    def showing(paths):
+        return [
+            path for path in paths.split() if gone in unescape(page.request.get(path, fail_on_status_code=True).text())
+        ]
+
+    lists = f"/ /section?name=Arts /talked-about /latest /blend /article?id={other} /desk/preview"
+    assert showing(lists) == lists.split()
+    events = [{"id": kind, "type": kind, "article": article, "reader": page.reader} for kind in ("read", "bookmark")]
+    server.write("/v1/events", {"events": events})
+    others = (
+        f"/saved /history /interests /rate /feeds /search?source=news.example /studies/{study} "
+        f"/desk /desk/categories /desk/rules /desk/studies/{study}/rows.csv"
+    )
+    assert showing(others) == others.split()
+
+    server.write(f"/v1/articles/{article}", method="DELETE")
+    assert showing(f"{lists} {others}") == []
+    # The reader has read it, which alone would keep it from their own lists.
+    page = signed_in(new_page, server, "editor")
+    assert showing(lists) == []
+    assert page.request.get(f"/article?id={article}").status == 404
 
 
 def awp(ratings):
@@ -134,6 +168,9 @@ def test_a_whole_study(server, new_page, publish):
     rated = [take_part(new_page(), name, link, categories, popularity) for name, link in links]
 
     follow(desk, "Done")
+    assert desk.get_by_role("region", name="Participants").locator("li").all_inner_texts() == [
+        f"{name}\nfinished" for name in ("ann", "bo", "cy")
+    ]
     awps = {alpha: [awp(each[alpha]) for each in rated] for alpha in ALPHAS}
     mawp = {alpha: fmean(its) for alpha, its in awps.items()}
     assert {float(row[0]): float(row[1]) for row in cells(desk, "MAWP by α")} == pytest.approx(mawp, abs=0.006)

@@ -2,6 +2,7 @@
 
 import orjson
 from fastapi import APIRouter, Response
+from pydantic import NonNegativeInt
 from starlette.datastructures import UploadFile
 
 from services.common.errors import InvalidError
@@ -13,6 +14,7 @@ from services.web.visit import Editor, download
 router = APIRouter(prefix="/desk")
 
 _WORST_FIRST = ("failing", "gone", "new", "ok")
+_PAGE = 50
 
 
 @router.get("/start")
@@ -21,9 +23,14 @@ async def first_list(visit: Editor) -> Response:
 
 
 @router.get("/feeds")
-async def feeds(visit: Editor) -> Response:
-    every = sorted(await visit.api.items("/v1/feeds"), key=lambda feed: _WORST_FIRST.index(feed["status"]))
-    return visit.page("desk/feeds.html", feeds=every)
+async def feeds(visit: Editor, q: str = "", cursor: NonNegativeInt = 0) -> Response:
+    every, words, end = await visit.api.items("/v1/feeds"), q.strip().casefold(), cursor + _PAGE
+    found = [
+        feed for feed in every if any(words in (feed[each] or "").casefold() for each in ("title", "url", "folder"))
+    ]
+    found.sort(key=lambda feed: _WORST_FIRST.index(feed["status"]))
+    page = {"items": found[cursor:end], "next_cursor": end if end < len(found) else None}
+    return visit.page("desk/feeds.html", feeds=page, found=len(found), subscribed=len(every), q=q)
 
 
 @router.post("/feeds")
@@ -82,6 +89,10 @@ def _outcome(feed: Json) -> str:
 
 
 def _subscribed(result: Json) -> str:
-    known = [f"{counted(result['known'], 'was', 'were')} there already."] if result["known"] else []
     added = f"Added {counted(result['added'], 'feed')}; articles arrive over the next minutes."
-    return " ".join([added, *known, *result["problems"]])
+    said = [added if result["added"] else "No feed was added."]
+    if result["known"]:
+        said.append(f"{counted(result['known'], 'was', 'were')} there already.")
+    if problems := result["problems"]:
+        said += [f"{counted(len(problems), 'was', 'were')} left out:", *problems]
+    return " ".join(said)

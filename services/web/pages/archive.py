@@ -1,40 +1,15 @@
-"""The pages that are not ranked: an article, search, feeds, and what the reader saved or read."""
+"""The pages that are not ranked: search, feeds, and what the reader saved or read."""
 
-import asyncio
-from typing import Annotated, Literal
+from typing import Literal
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
 
 from services.common.errors import NotFoundError
-from services.common.urls import segment
-from services.web.api import optional
-from services.web.pages.news import NO_LIST, PAGE, ranked
-from services.web.pages.reactions import marks_on, report
+from services.web.pages.news import PAGE
+from services.web.pages.reactions import marks_on
 from services.web.visit import Reader, Visit
 
 router = APIRouter()
-
-_ROW = 4
-
-
-@router.get("/article")
-async def article(
-    visit: Reader,
-    article_id: Annotated[str, Query(alias="id", min_length=1)],
-    list_id: Annotated[str | None, Query(alias="list")] = None,
-) -> Response:
-    found, related, onward = await asyncio.gather(
-        visit.api.get(f"/v1/articles/{segment(article_id)}"),
-        optional(visit.api.items("/v1/related", article=article_id, limit=_ROW), []),
-        optional(ranked(visit, placement="for-you", article=article_id, limit=2 * _ROW), NO_LIST),
-    )
-    # A browser that fetches a page ahead of time has not read it.
-    if "sec-purpose" not in visit.request.headers:
-        await optional(report(visit, "read", [found["id"]], list_id=list_id), None)
-    shown = {item["story"] for item in related}
-    onward = onward | {"items": [item for item in onward["items"] if item["story"] not in shown][:_ROW]}
-    marks = await marks_on(visit, [found, *related, *onward["items"]])
-    return visit.page("article.html", article=found, related=related, onward=onward, marks=marks, list_id=list_id)
 
 
 @router.get("/search")

@@ -43,7 +43,8 @@ async def join(visit: Anyone) -> Response:
 @router.post("/sign-out")
 async def sign_out(visit: Anyone) -> Response:
     if visit.account and not visit.account.is_sample:
-        await visit.api.call("DELETE", "/v1/sessions/current")
+        # The cookie goes even if the token cannot be ended just now.
+        await visit.from_profile(visit.api.call("DELETE", "/v1/sessions/current"), None)
     return signed_out(visit, visit.go("/sign-in"))
 
 

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query, Response
 
 from services.common.urls import segment
 from services.web.api import Json, optional
+from services.web.pages.interests import profile_of
 from services.web.pages.reactions import marks_on
 from services.web.visit import Reader, Visit
 
@@ -17,7 +18,7 @@ PAGE = 24
 FRONT_PAGE = 1 + 6 + 8 + 8
 RAIL = 5
 BLEND = 12
-DEFAULT_ALPHA = 0.3
+PAPERS_ALPHA = 0.3
 NO_LIST: Json = {"id": None, "items": []}
 
 
@@ -31,14 +32,14 @@ async def front_page(visit: Reader, cursor: str | None = None) -> Response:
         ranked(visit, placement="for-you", limit=PAGE if cursor else FRONT_PAGE, cursor=cursor),
         optional(ranked(visit, placement="most-talked-about", limit=RAIL), NO_LIST),
         optional(ranked(visit, placement="latest", limit=FRONT_PAGE + RAIL), NO_LIST),
-        optional(visit.api.get("/v1/readers/me/profile"), {"categories": {}}),
+        visit.from_profile(profile_of(visit), None),
     )
     on_page = {item["story"] for item in stories["items"]}
     # Pictures make the columns beside the rail longer.
     room = RAIL + sum(bool(item["image"]) for item in stories["items"][:7])
     latest = latest | {"items": [item for item in latest["items"] if item["story"] not in on_page][:room]}
     talk = talk | {"items": [item for item in talk["items"] if item["popularity"] > 0]}
-    is_new = not profile["categories"] and not stories["fallback"]
+    is_new = profile and not profile["categories"]
     return await _broadsheet(visit, "front.html", stories, cursor, talk=talk, latest=latest, is_new=is_new)
 
 
@@ -66,7 +67,7 @@ async def latest(visit: Reader, cursor: str | None = None) -> Response:
 
 
 @router.get("/blend")
-async def blend(visit: Reader, alpha: Annotated[float, Query(ge=0, le=1)] = DEFAULT_ALPHA) -> Response:
+async def blend(visit: Reader, alpha: Annotated[float, Query(ge=0, le=1)] = PAPERS_ALPHA) -> Response:
     stories = await ranked(visit, strategy="hybrid", alpha=alpha, limit=BLEND)
     return visit.page("blend.html", stories=stories, marks=await marks_on(visit, stories["items"]), alpha=alpha)
 

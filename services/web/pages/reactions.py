@@ -6,7 +6,7 @@ from typing import Literal
 
 from fastapi import APIRouter, Response
 
-from services.web.api import Json, optional
+from services.web.api import Json
 from services.web.visit import Reader, Visit
 
 router = APIRouter()
@@ -17,7 +17,7 @@ Stance = Literal["follows", "mutes"]
 async def marks_on(visit: Visit, items: Sequence[Json]) -> dict[str, list[str]]:
     """By article, the reader's actions that still stand."""
     asked = {"articles": [item["id"] for item in items]}
-    found = await optional(visit.api.post("/v1/readers/me/marks", asked), {"marks": {}})
+    found = await visit.from_profile(visit.api.post("/v1/readers/me/marks", asked), {"marks": {}})
     return dict(found["marks"])
 
 

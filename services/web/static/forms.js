@@ -19,6 +19,8 @@ function follow({ go, page }) {
   if (page) {
     document.querySelector("main").replaceWith(page.querySelector("main"));
     document.querySelector("main").focus();
+    scrollTo(0, 0);
+    offerToCopy();
   } else if (go === location.pathname + location.search) {
     // A notice is at the top of the page, but a reader among the stories would rather keep their place.
     if (!document.querySelector(".story")) scrollTo(0, 0);
@@ -26,6 +28,15 @@ function follow({ go, page }) {
   } else {
     location.assign(go);
   }
+}
+
+// Browsers lend the clipboard only under HTTPS and on the same machine.
+function offerToCopy() {
+  const button = document.querySelector("[data-copy]");
+  if (!button || !navigator.clipboard) return;
+  const secrets = [...document.querySelectorAll(".secrets code")].map((code) => code.textContent).join("\n");
+  button.hidden = false;
+  button.onclick = () => navigator.clipboard.writeText(secrets).then(() => toast("Copied."), (error) => toast(error.message));
 }
 
 function toast(message) {
@@ -94,23 +105,4 @@ ratings?.addEventListener("change", ({ target }) => {
 });
 if (ratings?.querySelector(":checked")) {
   ratings.querySelector(".question:not(:has(:checked))")?.scrollIntoView({ block: "center" });
-}
-
-// The profile's bars are sliders, and their labels are shares of the whole.
-const bars = [...document.querySelectorAll("[data-shares] [type=range]")];
-function drawBars() {
-  const total = bars.reduce((sum, bar) => sum + bar.valueAsNumber, 0) || 1;
-  for (const bar of bars) {
-    bar.style.setProperty("--filled", `${(100 * bar.value) / bar.max}%`);
-    bar.nextElementSibling.value = bar.ariaValueText = `${Math.round((100 * bar.value) / total)}%`;
-  }
-}
-for (const bar of bars) bar.addEventListener("input", drawBars);
-drawBars();
-
-// A phone shows these headings beside each cell. Without them, the table scrolls sideways.
-for (const table of document.querySelectorAll(".table:not(.compact)")) {
-  const headings = [...table.querySelectorAll("thead th")].map((th) => (th.querySelector(".unseen") ? "" : th.textContent));
-  for (const cell of table.querySelectorAll("td")) cell.dataset.heading = cell.innerHTML.trim() && headings[cell.cellIndex];
-  table.classList.add("wrapping");
 }
