@@ -167,7 +167,7 @@ def test_each_refusal_says_what_to_do(server, articles):
 
 def test_a_withdrawn_article_leaves_the_study_and_only_its_ratings_stay(server, articles):
     names = [f"brief-{n}" for n in range(5)]
-    server.add_articles(*(article(name, categories={"Crime": 1 - n / 10}) for n, name in enumerate(names)))
+    server.add_articles(*(article(name, 1 + n, categories={"Crime": 1 - n / 10}) for n, name in enumerate(names)))
     server.write("/v1/studies", {"name": "Brief", "id": "brief", "articles": names, "depth": 3})
     server.write("/v1/studies/brief/participants", {"readers": ["early", "late"]})
 
