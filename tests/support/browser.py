@@ -7,7 +7,8 @@ from contextlib import ExitStack, contextmanager
 import pytest
 from playwright.sync_api import sync_playwright
 
-_NAMES = ("chromium", "chromium-browser", "google-chrome")
+# The shell opens a page for a fifth of the work, since it draws no window around it.
+_NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 _OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",
