@@ -89,6 +89,7 @@ def p_value(value: float | None) -> str:
 
 TEMPLATES = Environment(
     loader=PackageLoader("services.web"),
+    auto_reload=False,
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,

@@ -5,6 +5,7 @@ from codecs import BOM_UTF8
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
+from more_itertools import chunked
 
 from services.common.urls import segment
 from services.web.api import link, optional
@@ -86,8 +87,7 @@ async def remove_study(visit: Editor, study: str) -> Response:
 
 async def _usernames(visit: Visit, readers: list[str]) -> dict[str, str]:
     """Only an admin may see them."""
-    batches = (readers[start : start + _IN_ONE_ADDRESS] for start in range(0, len(readers), _IN_ONE_ADDRESS))
-    found = [await visit.api.items("/v1/accounts", readers=batch) for batch in batches]
+    found = [await visit.api.items("/v1/accounts", readers=batch) for batch in chunked(readers, _IN_ONE_ADDRESS)]
     return {account["reader"]: account["username"] for accounts in found for account in accounts}
 
 
