@@ -22,8 +22,6 @@ SETTINGS = {"cors_origins": ORIGIN}
 BOXES = ["related", "most-talked-about", "for-you"]
 KEEP_LISTS = "lists = {}; addEventListener('broadsheet-load', ({detail}) => { lists[detail.placement] = detail })"
 
-expect.set_options(timeout=30_000)
-
 
 def sample(name):
     return [json.loads(line) for line in files("services.cli").joinpath("sample", name).read_text().splitlines()]

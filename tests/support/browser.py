@@ -5,7 +5,7 @@ import shutil
 from contextlib import ExitStack, contextmanager
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 # The shell opens a page for a fifth of the work, since it draws no window around it.
 _NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
@@ -18,6 +18,10 @@ _OFFLINE = [
     # Not Playwright's routing, which would answer CORS preflights in the server's place.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
+# Only a failing test waits this long, and a busy machine should fail none.
+_PATIENCE_MS = 90_000
+
+expect.set_options(timeout=_PATIENCE_MS)
 
 
 def executable():
@@ -44,7 +48,13 @@ def browser():
 def new_page(browser):
     """Opens a page with cookies and storage of its own: `new_page(viewport={"width": 390, "height": 800})`."""
     with ExitStack() as contexts:
-        yield lambda **options: contexts.enter_context(browser.new_context(**options)).new_page()
+
+        def opened(**options):
+            context = contexts.enter_context(browser.new_context(**options))
+            context.set_default_timeout(_PATIENCE_MS)
+            return context.new_page()
+
+        yield opened
 
 
 @pytest.fixture

@@ -10,9 +10,6 @@ from tests.support.callers import PASSWORD, session_for
 PHONE = {"width": 360, "height": 740}
 _NUMBERS = count()
 
-# Only a failing test waits this long, and a busy machine should fail none.
-expect.set_options(timeout=30_000)
-
 
 def signed_in(new_page, server, role="reader", **options):
     """A page of a new account, whose `reader` and `username` it carries. It says yes when asked to confirm."""

@@ -42,9 +42,11 @@ def test_a_failing_feed_says_why_and_recovers_when_polled(server, page):
         submit(page, "Add")
         expect(row(page, "Failing")).to_contain_text("500")
         assert barriers(page) == []
+        assert "1 feed is failing" in page.request.get("/desk").text()
         site.serve("/feed", rss(item("Lighthouse repainted", f"{site.url}/light", pubDate="1 Jan 2020 10:00 GMT")))
         submit(page, "Poll now")
     expect(row(page, "The Harbour Post")).to_contain_text("Healthy")
+    assert "failing" not in page.request.get("/desk").text()
 
     follow(page, "The Harbour Post")
     assert barriers(page) == []

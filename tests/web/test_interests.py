@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from itertools import groupby
 
 import pytest
 from playwright.sync_api import expect
@@ -34,7 +35,8 @@ def test_the_papers_profile_hides_its_labels_and_can_be_resumed(demo, page):
     page.goto("/rate")
     titles = page.locator(".question legend").all_inner_texts()
     assert Counter(Counter(category[title] for title in titles).values()) == {5: 15}
-    assert len({category[title] for title in titles[:5]}) > 1
+    # Unshuffled, there would be one run of each category.
+    assert len(list(groupby(titles, category.get))) > 15
     assert "Life Style" not in page.content()
 
     # A first answer of 0 makes no profile yet, but must be kept.

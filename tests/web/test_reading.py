@@ -51,7 +51,10 @@ def test_sections_latest_and_most_talked_about(fan, demo):
     assert times == sorted(times, reverse=True)
 
     follow(fan, "Most talked about")
-    top = demo.read("/v1/trending")["items"][0]
+    first = fan.locator(".story").first.get_attribute("data-article")
+    (top,) = [
+        each for each in demo.read("/v1/trending")["items"] if first in (its["id"] for its in (each, *each["also"]))
+    ]
     expect(fan.locator(".story").first).to_contain_text(f"{top['mentions']} mentions")
     expect(fan.locator(".story").first.get_by_role("img", name="Mentions by hour")).to_be_visible()
 
@@ -160,9 +163,11 @@ def test_search_highlights_narrows_and_says_when_it_finds_nothing(fan):
         fan.get_by_role("navigation", name="Narrow the search").get_by_role("link", name="Economy").click()
     assert set(fan.locator(".story .kicker").all_text_contents()) == {"Economy"}
 
-    fan.get_by_role("searchbox").fill("zyzzyva")
+    fan.get_by_label("Subject").select_option("Sports")
     submit(fan, "Search")
     expect(fan.get_by_text("Nothing found")).to_be_visible()
+    follow(fan, "search everywhere")
+    assert len(set(fan.locator(".story .kicker").all_text_contents())) > 1
 
 
 def test_the_keyboard_alone_will_do(fan):

@@ -47,8 +47,10 @@ async def add_starter_feeds(visit: Editor) -> Response:
 @router.post("/feeds/opml")
 async def import_opml(visit: Editor) -> Response:
     upload = visit.form.get("opml")
-    if not isinstance(upload, UploadFile) or not upload.size:
+    if not isinstance(upload, UploadFile) or not upload.filename:
         raise InvalidError("Choose an OPML file first.")
+    if not upload.size:
+        raise InvalidError("That file is empty; export the list again.")
     reply = await visit.api.send("POST", "/v1/feeds/opml", await upload.read(), "text/x-opml")
     return visit.go("/desk/feeds", _subscribed(orjson.loads(reply)))
 

@@ -13,13 +13,13 @@ router = APIRouter()
 
 @router.get("/desk")
 async def trending(visit: Editor, window: str = "24h", category: str = "") -> Response:
-    trends, feeds, sources = await asyncio.gather(
+    trends, failing, sources = await asyncio.gather(
         visit.api.get("/v1/trending", window=window, category=category, limit=20),
         optional(visit.api.items("/v1/feeds", status=("failing", "gone")), []),
         optional(visit.api.items("/v1/sources"), []),
     )
     return visit.page(
-        "desk/trending.html", trends=trends, window=window, category=category, feeds=feeds, sources=sources
+        "desk/trending.html", trends=trends, window=window, category=category, failing=failing, sources=sources
     )
 
 

@@ -16,13 +16,14 @@ router = APIRouter()
 async def search(
     visit: Reader,
     q: str = "",
+    category: str = "",
     source: str = "",
     section: str = "",
     tag: str = "",
     sort: Literal["relevance", "newest"] = "relevance",
     cursor: str | None = None,
 ) -> Response:
-    asked = {"q": q.strip(), "source": source, "section": section, "tag": tag}
+    asked = {"q": q.strip(), "category": category, "source": source, "section": section, "tag": tag}
     if not any(asked.values()):
         return visit.page("search.html", asked=asked | {"sort": sort}, found=None)
     found = await visit.api.get("/v1/search", **asked, sort=sort, limit=PAGE, cursor=cursor)

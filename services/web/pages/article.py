@@ -41,7 +41,7 @@ async def article(
 async def _neighbours(visit: Visit, article: Json) -> Json:
     """Much news is the only story on its subject, so its section, or else its publisher, fills the row."""
     kind, words = ("section", "in") if article["section"] else ("source", "from")
-    found = await ranked(visit, article=article["id"], limit=_ROW, **{kind: article[kind]})
+    found = await ranked(visit, strategy="hybrid", article=article["id"], limit=_ROW, **{kind: article[kind]})
     return found | {"items": [item | {"reason": f"More {words} {article[kind]}"} for item in found["items"]]}
 
 
