@@ -35,7 +35,9 @@ class Api:
     headers: Mapping[str, str]
 
     def using(self, credential: str) -> "Api":
-        return Api(self.connections, self.url, {**self.headers, "Authorization": f"Bearer {credential}"})
+        """A blank one is not sent: some proxies refuse a header that ends in a space."""
+        signed = {"Authorization": f"Bearer {credential}"} if credential else {}
+        return Api(self.connections, self.url, {**self.headers, **signed})
 
     async def get(self, path: str, /, **query: object) -> Any:
         return await self.call("GET", path, **query)
