@@ -6,7 +6,6 @@ The folder holds articles.jsonl and posts.jsonl. Every text is distinct, so none
 """
 
 import argparse
-import json
 import math
 import tempfile
 import time
@@ -20,6 +19,7 @@ import pysolr
 import requests
 from more_itertools import chunked
 
+from benchmarks.speed.corpus import rows
 from services.popularity.search import query_of
 from tests.support.backends import Backend
 
@@ -29,8 +29,7 @@ BASELINE_POSTS = 1000
 
 def distinct_posts(folder):
     """Endless: once the file runs out, each text is joined to the end of another."""
-    lines = (folder / "posts.jsonl").read_text(encoding="utf-8").split("\n")
-    texts, seen = [json.loads(line)["text"] for line in lines if line], set()
+    texts, seen = [row["text"] for row in rows(folder / "posts.jsonl")], set()
     for lap in count():
         for n, text in enumerate(texts):
             text += " " + " ".join(texts[(n + lap) % len(texts)].split()[-2:]) if lap else ""
@@ -106,14 +105,13 @@ def main():
     parser.add_argument("--matching", choices=["plain", "checked"], action="append")
     parser.add_argument("--memory", action="store_true", help="report memory as the posts go in, rather than speed")
     arguments = parser.parse_args()
-    lines = (arguments.folder / "articles.jsonl").read_text(encoding="utf-8").split("\n")
     with tempfile.TemporaryDirectory() as scratch:
         backend = Backend(lambda: Path(tempfile.mkdtemp(dir=scratch)))
         with backend.running:
             for matching in arguments.matching or ["plain", "checked"]:
                 print(f"MATCHING={matching}", flush=True)
                 with backend.server(matching=matching) as server:
-                    for articles in chunked((json.loads(line) for line in lines if line), 1000):
+                    for articles in chunked(rows(arguments.folder / "articles.jsonl"), 1000):
                         server.write("/v1/articles", {"articles": articles})
                     (watch_memory if arguments.memory else compare)(server, distinct_posts(arguments.folder), arguments)
 

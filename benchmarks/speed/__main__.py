@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import feeds, imports, lists, reads
+from benchmarks.speed import baselines, feeds, imports, lists, reads
 from benchmarks.speed.corpus import Corpus
 from benchmarks.speed.newsroom import SIZES, fill
 from benchmarks.speed.report import Figure, table
@@ -39,7 +39,8 @@ def on_one_machine(site, size, corpus, wanted):
     try:
         site.settle()
         if "baseline" in wanted:
-            yield from lists.beside_the_paper(site, size, corpus)
+            yield from baselines.beside_the_paper(site, size, corpus)
+            yield from baselines.beside_pysolr(site, size, corpus)
         with feeds.published(size, corpus) as urls:
             feeds.unsubscribe(site)
             if "feeds" in wanted:
@@ -66,6 +67,9 @@ def in_compose(source, size, corpus, wanted):
         yield Figure("memory after all that", site.megabytes(), "MB", None, LINEAR)
 
 
+RUNS = {"one-machine": on_one_machine, "compose": in_compose}
+
+
 def filled(folder, size, corpus):
     site, done = OneMachine(folder), folder / "filled"
     if not done.exists():
@@ -88,9 +92,6 @@ def parse_arguments():
     for name, choices in ("sizes", list(SIZES)), ("sites", list(RUNS)), ("parts", parts):
         parser.add_argument(f"--{name}", nargs="+", choices=choices, default=choices)
     return parser.parse_args()
-
-
-RUNS = {"one-machine": on_one_machine, "compose": in_compose}
 
 
 def main():
