@@ -57,13 +57,14 @@ def test_metrics_take_a_monitor_key_and_have_all_that_the_alerts_and_dashboard_u
 
 
 def test_a_request_is_logged_by_its_id_in_each_service_without_its_reader_or_key(server):
-    server.get("/v1/recommendations", params={"reader": "private-name"}, headers={"X-Request-Id": "trace-me"})
+    weights = {"categories": {"Sports": 1}}
+    server.put("/v1/readers/private-name/profile", json=weights, headers={"X-Request-Id": "trace-me"})
 
     def routes():
         lines = map(json.loads, server.log.read_text().splitlines())
         return {line["route"].split("/")[2] for line in lines if line["request_id"] == "trace-me"}
 
-    eventually(lambda: routes() == {"recommendations", "profile"})
+    eventually(lambda: routes() == {"readers", "categories"})
     assert not re.search(f"private-name|{server.key}", server.log.read_text())
 
 

@@ -12,7 +12,8 @@ from services.common.gate import Gate
 from services.common.service import service_app
 from services.common.settings import Settings
 from services.common.topics import RevocationChange
-from services.hybrid.tastes import Tastes, _Copy
+from services.hybrid.copies import Copy
+from services.hybrid.tastes import Tastes
 from services.ranking.catalog import Catalog
 from services.ranking.reader import Reader
 
@@ -51,7 +52,7 @@ def test_without_the_revocations_only_what_is_published_is_served(context):
 def test_revocations_empty_the_cache_of_those_readers_alone(context):
     tastes = Tastes(context.peers, Catalog())
     gate, names = Gate(context, [tastes.forget]), ("erased", "idle", "other")
-    tastes._copies |= {name: _Copy(Reader(name), 1, 0) for name in names}
+    tastes._copies |= {name: Copy(Reader(name), version=1) for name in names}
     erased, idle, _ = (gate.signer.sign(reader_caller(name, lasts=60)) for name in names)
     ids = (handle("erased"), copies_handle("idle"))
     gate._apply([RevocationChange(seq=1, id=each, at=clock.now(), until=None) for each in ids])
