@@ -62,6 +62,8 @@ def event_log(query: EventsQuery, context: ContextDep) -> EventPage:
 @router.post("/internal/profile/saved")
 def saved_articles(body: ArticleIds, context: ContextDep) -> ArticleIds:
     """Those of the articles that some reader has bookmarked, which retention must spare."""
-    saved = select(traces.c.article).distinct().where(traces.c.article.in_(body.articles), traces.c.saved)
+    saved = (
+        select(traces.c.article).distinct().where(traces.c.article.in_(body.articles), traces.c.at != 0, traces.c.saved)
+    )
     with context.database.read() as connection:
         return ArticleIds(articles=list(connection.scalars(saved)))

@@ -67,7 +67,7 @@ traces = Table(
     "traces",
     metadata,
     _reader(),
-    Column("article", Text, primary_key=True, index=True),
+    Column("article", Text, primary_key=True),
     Column("weight", Double, nullable=False),
     Column("at", Double, nullable=False),
     Column("read", Boolean, nullable=False),
@@ -80,6 +80,8 @@ traces = Table(
     Column("categories", JSON(none_as_null=True)),
     # The reader's, when the row was written.
     Column("version", BigInteger, nullable=False),
+    # Nine traces in ten are only views, which `at` tells apart without a visit to their rows.
+    Index("ix_traces_article", "article", "at"),
     Index("ix_traces_changes", "reader", "version"),
     sqlite_with_rowid=False,
 )

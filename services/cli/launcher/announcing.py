@@ -17,6 +17,7 @@ from services.common.settings import Settings
 log = logging.getLogger(__name__)
 
 _EXPLAIN_DELAY_SECONDS = 30
+_INVITING = "`broadsheet accounts invite --role admin` prints a link to make one"
 
 
 async def announce(
@@ -35,7 +36,11 @@ async def announce(
 
         await asyncio.to_thread(show, settings)
     if settings.url_of("profile") == address:
-        await asyncio.to_thread(_offer_first_account, settings, address)
+        try:
+            await asyncio.to_thread(_offer_first_account, settings, address)
+        except UnavailableError as error:
+            # A database that is busy or full is no reason to stop serving.
+            log.warning("Cannot tell whether the site needs its first account (%s); %s.", error, _INVITING)
     if settings.log_format == "json":
         log.info("Ready.")
     else:
@@ -47,9 +52,7 @@ def _offer_first_account(settings: Settings, address: str) -> None:
     if settings.log_format == "json":
         # The link is a secret, and JSON logs are shipped elsewhere.
         if not orjson.loads(call("profile", "GET", "/v1/accounts"))["items"]:
-            log.info(
-                "The site has no account yet: `broadsheet accounts invite --role admin` prints a link to make one."
-            )
+            log.info("The site has no account yet: %s.", _INVITING)
     elif code := orjson.loads(call("profile", "POST", FIRST_ADMIN_PATH)):
         link = f"{settings.public_url or address}/join?invitation={code}"
         print(f"Make the admin's account (the link works once): {link}", flush=True)

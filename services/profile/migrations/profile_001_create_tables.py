@@ -142,7 +142,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("reader", "article"),
         sqlite_with_rowid=False,
     )
-    op.create_index(op.f("ix_traces_article"), "traces", ["article"], unique=False)
+    op.create_index("ix_traces_article", "traces", ["article", "at"], unique=False)
     op.create_index("ix_traces_changes", "traces", ["reader", "version"], unique=False)
     op.create_table(
         "list_views",
