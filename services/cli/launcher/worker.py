@@ -20,6 +20,9 @@ _TRIM_SECONDS = 5
 def main(services: list[str]) -> None:
     # Blocked before any thread starts, so that only `sigwait` sees it.
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+    # SQLite gives up the GIL at every row. Beside a job that computes, one that holds the write lock would wait
+    # 5 ms to get it back each time, and the API's writes would wait with it.
+    sys.setswitchinterval(0.0002)
     settings = Settings()
     configure_logging(settings, services)
     leases = []
