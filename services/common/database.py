@@ -149,6 +149,8 @@ def _sqlite(file: Path) -> Engine:
     def configure(connection: sqlite3.Connection, _: object) -> None:
         # FULL: what was acknowledged survives a power cut too.
         connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON")
+        # A batch of events touches a few thousand pages, and by default each would be written three times over.
+        connection.executescript("PRAGMA cache_spill=8000; PRAGMA wal_autocheckpoint=8000")
         # What is erased is overwritten, not left in the file's free pages.
         connection.execute("PRAGMA secure_delete=ON")
 
