@@ -27,17 +27,24 @@ ONE_MACHINE_PARTS = ["baseline", "feeds"]
 LINEAR = 10 * imports.ABOUT_LINEAR
 
 
+def warm_up(site, corpus):
+    """The first article after a start has the classifier load its model and read its stories."""
+    site.api.add_articles(*imports.fresh_articles(corpus, 1))
+    site.settle()
+
+
 def each_part(site, size, corpus, wanted):
     for name, part in PARTS.items():
         if name in wanted:
             site.settle()
             yield from part(site, size, corpus)
+            yield Figure(f"memory after the {name}", site.megabytes(), "MB", 1024, LINEAR)
 
 
 def on_one_machine(site, size, corpus, wanted):
     yield Figure("a start", seconds_for(site.api.start), "s", 15, LINEAR)
     try:
-        site.settle()
+        warm_up(site, corpus)
         if "baseline" in wanted:
             yield from baselines.beside_the_paper(site, size, corpus)
             yield from baselines.beside_pysolr(site, size, corpus)
@@ -47,7 +54,6 @@ def on_one_machine(site, size, corpus, wanted):
                 yield from feeds.subscribe(site, urls)
             yield from each_part(site, size, corpus, wanted)
             feeds.unsubscribe(site)
-        yield Figure("memory after all that", site.megabytes(), "MB", 1024, LINEAR)
     finally:
         site.api.stop()
 
@@ -63,8 +69,8 @@ def in_compose(source, size, corpus, wanted):
         indexing = seconds_for(lambda: stack.up().api.write("/v1/reindex"))
         yield Figure("a start, and Solr filled from SQL", indexing, "s", None, LINEAR)
         site = Compose(stack)
+        warm_up(site, corpus)
         yield from each_part(site, size, corpus, wanted)
-        yield Figure("memory after all that", site.megabytes(), "MB", None, LINEAR)
 
 
 RUNS = {"one-machine": on_one_machine, "compose": in_compose}

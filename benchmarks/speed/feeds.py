@@ -20,7 +20,7 @@ BASELINE_FEEDS = 40
 def published(size, corpus):
     """Gives the addresses. Each feed has one article; half answer 304, and half send the same document again."""
     with ExitStack() as running:
-        sites = [running.enter_context(Publisher(poll_seconds=1)) for _ in range(SITES)]
+        sites = [running.enter_context(Publisher(poll_seconds=0.2)) for _ in range(SITES)]
         yield [_publish(sites[number % SITES], number, corpus) for number in range(size.feeds)]
 
 
@@ -44,9 +44,11 @@ def subscribe(site, urls):
     def add():
         for url in urls:
             api.write("/v1/feeds", {"url": url, "full_text": False}, wait=False)
-        api.write("/v1/feeds/poll")
+        while any(feed["status"] != "ok" for feed in api.read("/v1/feeds")["items"]):
+            time.sleep(0.5)
+        site.until_recommendable()
 
-    yield Figure("feeds added and read", len(urls) / seconds_for(add), "/s", None, ABOUT_LINEAR)
+    yield Figure("feeds of one article added, to recommendable", len(urls) / seconds_for(add), "/s", None, ABOUT_LINEAR)
     site.settle()
     seconds, p99 = amid_lists(api, lambda: api.write("/v1/feeds/poll"))
     assert {(feed["status"], feed["articles"]) for feed in api.read("/v1/feeds")["items"]} == {("ok", 1)}

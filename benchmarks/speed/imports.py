@@ -23,7 +23,11 @@ def fresh_articles(corpus, count):
 
 
 def articles(site, _size, corpus):
-    seconds, p99 = amid_lists(site.api, lambda: site.api.add_articles(*fresh_articles(corpus, ARTICLES)))
+    def add():
+        site.api.write("/v1/articles", {"articles": fresh_articles(corpus, ARTICLES)}, wait=False)
+        site.until_recommendable()
+
+    seconds, p99 = amid_lists(site.api, add)
     yield Figure("articles by API, to recommendable", ARTICLES / seconds, "/s", 100, ABOUT_LINEAR)
     yield Figure("lists meanwhile, p99", p99, "ms", 100)
     yield _by_command(site, "articles", fresh_articles(corpus, ARTICLES))

@@ -4,7 +4,7 @@ import time
 
 import psutil
 
-from services.common.topics import SERVICES
+from services.common.topics import ARTICLES, CARDS, CLASSIFICATIONS, SERVICES
 from tests.support.server import Server, broadsheet
 
 
@@ -12,13 +12,23 @@ class Site:
     def megabytes(self):
         return sum(process.memory_info().rss for process in self.processes()) / 2**20
 
-    def settle(self, *, most_seconds=300):
+    def settle(self, *, most_seconds=60):
         """Waits for the background work to end, so that it is not timed with what comes next."""
         for _ in range(most_seconds):
             before = self._cpu_seconds()
             time.sleep(1)
             if self._cpu_seconds() - before < self.idle_cores:
                 return
+
+    def until_recommendable(self):
+        """Unlike `?wait=true`, this does not also wait for the last hour's posts to be matched to the new articles."""
+        while True:
+            lags = {
+                topic: lag for each in self.api.read("/v1/status")["services"] for topic, lag in each["lag"].items()
+            }
+            if not any(behind for topic in (ARTICLES, CARDS, CLASSIFICATIONS) for behind in lags[topic.name].values()):
+                return
+            time.sleep(0.25)
 
     def _cpu_seconds(self):
         return sum(sum(process.cpu_times()[:2]) for process in self.processes())
