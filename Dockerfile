@@ -29,7 +29,7 @@ RUN useradd --uid 10001 --home-dir /tmp broadsheet \
  && install -d -o broadsheet /secrets/broadsheet /secrets/postgres /secrets/solr
 COPY --from=libraries /opt /opt
 ARG EMBEDDING_MODEL=Xenova/all-MiniLM-L6-v2
-ENV PATH=/opt/venv/bin:$PATH PYTHONUNBUFFERED=1 MALLOC_ARENA_MAX=2 \
+ENV PATH=/opt/venv/bin:$PATH PYTHONUNBUFFERED=1 \
     HF_HUB_CACHE=/opt/models BROADSHEET_EMBEDDING_MODEL=$EMBEDDING_MODEL BROADSHEET_DATA=/tmp/broadsheet
 COPY --chown=broadsheet deploy/make_secrets.py /opt/
 COPY --from=product /product /opt/venv

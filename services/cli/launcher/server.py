@@ -11,7 +11,7 @@ from pathlib import Path
 import uvloop
 
 from services.cli import registry
-from services.cli.launcher import claims
+from services.cli.launcher import claims, memory
 from services.cli.launcher.children import Child
 from services.cli.launcher.logs import configure_logging
 from services.cli.launcher.solr import embedded_solr
@@ -26,6 +26,7 @@ SITE = "web"
 
 def run(services: Sequence[str], *, host: str, port: int, data: Path | None, demo: bool) -> None:
     environment, chosen = os.environ.copy(), _chosen(services)
+    memory.keep_small()
     try:
         if chosen:
             _run(chosen, host=host, port=port, data=data, demo=demo, with_site=SITE in services or not services)
@@ -74,8 +75,7 @@ def _run(services: Sequence[str], *, host: str, port: int, data: Path | None, de
         site = assembly.site(settings, address, has_api=whole, demo=demo) if with_site else None
         gateway = assembly.gateway(services, settings, site)
         worker = [sys.executable, "-P", "-m", "services.cli.launcher.worker", *services]
-        # By default glibc gives each of its many threads a heap of its own.
-        running.enter_context(Child("worker", worker, folder=folder, env={"MALLOC_ARENA_MAX": "2"}))
+        running.enter_context(Child("worker", worker, folder=folder))
         claims.listen(listener)
         uvloop.run(serving.serve(gateway, listener, announcing.announce(gateway, settings, address, solr, demo=demo)))
 

@@ -1,25 +1,22 @@
 """The process that runs services' background jobs, so that they never hold up a request."""
 
-import ctypes
 import os
 import signal
 import sys
-import threading
-import time
 from contextlib import suppress
 from importlib import import_module
 
+from services.cli.launcher import memory
 from services.cli.launcher.logs import configure_logging
 from services.common import jobs
 from services.common.context import Context
 from services.common.settings import Settings
 
-_TRIM_SECONDS = 5
-
 
 def main(services: list[str]) -> None:
     # Blocked before any thread starts, so that only `sigwait` sees it.
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+    memory.keep_small()
     # SQLite gives up the GIL at every row. Beside a job that computes, one that holds the write lock would wait
     # 5 ms to get it back each time, and the API's writes would wait with it.
     sys.setswitchinterval(0.0002)
@@ -30,20 +27,12 @@ def main(services: list[str]) -> None:
         context = Context(service, settings)
         context.database.pin()
         leases.append(jobs.start(context, import_module(f"services.{service}.jobs").jobs(context)))
-    threading.Thread(target=_give_memory_back, name="trim", daemon=True).start()
     signal.sigwait([signal.SIGTERM])
     for lease in leases:
         with suppress(Exception):
             lease.hand_over()
     # Jobs' thread pools would hold up a normal exit.
     os._exit(0)
-
-
-def _give_memory_back() -> None:
-    """glibc keeps what loading a model or a large import has freed, until it is asked for it."""
-    while trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        time.sleep(_TRIM_SECONDS)
-        trim(0)
 
 
 if __name__ == "__main__":
