@@ -1,5 +1,6 @@
 """`broadsheet serve` on one machine, with its own Solr and its own key."""
 
+import shutil
 import socket
 import stat
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ import httpx
 import psutil
 import pytest
 
+from services.cli.launcher.children import Child
 from services.cli.launcher.solr import free_port
 from tests.support.server import Server, broadsheet, eventually
 
@@ -92,6 +94,18 @@ def test_a_second_server_on_the_same_folder_is_told_so(demo):
         one_sentence(broadsheet("serve", "--data", folder, "--port", free_port()))
         == f"Another Broadsheet is using {folder}: stop it, or choose a folder with --data."
     )
+
+
+def test_a_copy_of_a_running_servers_folder_leaves_that_server_alone(tmp_path):
+    original, copy = tmp_path / "original", tmp_path / "copy"
+    original.mkdir()
+    with Child("solr", ["sleep", "60"], folder=original):
+        eventually(lambda: (original / "solr.pid").exists() and (original / "solr.pid").read_text())
+        shutil.copytree(original, copy)
+        process = psutil.Process(int((copy / "solr.pid").read_text().split()[0]))
+        with Child("solr", ["sleep", "60"], folder=copy):
+            assert not all_ended([process])
+    assert all_ended([process])
 
 
 def test_a_taken_port_is_told_so(tmp_path):

@@ -34,6 +34,7 @@ class Child:
         self._name = name
         self._command = command
         self._pid_file = folder / f"{name}.pid"
+        self._folder = str(folder.stat().st_ino)
         self._env = {**os.environ, **(env or {})}
         self._output = output
         self._stopping = threading.Event()
@@ -63,7 +64,8 @@ class Child:
                 process_group=0,
             ) as process:
                 with suppress(psutil.Error, OSError):
-                    self._pid_file.write_text(f"{process.pid} {psutil.Process(process.pid).create_time()}")
+                    started = psutil.Process(process.pid).create_time()
+                    self._pid_file.write_text(f"{process.pid} {started} {self._folder}")
                 process.wait()
             self.deaths += 1
             if self._stopping.wait(1):
@@ -72,10 +74,10 @@ class Child:
 
     def _end(self) -> None:
         with suppress(FileNotFoundError, ValueError, psutil.Error):
-            pid, started = self._pid_file.read_text().split()
+            pid, started, folder = self._pid_file.read_text().split()
             process = psutil.Process(int(pid))
-            # After a reboot that id is somebody else's.
-            if abs(process.create_time() - float(started)) < 2:
+            # After a reboot that id is somebody else's, and in a copy of the folder it is the original server's.
+            if abs(process.create_time() - float(started)) < 2 and folder == self._folder:
                 process.terminate()
                 if not _ends(process):
                     process.kill()
