@@ -49,6 +49,8 @@ def subscribe(site, urls):
         site.until_recommendable()
 
     yield Figure("feeds of one article added, to recommendable", len(urls) / seconds_for(add), "/s", None, ABOUT_LINEAR)
+    # This one also waits for what the new articles set off.
+    api.write("/v1/feeds/poll")
     site.settle()
     seconds, p99 = amid_lists(api, lambda: api.write("/v1/feeds/poll"))
     assert {(feed["status"], feed["articles"]) for feed in api.read("/v1/feeds")["items"]} == {("ok", 1)}
