@@ -1,9 +1,11 @@
 """The paper's way to build a profile: rate five articles of each category, without being told the categories."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
+from more_itertools import unique_everseen
 from sqlalchemy import Connection, Row, select
 
 from services.common import clock
@@ -20,8 +22,7 @@ PER_CATEGORY = 5
 def questions(connection: Connection, reader: str, *, per_category: int) -> list[Question]:
     """In an order that is random but stays the same, and with what is already rated, so that a reader can resume."""
     given = {row.article: row.rating for row in connection.execute(select(ratings).where(ratings.c.reader == reader))}
-    categories = connection.scalars(select(classifications.c.top_category).distinct()).all()
-    rows = [row for category in categories for row in _examples(connection, category, list(given), per_category)]
+    rows = list(_examples(connection, list(given), per_category))
     rows.sort(key=lambda row: hashlib.sha256(f"{reader}\n{row.id}".encode()).digest())
     return [
         Question(id=row.id, title=row.title, summary=row.summary, url=row.url, rating=given.get(row.id)) for row in rows
@@ -56,17 +57,17 @@ def rate(connection: Connection, reader: str, given: Sequence[Rating], *, partia
     activity.record(connection, answers)
 
 
-def _examples(connection: Connection, category: str, rated: list[str], count: int) -> list[Row[Any]]:
-    """Those already rated, then those that a person labelled, then those that the classifier is surest of."""
-    showable = (
-        select(articles, classifications.c.story)
+def _examples(connection: Connection, rated: list[str], count: int) -> Iterator[Row[Any]]:
+    """Of each category: those already rated, then those that a person labelled, then the classifier's surest."""
+    category = classifications.c.top_category
+    surest = (
+        select(articles, classifications.c.story, category)
         .join(classifications, classifications.c.id == articles.c.id)
-        .where(classifications.c.top_category == category)
         .where(on_show())
+        .order_by(classifications.c.labelled.desc(), classifications.c.confidence.desc(), articles.c.id)
     )
-    surest = showable.order_by(classifications.c.labelled.desc(), classifications.c.confidence.desc(), articles.c.id)
-    by_story: dict[str, Row[Any]] = {}
-    for query in (surest.where(articles.c.id.in_(rated)), surest.limit(count * 10)):
-        for row in connection.execute(query):
-            by_story.setdefault(row.story, row)
-    return list(by_story.values())[:count]
+    earlier = connection.execute(surest.where(articles.c.id.in_(rated))).all() if rated else []
+    for name in connection.scalars(select(category).distinct()).all():
+        others = connection.execute(surest.where(category == name).limit(count * 10))
+        rows = [*(row for row in earlier if row.top_category == name), *others]
+        yield from islice(unique_everseen(rows, key=lambda row: row.story), count)
