@@ -63,11 +63,12 @@ def in_compose(source, size, corpus, wanted):
     with tempfile.NamedTemporaryFile() as backup, Stack() as stack:
         file = Path(backup.name)
         yield Figure("`broadsheet backup` of SQLite", seconds_for(lambda: source.back_up(file)), "s", None, LINEAR)
+        stack.up()
         with file.open() as saved:
             restoring = seconds_for(lambda: stack.cli("restore", "-", stdin=saved))
         yield Figure("`broadsheet restore` into PostgreSQL", restoring, "s", None, LINEAR)
-        indexing = seconds_for(lambda: stack.up().api.write("/v1/reindex"))
-        yield Figure("a start, and Solr filled from SQL", indexing, "s", None, LINEAR)
+        indexing = seconds_for(lambda: stack.api.write("/v1/reindex"))
+        yield Figure("Solr filled from SQL", indexing, "s", None, LINEAR)
         site = Compose(stack)
         warm_up(site, corpus)
         yield from each_part(site, size, corpus, wanted)

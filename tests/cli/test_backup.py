@@ -137,3 +137,8 @@ def test_a_failed_backup_leaves_the_last_one_alone(tmp_path):
 def test_this_machines_data_is_never_taken_for_another_servers(tmp_path):
     done = broadsheet("backup", tmp_path / "file", url="http://127.0.0.1:1")
     assert done.stderr.startswith("You are running no Broadsheet at http://127.0.0.1:1.")
+
+
+def test_a_stack_that_has_never_started_is_not_restored_into(tmp_path):
+    done = broadsheet("restore", tmp_path / "file", secrets=tmp_path, data=tmp_path / "scratch")
+    assert done.stderr == f"There are no secrets in {tmp_path} yet: run `docker compose up -d --wait` first.\n"

@@ -68,6 +68,9 @@ def _stores(data: Path | None) -> "Settings":
     settings = load(Settings)
     if data:
         return Settings(data=data.expanduser())
+    # Without its database's address, a container would take its own scratch folder for the data.
+    if (secrets := os.environ.get("BROADSHEET_SECRETS")) and not any(Path(secrets).glob("*")):
+        raise InvalidError(f"There are no secrets in {secrets} yet: run `docker compose up -d --wait` first.")
     named_server = "url" in settings.model_fields_set
     named_stores = not settings.model_fields_set.isdisjoint({"data", "database_url"})
     if (running := registry.running_at(settings.url)) and (named_server or not named_stores):
