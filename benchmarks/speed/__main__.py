@@ -13,6 +13,7 @@ from benchmarks.speed.sites import Compose, OneMachine
 from benchmarks.speed.timing import seconds_for
 from services.cli.demo import SAMPLE
 from tests.support.compose import Stack
+from tests.support.server import eventually
 
 # Each takes a site, its size and the corpus, and yields figures.
 PARTS = {
@@ -67,8 +68,12 @@ def in_compose(source, size, corpus, wanted):
         with file.open() as saved:
             restoring = seconds_for(lambda: stack.cli("restore", "-", stdin=saved))
         yield Figure("`broadsheet restore` into PostgreSQL", restoring, "s", None, LINEAR)
-        indexing = seconds_for(lambda: stack.api.write("/v1/reindex"))
-        yield Figure("Solr filled from SQL", indexing, "s", None, LINEAR)
+
+        def is_back():
+            return stack.api.post("/v1/reindex").is_success and stack.api.is_ready()
+
+        restarting = seconds_for(lambda: eventually(is_back, seconds=900))
+        yield Figure("the restart on it, with Solr filled from SQL", restarting, "s", None, LINEAR)
         site = Compose(stack)
         warm_up(site, corpus)
         yield from each_part(site, size, corpus, wanted)
