@@ -62,7 +62,7 @@ CallerDep = Annotated[Caller, Depends(_caller)]
 Private = Annotated[bool, Query(description="Record nothing about this request.")]
 
 
-class _GuardedRoute(APIRoute):
+class GuardedRoute(APIRoute):
     """Checks the caller before the body is read, which a FastAPI dependency cannot do."""
 
     def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
@@ -71,10 +71,15 @@ class _GuardedRoute(APIRoute):
         options["openapi_extra"] = security | (options.get("openapi_extra") or {})
         super().__init__(path, endpoint, **options)
 
+    @property
+    def is_bare(self) -> bool:
+        """FastAPI has nothing to do for an endpoint from the request to a response, and takes its time over that."""
+        return iscoroutinefunction(self.endpoint) and self.endpoint.__annotations__ == _BARE and not self.dependencies
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        # FastAPI has nothing to do for an endpoint from the request to a response, and takes its time over that.
-        bare = iscoroutinefunction(self.endpoint) and self.endpoint.__annotations__ == _BARE and not self.dependencies
-        handle: Callable[[Request], Awaitable[Response]] = self.endpoint if bare else super().get_route_handler()
+        handle: Callable[[Request], Awaitable[Response]] = (
+            self.endpoint if self.is_bare else super().get_route_handler()
+        )
 
         async def guarded(request: Request) -> Response:
             request = admit(request, self.allowed) if self.allowed else _let_in(request)
@@ -90,7 +95,7 @@ def api_router(tag: str | None = None) -> APIRouter:
     return APIRouter(
         tags=[tag] if tag else None,
         include_in_schema=tag is not None,
-        route_class=_GuardedRoute,
+        route_class=GuardedRoute,
         responses=PROBLEM_RESPONSES,
         generate_unique_id_function=lambda route: route.name,
     )

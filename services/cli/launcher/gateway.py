@@ -9,9 +9,9 @@ from fastapi import FastAPI
 from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
 from sqlalchemy.exc import SQLAlchemyError
-from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from services.cli.launcher.express import express_lanes
 from services.cli.launcher.openapi import openapi
 from services.cli.launcher.operations import Operations
 from services.common.problems import TOO_LARGE, problem, reply_with_problems
@@ -23,6 +23,7 @@ class Gateway:
         self._apps = apps
         self._site = site
         self._owners = {_prefix(route.path): app for app in apps for route in app.routes}  # type: ignore[attr-defined]
+        self._express = express_lanes(apps)
         for app in apps:
             app.state.context.peers.shortcuts = {path: way for it in apps for path, way in it.state.shortcuts.items()}
         self.operations = Operations(apps)
@@ -36,13 +37,16 @@ class Gateway:
         reply_with_problems(self._own)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        app: ASGIApp = self._owners.get(_prefix(scope.get("path", "")), self._own)
-        if self._site and scope["type"] == "http" and app is self._own and _root(scope["path"]) not in self._api_roots:
-            app = self._site
+        await (self._app_for(scope) if scope["type"] == "http" else self._own)(scope, receive, send)
+
+    def _app_for(self, scope: Scope) -> ASGIApp:
         # The apps refuse this too, but not in problem+json.
-        if scope["type"] == "http" and int(Headers(scope=scope).get("content-length", 0)) > MAX_BODY_BYTES:
-            app = problem(413, TOO_LARGE)
-        await app(scope, receive, send)
+        if int(dict(scope["headers"]).get(b"content-length", 0)) > MAX_BODY_BYTES:
+            return problem(413, TOO_LARGE)
+        path = scope["path"]
+        if app := self._express.get((scope["method"], path)) or self._owners.get(_prefix(path)):
+            return app
+        return self._site if self._site and _root(path) not in self._api_roots else self._own
 
     async def watch_for_a_restore(self) -> None:
         """Ends only by raising RestoredError."""
