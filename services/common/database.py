@@ -3,6 +3,7 @@
 import asyncio
 import sqlite3
 import threading
+import time
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -54,6 +55,7 @@ class Database:
         lock = f"SELECT {limit}, pg_advisory_xact_lock({zlib.crc32(service.encode())})"
         self._begin = "BEGIN IMMEDIATE" if self.embedded else lock
         self._origin: int | None = None
+        self._threads = threading.local()
 
     def close(self) -> None:
         for engine in filter(None, (self.engine, self._quick)):
@@ -87,15 +89,24 @@ class Database:
         if self._origin is not None and connection.exec_driver_sql(_ORIGIN).scalar() != self._origin:
             raise RestoredError(f"The {self.service} service is restarting on a restored backup; try again shortly.")
 
+    def stamp(self) -> object:
+        """Differs from this thread's last one if anything may have been written since. Far cheaper than any query."""
+        if not self.embedded:
+            return time.monotonic()
+        driver: Any = self._kept().connection.driver_connection
+        return driver.execute("PRAGMA data_version").fetchall()
+
     async def glance(self, look_up: Callable[[Connection], T]) -> T:
         """A read of a few rows from the event loop. SQLite never waits to read, so it needs no thread."""
+        if (quick := self._quick) is None:
+            return look_up(self._kept())
 
         def run() -> T:
-            with (self._quick or self.engine).connect() as connection:
+            with quick.connect() as connection:
                 return look_up(connection)
 
         try:
-            return run() if self.embedded else await asyncio.to_thread(run)
+            return await asyncio.to_thread(run)
         except DBAPIError as error:
             if not error.connection_invalidated:
                 raise
@@ -116,6 +127,13 @@ class Database:
         if self.embedded:
             with self._writing, closing(sqlite3.connect(self.file, timeout=1)) as connection:
                 connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _kept(self) -> Connection:
+        """This thread's, which only ever reads. Taking one from the pool costs as much as a small query."""
+        if not hasattr(self._threads, "connection"):
+            self._threads.connection = self.read()
+        connection: Connection = self._threads.connection
+        return connection
 
 
 def insert_into(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:

@@ -62,7 +62,7 @@ class Indexer(Generic[C]):
         self._recheck_at = 0.0
 
     def job(self) -> Job:
-        return Job(f"index {self._core.name}", self._step, pause=0.04)
+        return Job(f"index {self._core.name}", self._step, eager=True)
 
     async def check(self) -> None:
         """For readiness: the core answers, and what it holds is ours."""

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from sqlalchemy.exc import OperationalError
 
 from services.common.context import Context
+from services.common.database import Database
 from services.common.errors import UnavailableError
 from services.common.leases import RENEWAL_SECONDS, Lease
 
@@ -24,6 +25,8 @@ class Job:
     step: Callable[[], bool | None]
     """Does a piece of the work, and returns True when there may be more at once."""
     pause: float = 1.0
+    eager: bool = False
+    """A write to the service's database cuts its pause short."""
     endless: bool = False
     """Its step lasts for as long as the replica is on duty, so it shows that it works by not failing."""
 
@@ -75,13 +78,23 @@ def _repeat(context: Context, job: Job, allowed: threading.Event) -> None:
     trouble = Trouble(context, job.name)
     while allowed.wait():
         try:
+            stamp = context.database.stamp() if job.eager else None
             with _cleared_once_steady(trouble) if job.endless else nullcontext():
                 more = job.step()
+            trouble.clear()
+            if job.eager and not more:
+                _until_written(context.database, stamp, seconds=job.pause)
+            else:
+                time.sleep(0 if more else job.pause)
         except Exception as error:
             time.sleep(trouble.note(error))
-        else:
-            trouble.clear()
-            time.sleep(0 if more else max(job.pause, context.database.tick))
+
+
+def _until_written(database: Database, stamp: object, *, seconds: float) -> None:
+    for _ in range(round(seconds / database.tick)):
+        time.sleep(database.tick)
+        if database.stamp() != stamp:
+            return
 
 
 @contextmanager

@@ -26,7 +26,8 @@ class _Publisher:
     def __init__(self, log: ChangeLog[Any]) -> None:
         self._log = log
         self._tick = log.database.tick
-        self._head, self._head_read_at = 0, 0.0
+        self._head, self._looked_at = 0, 0.0
+        self._stamp: object = None
         self._reported: dict[str, tuple[int, float]] = {}
         self._storing: set[asyncio.Task[None]] = set()
         self._in_turn = asyncio.Lock()
@@ -78,9 +79,10 @@ class _Publisher:
 
     async def _recent_head(self) -> int:
         # Another process may have written, so we have to look; all the waiting followers share one look.
-        if time.monotonic() - self._head_read_at >= self._tick:
-            self._head_read_at = time.monotonic()
-            self._head = await self._log.database.glance(self._log.head)
+        if time.monotonic() - self._looked_at >= self._tick:
+            self._looked_at, database = time.monotonic(), self._log.database
+            if (stamp := database.stamp()) != self._stamp:
+                self._head, self._stamp = await database.glance(self._log.head), stamp
         return self._head
 
     async def _report(self, follower: str, position: int) -> None:

@@ -27,6 +27,9 @@ _TICK = 0.02
 _PATIENCE = 60.0
 
 _FIRST_TICKET = select(func.min(posts.c.ticket)).where(posts.c.ticket.is_not(None))
+_UNSCREENED = select(articles.c.id).where(~articles.c.screened).exists()
+_HAS_WORK = select(_UNSCREENED | select(posts.c.id).where(posts.c.ticket.is_not(None)).exists())
+_IS_MATCHING_AGAIN = select(_UNSCREENED | select(posts.c.id).where(posts.c.ticket == _AGAIN).exists())
 _FRONT = (
     select(*posts.c["id", "ticket", "text", "links", "kind", "original", "hits"])
     .add_columns(*posts.c["source", "account", "created_at", "reposts"])
@@ -61,10 +64,12 @@ def requeue(connection: Connection, ids: Iterable[str]) -> None:
         connection.execute(update(posts).where(still_here).values(ticket=_AGAIN))
 
 
+def has_work(connection: Connection) -> bool:
+    return bool(connection.scalar(_HAS_WORK))
+
+
 def is_matching_again(connection: Connection) -> bool:
-    unscreened = select(articles.c.id).where(~articles.c.screened).exists()
-    queued = select(posts.c.id).where(posts.c.ticket == _AGAIN).exists()
-    return bool(connection.scalar(select(unscreened | queued)))
+    return bool(connection.scalar(_IS_MATCHING_AGAIN))
 
 
 async def matched(database: Database) -> None:

@@ -27,7 +27,7 @@ def jobs(context: Context) -> list[Job]:
     return [
         follower(context, ARTICLES, partial(library.apply, ledger=ledger), prepare=prepare),
         follower(context, CLASSIFICATIONS, _copy_embeddings),
-        Job(backlog.JOB, Matcher(context).step, pause=0.04),
+        Job(backlog.JOB, Matcher(context).step, eager=True),
         Job("forget old posts", forget, pause=30),
         Job("read sources", partial(run_sources, context), endless=True),
     ]

@@ -1,5 +1,6 @@
 """Works through the posts that are waiting."""
 
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
@@ -46,6 +47,15 @@ class Matcher:
         self._needed: int | None = None
 
     def step(self) -> bool:
+        if self._match():
+            return True
+        # No write to our database says when Solr has caught up.
+        with self._database.read() as connection:
+            held_up = backlog.has_work(connection)
+        time.sleep(self._database.tick * held_up)
+        return held_up
+
+    def _match(self) -> bool:
         # In this thread, so that no post is between Solr and the ledger while they are looked through.
         if self._latecomers.requeue():
             self._answers.clear()
