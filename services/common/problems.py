@@ -30,6 +30,9 @@ class Fault(BaseModel):
     field: str
     message: str
 
+    def __str__(self) -> str:
+        return f"{self.field}: {self.message}"
+
 
 class Problem(BaseModel):
     type: str = "about:blank"
@@ -90,7 +93,7 @@ async def _invalid_request(_: Request, error: RequestValidationError) -> Respons
 
 
 def _invalid(faults: Sequence[Fault]) -> Response:
-    return problem(422, "; ".join(f"{fault.field}: {fault.message}" for fault in faults[:3]), faults=faults)
+    return problem(422, "; ".join(map(str, faults[:3])), faults=faults)
 
 
 async def _http(request: Request, error: HTTPException) -> Response:

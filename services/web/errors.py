@@ -39,8 +39,7 @@ async def _ours(request: Request, error: BroadsheetError) -> Response:
 
 async def _invalid_address(request: Request, error: RequestValidationError) -> Response:
     first = error.errors()[0]
-    fault = describe({**first, "loc": first["loc"][1:]})
-    return await _answer(request, 422, f"{fault.field}: {fault.message}")
+    return await _answer(request, 422, str(describe({**first, "loc": first["loc"][1:]})))
 
 
 async def _http(request: Request, error: HTTPException) -> Response:
