@@ -24,6 +24,7 @@ from services.classifier.succession import replace_scheme
 from services.classifier.verdicts import Origin
 from services.common.access import CallerDep, allow, api_router
 from services.common.errors import ForbiddenError, UnavailableError
+from services.common.patterns import worded
 from services.common.publishing import WAITABLE, settle_topics
 from services.common.service import ContextDep, provided
 from services.common.topics import RENAMES
@@ -33,7 +34,7 @@ router = api_router("categories")
 
 ClassifierDep = Annotated[Classifier, provided(Classifier)]
 Limit = Annotated[int, Query(ge=1, le=1000)]
-Cursor = Annotated[str | None, Query(pattern=r"^[0-9]{1,15}$")]
+Cursor = Annotated[str | None, Query(pattern=worded(r"^[0-9]{1,15}$", "the `next_cursor` of the page before"))]
 
 # The largest scheme takes about two minutes to train on.
 _PATIENCE = 300.0

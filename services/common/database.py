@@ -179,8 +179,17 @@ def _postgresql(service: str, settings: Settings, **pool: Any) -> Engine:
     address = settings.database_url.get_secret_value() if settings.database_url else ""
     if not address.startswith(("postgres://", "postgresql://", "postgresql+psycopg://")):
         raise InvalidError("BROADSHEET_DATABASE_URL must start with postgresql://; leave it unset to use SQLite.")
+    try:
+        url = make_url(address)
+    except ValueError:
+        url = None
+    # With a second @, part of the password would be taken for the host, and be quoted in errors.
+    if url is None or address.count("@") > 1:
+        raise InvalidError(
+            "BROADSHEET_DATABASE_URL should be postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with any other @ as %40."
+        )
     return create_engine(
-        make_url(address).set(drivername="postgresql+psycopg"),
+        url.set(drivername="postgresql+psycopg"),
         connect_args={"options": f"-c search_path={service}", **_TCP},
         pool_use_lifo=True,
         **pool,

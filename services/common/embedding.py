@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from services.common.errors import UnavailableError
+from services.common.settings import DEFAULT_MODEL
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 WEIGHTS = "onnx/model_quantized.onnx"
 TOKENIZER = "tokenizer.json"
 

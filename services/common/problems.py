@@ -13,7 +13,8 @@ from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from starlette.exceptions import HTTPException
 
 from services.common.errors import BroadsheetError, InvalidError, TooManyError
-from services.common.wire import MAX_BODY_BYTES, MAX_BROWSER_BODY_BYTES, PRINTABLE
+from services.common.patterns import message_of
+from services.common.wire import MAX_BODY_BYTES, MAX_BROWSER_BODY_BYTES
 
 log = logging.getLogger(__name__)
 
@@ -69,9 +70,7 @@ def reply_with_problems(app: FastAPI) -> None:
 def describe(error: Mapping[str, Any]) -> Fault:
     """One of pydantic's errors in plain words, as in `articles[2].title: Field required`."""
     field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"]).lstrip(".")
-    unprintable = error.get("ctx", {}).get("pattern") == PRINTABLE
-    message = "should be printable text" if unprintable else error["msg"].removeprefix("Value error, ")
-    return Fault(field=field, message=message)
+    return Fault(field=field, message=message_of(error))
 
 
 async def _ours(_: Request, error: BroadsheetError) -> Response:

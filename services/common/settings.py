@@ -10,13 +10,23 @@ from pydantic import BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from services.common.errors import InvalidError
+from services.common.patterns import message_of, worded
 from services.common.urls import DEFAULT_URL
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 # Those that the articles core has an analysis for.
 Language = Literal["any", "ar", "da", "de", "en", "es", "fi", "fr", "it", "nl", "no", "pt", "ru", "sv"]
 Network = IPv4Network | IPv6Network
 Origin = Annotated[
-    str, BeforeValidator(lambda text: text.lower().rstrip("/")), Field(pattern=r"^https?://(\*\.)?[^/*\s]+$")
+    str,
+    Field(pattern=worded(r"^https?://(\*\.)?[^/*\s]+$", "sites with no path, such as https://www.example.com")),
+    BeforeValidator(lambda text: text.lower().rstrip("/")),
+]
+Address = Annotated[
+    str,
+    Field(pattern=worded(r"^https?://", "an address that starts with http:// or https://")),
+    BeforeValidator(lambda text: text.rstrip("/")),
 ]
 _LISTED = BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value)
 
@@ -36,14 +46,14 @@ class FromEnvironment(BaseSettings):
 class Settings(FromEnvironment):
     data: Path = user_data_path("broadsheet")
     cache: Path = user_cache_path("broadsheet")
-    url: str = Field(DEFAULT_URL, pattern=r"^https?://")
-    public_url: str | None = Field(None, pattern=r"^https?://.*[^/]$")
+    url: Address = DEFAULT_URL
+    public_url: Address | None = None
     """Where people reach the site, such as `https://news.example.com`, for the links in invitations."""
     admin_key: SecretStr | None = None
-    solr_url: str | None = Field(None, pattern=r"^https?://")
-    solr_heap: str = Field("256m", pattern=r"^\d+[mg]$")
+    solr_url: Address | None = None
+    solr_heap: str = Field("256m", pattern=worded(r"^\d+[mg]$", "a size such as 512m or 2g"))
     database_url: SecretStr | None = None
-    embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+    embedding_model: str = DEFAULT_MODEL
     language: Language = "en"
     """Picks Solr's stop words and stemming; `any` has neither."""
     matching: Literal["checked", "plain"] = "checked"
@@ -65,14 +75,14 @@ class Settings(FromEnvironment):
     address_requests_per_minute: int = Field(6_000, gt=0)
     """What publishable keys and guests at one address may ask of one replica of a service."""
 
-    ingest_url: str | None = None
-    classifier_url: str | None = None
-    popularity_url: str | None = None
-    profile_url: str | None = None
-    hybrid_url: str | None = None
+    ingest_url: Address | None = None
+    classifier_url: Address | None = None
+    popularity_url: Address | None = None
+    profile_url: Address | None = None
+    hybrid_url: Address | None = None
 
     def url_of(self, service: str) -> str:
-        return str(getattr(self, f"{service}_url") or self.url).rstrip("/")
+        return str(getattr(self, f"{service}_url") or self.url)
 
     @property
     def authorization(self) -> dict[str, str]:
@@ -88,4 +98,4 @@ def load(kind: type[S]) -> S:
     except ValidationError as error:
         first = error.errors()[0]
         name = "_".join(["BROADSHEET", *map(str, first["loc"][:1])]).upper()
-        raise InvalidError(f"The setting {name} is wrong: {first['msg'].removeprefix('Value error, ')}.") from None
+        raise InvalidError(f"The setting {name} is wrong: {message_of(first)}.") from None

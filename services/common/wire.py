@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from services.common import clock
+from services.common.patterns import worded
 
 T = TypeVar("T")
 
@@ -48,7 +49,7 @@ def _seconds(value: Any) -> float:
     return seconds
 
 
-PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]*$"
+PRINTABLE = worded(r"^[^\x00-\x1f\x7f-\x9f]*$", "printable text")
 
 Id = Annotated[str, Field(min_length=1, max_length=256, pattern=PRINTABLE, coerce_numbers_to_str=True)]
 # Give a length with `Annotated[str, Field(max_length=…), STORABLE]`, so that the limit is checked natively.

@@ -2,6 +2,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from services.common.patterns import worded
 from services.common.wire import MAX_BATCH, STORABLE, Id, Model, Time
 
 MAX_TEXT = 30_000
@@ -23,7 +24,7 @@ class Post(Model):
     """Its arrival, if missing or later than that."""
     links: list[Link] | None = Field(None, max_length=MAX_LINKS)
     """Expanded addresses. Those in the text are found too."""
-    source: str = Field("api", pattern=r"^[a-z0-9_.-]{1,32}$")
+    source: str = Field("api", pattern=worded(r"^[a-z0-9_.-]{1,32}$", "up to 32 of a-z, 0-9, _, . and -"))
     """The name under which trending stories count it."""
     kind: Literal["post", "repost", "like"] = "post"
     original: Id | None = None

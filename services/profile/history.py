@@ -7,6 +7,7 @@ from pydantic import Field
 from sqlalchemy import select
 
 from services.common.access import allow, api_router
+from services.common.patterns import worded
 from services.common.service import ContextDep
 from services.common.wire import Id, Model, Page, Time
 from services.profile import activity
@@ -44,7 +45,9 @@ def get_history(
     context: ContextDep,
     kind: Literal["read", "saved"] = "read",
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
-    cursor: Annotated[str | None, Query(pattern=r"^[0-9]{1,9}$")] = None,
+    cursor: Annotated[
+        str | None, Query(pattern=worded(r"^[0-9]{1,9}$", "the `next_cursor` of the page before"))
+    ] = None,
 ) -> Page[Visited]:
     """The articles that a reader has read, or saved, the last first. Withdrawn and expired ones are left out."""
     skip = int(cursor or 0)

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from services.common.patterns import worded
 from services.common.wire import MAX_BATCH, Id, Model, Time
 from services.ranking.topics import TopicKind
 
@@ -28,7 +29,7 @@ class Subject(Model):
     """Something to follow or mute. Letter case does not matter."""
 
     kind: TopicKind
-    name: Annotated[Id, Field(pattern=r"^[^\x00-\x1f]*[^\W_][^\x00-\x1f]*$")]
+    name: Annotated[Id, Field(pattern=worded(r"^[^\x00-\x1f]*[^\W_][^\x00-\x1f]*$", "text with a letter or digit"))]
     """A `word` may be a phrase, and is looked for in headlines and summaries."""
 
 

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
+from services.common.patterns import worded
 from services.common.wire import STORABLE, Id, Model, Time
 from services.hybrid.filters import Filters
 from services.ranking.ranker import StrategyName
@@ -12,7 +13,13 @@ MAX_LIMIT = 1_000
 DEFAULT_LIMIT = 10
 
 # These go into lists' ids, between dots.
-Slug = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=64)]
+Slug = Annotated[
+    str,
+    Field(
+        pattern=worded(r"^[a-z0-9][a-z0-9_-]*$", "made of a-z, 0-9, - and _, starting with a letter or digit"),
+        max_length=64,
+    ),
+]
 Alpha = Annotated[float, Field(ge=0, le=1)]
 Limit = Annotated[int, Field(ge=1, le=MAX_LIMIT)]
 ListStrategy = Literal[StrategyName, "related"]

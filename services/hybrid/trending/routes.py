@@ -4,6 +4,7 @@ from fastapi import Query, Response
 
 from services.common.access import allow, api_router
 from services.common.errors import InvalidError
+from services.common.patterns import worded
 from services.common.service import provided
 from services.hybrid.trending.chart import Trending
 from services.hybrid.trending.models import TrendingStories
@@ -18,7 +19,13 @@ router = api_router("trending")
 async def get_trending(
     trending: Annotated[Trending, provided(Trending)],
     response: Response,
-    window: Annotated[str, Query(pattern=r"^[0-9]{1,3}[hd]$", description="Such as 1h, 24h or 7d.")] = "24h",
+    window: Annotated[
+        str,
+        Query(
+            pattern=worded(r"^[0-9]{1,3}[hd]$", "hours or days, such as 24h or 7d"),
+            description="Such as 1h, 24h or 7d.",
+        ),
+    ] = "24h",
     category: Annotated[str | None, Query(max_length=100)] = None,
     limit: Annotated[int, Query(ge=1, le=100)] = 10,
 ) -> TrendingStories:

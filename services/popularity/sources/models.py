@@ -3,6 +3,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, ConfigDict, Field, HttpUrl, TypeAdapter, ValidationError, model_validator
 
+from services.common.patterns import worded
 from services.common.wire import PRINTABLE, Model, Time
 
 Kind = Literal["x-stream", "x-search", "bluesky", "mastodon", "mastodon-trends"]
@@ -33,8 +34,16 @@ def _address(url: str) -> str:
     return url.rstrip("/")
 
 
-SourceId = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
-Token = Annotated[str, Field(pattern=r"^[!-~]{8,2000}$")]
+SourceId = Annotated[
+    str,
+    Field(
+        pattern=worded(
+            r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$",
+            "up to 64 of A-Z, a-z, 0-9, _, . and -, starting with a letter or digit",
+        )
+    ),
+]
+Token = Annotated[str, Field(pattern=worded(r"^[!-~]{8,2000}$", "8 to 2,000 ASCII characters, with no spaces"))]
 
 
 class Options(Model):
@@ -50,9 +59,11 @@ class Options(Model):
     """For `x-search`."""
     daily_budget: int | None = Field(None, ge=10, le=10**9)
     """The most posts to take from X in a UTC day."""
-    tag: str | None = Field(None, max_length=100, pattern=r"^#?\w+$")
+    tag: str | None = Field(None, max_length=100, pattern=worded(r"^#?\w+$", "one hashtag, such as #news"))
     """For `mastodon`: a hashtag's timeline rather than the public one."""
-    languages: list[Annotated[str, Field(pattern=r"^[a-z]{2,3}$")]] | None = Field(None, max_length=50)
+    languages: list[Annotated[str, Field(pattern=worded(r"^[a-z]{2,3}$", "a code such as en"))]] | None = Field(
+        None, max_length=50
+    )
     """For `bluesky`: leave out posts that say they are in other languages."""
     interval: float | None = Field(None, ge=0.1, le=86_400)
     """Seconds between polls."""
