@@ -14,7 +14,7 @@ from services.hybrid.tables import cursor_blocks
 def jobs(context: Context) -> list[Job]:
     minutes = HybridSettings().retrain_minutes
     tidying = Job("forget what has expired", lambda: tidy(context), pause=clock.HOUR)
-    return [tidying, retraining(every=minutes * clock.MINUTE)] if minutes else [tidying]
+    return [tidying, retraining(context, every=minutes * clock.MINUTE)] if minutes else [tidying]
 
 
 def tidy(context: Context) -> None:

@@ -1,14 +1,23 @@
 """A site's own events train the ranker, and can be evaluated."""
 
+import asyncio
+import fcntl
 import json
 import random
+import subprocess
+import sys
 import time
 
 import pytest
 
 from services.common.context import Context
+from services.common.errors import UnavailableError
 from services.common.settings import Settings
 from services.hybrid.jobs import jobs
+from services.hybrid.learning import rounds, store
+from services.ranking.model import STARTING
+from services.ranking.training import Contest
+from tests.support.publisher import Publisher
 from tests.support.server import environment, eventually
 
 SETTINGS = {"retrain_minutes": 0}
@@ -64,8 +73,7 @@ def test_the_background_job_puts_a_better_model_live_and_the_next_must_beat_it(s
     for name, value in environment(**server.settings | ours).items():
         monkeypatch.setenv(name, value)
     with caplog.at_level("INFO", "services"):
-        for job in jobs(Context("hybrid", Settings())):
-            job.step()
+        jobs(Context("hybrid", Settings()))[-1].step()
     assert "A new model is live" in caplog.text
     eventually(lambda: older_share(server) >= 0.8)
     assert server.write("/v1/models")["message"].startswith("The live model stays")
@@ -83,3 +91,36 @@ def test_the_sites_own_events_can_be_evaluated(server, articles):
     report = json.loads(server.cli("evaluate", "ranking", "--json").stdout)
     assert report["learned"]["auc"] > 0.9
     assert report["latest"]["auc"] == 0
+
+
+def test_the_winner_before_outlasts_any_number_of_lost_rounds(new_context):
+    with new_context("hybrid").database.write() as connection:
+        for won in [True, *[False] * 60, True]:
+            figures = {"trained_on": 200, "tested_on": 50, "challenger_auc": 0.7, "champion_auc": 0.6}
+            store.add(connection, Contest(challenger=STARTING, won=won, **figures), trained_until=0)
+        assert len(store.history(connection)) == 51
+        store.remove(connection, 62)
+        assert store.live_id(connection) == 1
+
+
+def test_no_round_starts_while_another_process_has_one(server):
+    with (server.data / "training.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        reply = server.post("/v1/models")
+    assert reply.status_code == 409
+    assert reply.json()["detail"] == "A round of training is under way; try again when it has ended."
+
+
+def test_a_round_that_hangs_is_stopped(new_context, monkeypatch):
+    monkeypatch.setattr(rounds, "_TRAINER", [sys.executable, "-c", "input()"])
+    monkeypatch.setattr(rounds, "_LONGEST_ROUND", 0.1)
+    with pytest.raises(UnavailableError, match="Training was stopped after"):
+        asyncio.run(rounds.run_round(new_context("hybrid")))
+
+
+def test_the_trainer_ends_with_whoever_started_it(server):
+    with Publisher() as stalled:
+        ours = environment(**server.settings | {"url": stalled.url, "data": server.data})
+        stalled.finish_request = lambda *_: stalled.closing.wait()
+        done = subprocess.run(rounds._TRAINER, env=ours, input=b"", capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr) == (1, b"")

@@ -49,9 +49,9 @@ def list_models(context: ContextDep) -> Models:
 
 
 @router.post("/v1/models")
-async def train_model(live: LiveModelDep) -> Outcome:
+async def train_model(context: ContextDep, live: LiveModelDep) -> Outcome:
     """Train now, and reply when it is done. The new model goes live only if it beats the live one on later clicks."""
-    message = await asyncio.to_thread(run_round)
+    message = await run_round(context)
     await live.refresh()
     return Outcome(message=message, live=live.id)
 

@@ -10,7 +10,9 @@ from services.hybrid.tables import ranking_models
 from services.ranking.model import STARTING, Model
 from services.ranking.training import Contest
 
-KEPT = 50
+ROUNDS_KEPT = 50
+# However old they are, so that there is a model to go back to.
+WINNERS_KEPT = 10
 
 _NEWEST_FIRST = select(ranking_models).order_by(ranking_models.c.id.desc())
 _WINNERS = _NEWEST_FIRST.where(ranking_models.c.won)
@@ -38,7 +40,8 @@ def add(connection: Connection, contest: Contest, *, trained_until: float) -> No
     weights = contest.challenger.as_data() if contest.won else None
     row = figures | {"id": number, "created_at": clock.now(), "trained_until": trained_until, "weights": weights}
     connection.execute(insert(ranking_models), row)
-    old = (ranking_models.c.id <= number - KEPT) & (ranking_models.c.id != (live_id(connection) or 0))
+    winners = connection.scalars(_WINNERS.with_only_columns(ranking_models.c.id).limit(WINNERS_KEPT)).all()
+    old = (ranking_models.c.id <= number - ROUNDS_KEPT) & ranking_models.c.id.not_in(winners)
     connection.execute(delete(ranking_models).where(old))
 
 

@@ -1,7 +1,8 @@
-"""One round of training, as a process of its own: `python -m services.hybrid.learning.trainer`."""
+"""One round of training, as a process of its own that lasts no longer than its standard input."""
 
 import os
 import sys
+import threading
 from bisect import bisect_right
 
 from services.common.context import Context
@@ -14,8 +15,10 @@ from services.ranking.training import MIN_LISTS, contest, examples_of
 
 def train(context: Context) -> str:
     """Returns what came of it, in a sentence."""
+    context.database.pin()
     examples, times = examples_of(site_log(context.peers))
     with context.database.read() as connection:
+        champion_id = store.live_id(connection)
         champion, trained_until = store.live_model(connection)
     result = contest(examples, champion, seen_by_champion=bisect_right(times, trained_until))
     if result is None:
@@ -23,13 +26,21 @@ def train(context: Context) -> str:
             return f"Training needs {MIN_LISTS} shown lists with a click in them, and there are {len(examples)}."
         return "Too few lists have had a click since the live model was trained."
     with context.database.write() as connection:
+        if store.live_id(connection) != champion_id:
+            return "The live model changed during this round, so its result is dropped."
         store.add(connection, result, trained_until=times[result.trained_on - 1])
     verdict = "A new model is live" if result.won else "The live model stays, as the new one is not clearly better"
     figures = f"AUC {result.challenger_auc:.3f} against {result.champion_auc:.3f}"
     return f"{verdict}: {figures} on {result.tested_on} later lists."
 
 
+def _end_with_input() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
 if __name__ == "__main__":
+    threading.Thread(target=_end_with_input, daemon=True).start()
     os.nice(10)
     try:
         print(train(Context("hybrid", Settings())))
