@@ -32,6 +32,9 @@ def test_the_first_start_prints_a_link_that_makes_one_admin(server, visitor):
     assert server.write("/internal/profile/first-admin") is None
     demotion = server.patch("/v1/accounts/root", json={"role": "reader"})
     assert refusal(demotion) == (409, '"Root" is the only admin; make another first.')
+    (root,) = server.read("/v1/accounts", q="Root")["items"]
+    for path in ("/v1/accounts/Root", f"/v1/readers/{root['reader']}/data"):
+        assert refusal(server.delete(path)) == refusal(demotion)
 
 
 def test_sign_up_is_closed_even_to_a_site_that_sends_the_admin_key(server, visitor):

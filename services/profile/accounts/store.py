@@ -46,6 +46,12 @@ def has_admin(connection: Connection) -> bool:
     return bool(connection.scalar(select(select(accounts).where(accounts.c.role == "admin").exists())))
 
 
+def spare_only_admin(connection: Connection, reader: str) -> None:
+    admins = connection.execute(select(accounts).where(accounts.c.role == "admin").limit(2)).all()
+    if [admin.reader for admin in admins] == [reader]:
+        raise ConflictError(f'"{admins[0].username}" is the only admin; make another first.')
+
+
 def create(connection: Connection, username: str, password_hash: str, role: Role, reader: str | None) -> Account:
     # Never the username: whoever picked a name could then take over the reader who has it as an id.
     reader = reader or f"bs_account_{secrets.token_hex(12)}"
@@ -66,9 +72,9 @@ def change(connection: Connection, username: str, *, role: Role | None, password
     row = require(connection, username)
     values = {"role": role or row.role, "password_hash": password_hash or row.password_hash}
     if values != {"role": row.role, "password_hash": row.password_hash}:
+        if values["role"] != "admin":
+            spare_only_admin(connection, row.reader)
         connection.execute(update(accounts).where(accounts.c.reader == row.reader).values(values))
-        if row.role == "admin" and not has_admin(connection):
-            raise ConflictError(f'"{row.username}" is the only admin; make another first.')
         revocations.revoke(connection, [handle(row.reader, "session")], until=clock.now() + SESSION_LASTS)
         _end_first_links(connection)
     return described(require(connection, username))

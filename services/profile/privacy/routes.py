@@ -11,6 +11,7 @@ from services.common.context import Context
 from services.common.personal_data import ERASE_PATH, EXPORT_PATH, Records, records_of, written_out
 from services.common.service import ContextDep
 from services.common.wire import Id, Model, Time
+from services.profile.accounts.store import spare_only_admin
 from services.profile.credentials import revocations
 from services.profile.tables import articles, metadata, on_show, readers, traces
 
@@ -56,9 +57,11 @@ async def erase_reader(reader: Id, context: ContextDep) -> None:
 
 async def erase(context: Context, reader: str) -> None:
     def remove(connection: Connection) -> None:
+        spare_only_admin(connection, reader)
         connection.execute(delete(readers).where(readers.c.id == reader))
         revocations.revoke(connection, [handle(reader)])
 
+    await context.database.glance(lambda connection: spare_only_admin(connection, reader))
     # Hybrid goes first: if it is down, the reader still has a token to try again with. The second round is for what
     # the reader's other tabs wrote before the revocation reached them.
     for _ in range(2):
