@@ -11,7 +11,8 @@ from services.profile import activity, interests, store
 from services.profile.crawlers import _names_a_crawler
 from services.profile.models import Subject
 from services.profile.privacy import merging, retention
-from services.profile.tables import events, readers, traces
+from services.profile.settings import ProfileSettings
+from services.profile.tables import events, readers, tallies, traces
 
 NOW = 1_800_000_000.0
 GUEST = f"{store.GUEST_PREFIX}1"
@@ -81,6 +82,17 @@ def test_old_events_go_with_what_they_showed_but_bookmarks_stay(context, set_tim
     summed = rows(context, traces.c.article, traces.c.read, traces.c.saved)
     assert summed == {("saved", False, True), ("again", False, False), ("imported", True, False)}
     assert rows(context, readers.c.version) != versions
+
+
+def test_a_tally_goes_once_it_has_faded_away(context, set_time):
+    for day, article in enumerate(["faded", "faint"]):
+        set_time(2 * day)
+        record(context, "ada", f"{day} read {article}")
+    set_time(41)
+    record(context, "ada", "2 read new")
+    set_time(100)
+    retention.sweep(context, ProfileSettings())
+    assert rows(context, tallies.c.id) == {("faint",), ("new",)}
 
 
 def test_only_the_guests_own_doings_keep_it_from_idling(context, set_time):

@@ -1,6 +1,6 @@
 """Nothing about a reader is kept for ever by default: old events go, and so do idle guests."""
 
-from sqlalchemy import delete, select, tuple_
+from sqlalchemy import Connection, delete, func, select, tuple_
 
 from services.common import clock
 from services.common.context import Context
@@ -8,10 +8,13 @@ from services.common.personal_data import ERASE_PATH
 from services.profile import activity, clicks, store
 from services.profile.credentials import revocations
 from services.profile.settings import ProfileSettings
-from services.profile.tables import events, invitations, readers, traces
+from services.profile.tables import events, invitations, readers, tallies, traces
+from services.ranking.tally import HALF_LIVES
 
 # Small enough that live writes hardly wait behind it.
 _BATCH = 1_000
+# By then a count has faded to a millionth, so those who follow the tallies need not hear that it has gone.
+_TALLY_LASTS = 20 * float(HALF_LIVES.max())
 
 
 def sweep(context: Context, settings: ProfileSettings) -> bool:
@@ -19,8 +22,15 @@ def sweep(context: Context, settings: ProfileSettings) -> bool:
     with context.database.write() as connection:
         revocations.purge(connection)
         connection.execute(delete(invitations).where(invitations.c.expires_at < clock.now()))
+        purge_tallies(connection)
     purged = purge_events(context, settings.event_retention_days) if settings.event_retention_days else 0
     return _BATCH in (purged, expire_guests(context, settings.guest_idle_days))
+
+
+def purge_tallies(connection: Connection) -> None:
+    """Time counts back from the newest, so that an imported archive keeps its reads."""
+    if (newest := connection.scalar(select(func.max(tallies.c.at)))) is not None:
+        connection.execute(delete(tallies).where(tallies.c.at < newest - _TALLY_LASTS))
 
 
 def purge_events(context: Context, days: float) -> int:
