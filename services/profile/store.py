@@ -49,6 +49,11 @@ def change(connection: Connection, reader: str, **columns: object) -> None:
 def set_typed(connection: Connection, reader: str, categories: Mapping[str, float]) -> None:
     """An edit is of the whole profile, so it also replaces what the questionnaire gave."""
     change(connection, reader, typed=categories, rated={}, stated_at=clock.now())
+    forget_ratings(connection, reader)
+
+
+def forget_ratings(connection: Connection, reader: str) -> None:
+    connection.execute(delete(ratings).where(ratings.c.reader == reader))
 
 
 def forget_behaviour(connection: Connection, reader: str) -> None:
@@ -61,7 +66,6 @@ def forget_behaviour(connection: Connection, reader: str) -> None:
 def reset(connection: Connection, reader: str) -> None:
     set_typed(connection, reader, {})
     forget_behaviour(connection, reader)
-    connection.execute(delete(ratings).where(ratings.c.reader == reader))
 
 
 def set_subject(connection: Connection, reader: str, subject: Subject, stance: Stance, *, wanted: bool) -> None:

@@ -62,9 +62,11 @@ def test_in_a_merge_the_readers_own_word_stands(context, own, merged):
         store.set_subject(db, "ada", Subject(kind="word", name="Golf"), "mutes", wanted=True)
         for name in ("golf", "opera"):
             store.set_subject(db, GUEST, Subject(kind="word", name=name), "follows", wanted=True)
+        db.execute(ratings.insert().values(reader=GUEST, article="a", category="Arts", rating=2))
         merging.merge(db, GUEST, "ada")
         state = interests.explained(db, "ada")
     assert state.categories == merged
+    assert rows(context, ratings.c.reader) == (set() if own else {("ada",)})
     assert [[each.name for each in stance] for stance in (state.follows, state.mutes)] == [["opera"], ["Golf"]]
 
 

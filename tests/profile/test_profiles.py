@@ -51,6 +51,13 @@ def test_rating_can_be_resumed_and_a_rating_changed(server):
     assert rated == {"demo/arts-01": 2, "demo/crime-01": 1, "demo/money-01": 1}
 
 
+def test_ratings_that_typed_weights_replaced_do_not_come_back(server):
+    rate(server, "fickle", {"demo/arts-01": 2})
+    server.set_profile("fickle", {"Sports": 1})
+    rate(server, "fickle", {"demo/money-01": 1})
+    assert server.read("/v1/readers/fickle/profile")["rated"] == {"Money": 100}
+
+
 def test_all_zero_ratings_are_refused_and_change_nothing(server):
     server.set_profile("bored", {"Arts": 1})
     reply = rate(server, "bored", {"demo/arts-01": 0, "demo/crime-01": 0})

@@ -38,6 +38,8 @@ def merge(connection: Connection, guest: str, reader: str, *, keep_guest: bool =
     owner = store.reader_row(connection, reader)
     stating = owner if owner.typed or owner.rated else visitor
     store.change(connection, reader, typed=stating.typed, rated=stating.rated, stated_at=stating.stated_at)
+    if stating is owner:
+        store.forget_ratings(connection, guest)
     settled = {(kind, name.casefold()) for kind, name in owner.follows + owner.mutes}
     for stance in ("follows", "mutes"):
         new = [[kind, name] for kind, name in getattr(visitor, stance) if (kind, name.casefold()) not in settled]
