@@ -1,5 +1,6 @@
 """What a reader has read, saved and liked, for the pages that show it."""
 
+from contextlib import suppress
 from typing import Annotated, Literal
 
 from fastapi import Query
@@ -7,8 +8,11 @@ from pydantic import Field
 from sqlalchemy import select
 
 from services.common.access import allow, api_router
+from services.common.errors import UnavailableError
+from services.common.following import look_up
 from services.common.patterns import worded
 from services.common.service import ContextDep
+from services.common.topics import CARDS
 from services.common.wire import Id, Model, Page, Time
 from services.profile import activity
 from services.profile.tables import articles, on_show, traces
@@ -25,6 +29,8 @@ class Visited(Model):
     title: str
     summary: str
     url: str
+    source: str | None = None
+    """The publisher. Null while the ingest service is down."""
     at: Time
     """When the reader last did anything with it."""
 
@@ -61,6 +67,10 @@ def get_history(
         found = [
             Visited.model_validate(row._asdict()) for row in connection.execute(query.offset(skip).limit(limit + 1))
         ]
+    with suppress(UnavailableError):
+        cards = look_up(context.peers, CARDS, [each.id for each in found])
+        for each in found:
+            each.source = cards[each.id].source if each.id in cards else None
     return Page(items=found[:limit], next_cursor=str(skip + limit) if len(found) > limit else None)
 
 

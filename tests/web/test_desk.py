@@ -222,3 +222,11 @@ def test_an_admin_invites_a_reader_and_makes_them_an_editor(server, new_page):
     guest.reload()
     enter(guest, "Zoë Lee", "Sign in")
     expect(guest.get_by_role("heading", level=1)).to_have_text("Trending")
+
+
+def test_a_source_is_muted_from_the_history_by_its_name(server, page):
+    server.add_reads(page.reader, "a/cup")
+    page.goto("/history")
+    page.locator(".story summary").click()
+    submit(page, "Mute cup news")
+    assert server.read(f"/v1/readers/{page.reader}/profile")["mutes"] == [{"kind": "source", "name": "cup news"}]
