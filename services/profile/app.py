@@ -36,14 +36,14 @@ def create_app(context: Context) -> FastAPI:
         ChangeLog(REVOCATIONS, context.database, revocations),
     ]
     settings = ProfileSettings()
-    desk = reporting.Desk(context.database, settings)
-    parts = [settings, desk, tokens.GuestRate(settings), Throttle()]
+    recorder = reporting.Recorder(context.database, settings)
+    parts = [settings, recorder, tokens.GuestRate(settings), Throttle()]
     return service_app(
         context,
         ROUTERS,
         parts=parts,
         publishes=logs,
-        tasks=[desk.run],
+        tasks=[recorder.run],
         watches=[keys.watch(context.settings)],
         shortcuts={CHANGED_PATH: partial(internal.changed_readers, context)},
     )

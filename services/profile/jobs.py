@@ -31,8 +31,8 @@ def jobs(context: Context) -> list[Job]:
 def _copy_cards(connection: Connection, changes: list[CardChange]) -> None:
     copy_rows(connection, articles, changes)
     for change in changes:
-        if successor := getattr(change, "replaced_by", None):
-            activity.move(connection, change.id, successor)
+        if change.replaced_by:
+            activity.move(connection, change.id, change.replaced_by)
 
 
 def _copy_classifications(connection: Connection, changes: list[ClassificationChange]) -> None:

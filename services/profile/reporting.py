@@ -36,7 +36,7 @@ class _Report(NamedTuple):
     accepted: asyncio.Future[int]
 
 
-class Desk:
+class Recorder:
     """Stores reports. Those that arrive during one commit share the next, as a commit costs more than its rows."""
 
     def __init__(self, database: Database, settings: ProfileSettings) -> None:
@@ -99,14 +99,14 @@ class Desk:
 @router.post("/v1/events", dependencies=[WAITABLE])
 @allow("own")
 async def record_events(
-    body: EventsIn, request: Request, desk: Annotated[Desk, provided(Desk)], private: Private = False
+    body: EventsIn, request: Request, recorder: Annotated[Recorder, provided(Recorder)], private: Private = False
 ) -> Accepted:
     """Report what readers did. An event may arrive before its reader or its article. A crawler's are dropped."""
     caller, now = caller_of(request), clock.now()
     rows = [_row(event, place, caller, now) for place, event in enumerate(body.events)]
     if private or (caller.kind != "server" and is_crawler(request)):
         return Accepted(accepted=0, duplicates=0)
-    accepted = await desk.take(rows, caller)
+    accepted = await recorder.take(rows, caller)
     return Accepted(accepted=accepted, duplicates=len(rows) - accepted)
 
 

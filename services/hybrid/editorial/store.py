@@ -11,6 +11,7 @@ from services.common.changes import take_numbers
 from services.common.context import Context
 from services.common.database import upsert
 from services.common.errors import InvalidError
+from services.common.publishing import settle_topics
 from services.common.topics import DESK
 from services.hybrid.editorial.desk import target_of
 from services.hybrid.editorial.models import PlacementIn, RuleIn
@@ -54,7 +55,7 @@ async def _change(
             _write(connection, entry, settings, expires_at)
 
     await asyncio.to_thread(write)
-    await context.peers.call(DESK.owner, "POST", f"{DESK.path}/settle", seconds=None)
+    await settle_topics(context, [DESK])
 
 
 def _write(connection: Connection, entry: str, settings: dict[str, Any] | None, expires_at: float | None) -> None:
