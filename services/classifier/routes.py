@@ -27,7 +27,7 @@ from services.common.errors import ForbiddenError, UnavailableError
 from services.common.patterns import worded
 from services.common.publishing import WAITABLE, settle_topics
 from services.common.service import ContextDep, provided
-from services.common.topics import RENAMES
+from services.common.topics import DESK, RENAMES
 from services.common.wire import Id, Page
 
 router = api_router("categories")
@@ -50,7 +50,7 @@ async def _until_retrained(
     while wait:
         status = await asyncio.to_thread(get_category_model, classifier)
         if not (status.training or status.reclassifying):
-            await settle_topics(context, [RENAMES])
+            await settle_topics(context, [RENAMES, DESK])
             return
         if status != before:
             before, moved_at = status, time.monotonic()

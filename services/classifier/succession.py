@@ -1,4 +1,4 @@
-"""Replacing the categories, and telling the profile service which new one takes over from which old one."""
+"""Replacing the categories, and telling the other services which new one takes over from which old one."""
 
 from sqlalchemy import Connection, delete, insert
 

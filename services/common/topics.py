@@ -118,7 +118,7 @@ CLASSIFICATIONS = Topic("classifications", "classifier", ClassificationChange, f
 POPULARITY = Topic("popularity", "popularity", PopularityChange)
 TALLIES = Topic("tallies", "profile", TallyChange)
 # It is outside the flow, as only replacing the categories waits for it.
-RENAMES = Topic("renames", "classifier", RenameChange, followers=("profile",))
+RENAMES = Topic("renames", "classifier", RenameChange, followers=("profile", "hybrid"))
 # Every service follows it. It is outside the flow, as what revokes always waits for it.
 REVOCATIONS = Topic("revocations", "profile", RevocationChange)
 # From one of hybrid's replicas to them all, and outside the flow for the same reason.

@@ -2,10 +2,12 @@ from sqlalchemy import delete
 
 from services.common import clock
 from services.common.context import Context
+from services.common.following import follower
 from services.common.jobs import Job
+from services.common.topics import RENAMES
 from services.hybrid import cursors
 from services.hybrid.digests.store import forget_old
-from services.hybrid.editorial.store import retire_expired
+from services.hybrid.editorial.store import rename_categories, retire_expired
 from services.hybrid.learning.rounds import retraining
 from services.hybrid.settings import HybridSettings
 from services.hybrid.tables import cursor_blocks
@@ -13,8 +15,11 @@ from services.hybrid.tables import cursor_blocks
 
 def jobs(context: Context) -> list[Job]:
     minutes = HybridSettings().retrain_minutes
-    tidying = Job("forget what has expired", lambda: tidy(context), pause=clock.HOUR)
-    return [tidying, retraining(context, every=minutes * clock.MINUTE)] if minutes else [tidying]
+    always = [
+        follower(context, RENAMES, rename_categories),
+        Job("forget what has expired", lambda: tidy(context), pause=clock.HOUR),
+    ]
+    return [*always, retraining(context, every=minutes * clock.MINUTE)] if minutes else always
 
 
 def tidy(context: Context) -> None:

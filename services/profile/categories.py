@@ -7,6 +7,7 @@ import orjson
 
 from services.common.errors import InvalidError
 from services.common.peers import Peers
+from services.common.renames import name_key
 
 
 def with_known_names(weights: Mapping[str, float], peers: Peers) -> dict[str, float]:
@@ -21,7 +22,3 @@ def with_known_names(weights: Mapping[str, float], peers: Peers) -> dict[str, fl
             )
         spelled[known[name_key(name)]] += weight
     return spelled
-
-
-def name_key(name: str) -> str:
-    return "".join(name.casefold().split())

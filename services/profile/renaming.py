@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from functools import cache
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, select, update
 
+from services.common.renames import successors
 from services.common.topics import RenameChange
 from services.profile import store
-from services.profile.categories import name_key
 from services.profile.tables import ratings, readers
 
 _STATED = select(readers.c.id, readers.c.typed, readers.c.rated, readers.c.follows, readers.c.mutes)
@@ -17,13 +16,7 @@ _STATED = select(readers.c.id, readers.c.typed, readers.c.rated, readers.c.follo
 
 def rename(connection: Connection, changes: list[RenameChange]) -> None:
     """What readers stated. What their actions show follows the articles, which are classified again."""
-
-    @cache
-    def successor(name: str) -> str:
-        for change in changes:
-            name = change.successor if name_key(name) == name_key(change.id) else name
-        return name
-
+    successor = successors(changes)
     moved: list[dict[str, Any]] = []
     for reader, *stated in connection.execute(_STATED).yield_per(1000):
         typed, rated = (_summed(weights, successor) for weights in stated[:2])

@@ -166,6 +166,8 @@ def test_a_newsroom_replaces_the_categories_with_their_readers_and_goes_back(ser
     correct(server, "put-right", {"Science": 1, "Environment": 1})
     server.set_profile("ada", {"Sports": 50, "Science": 10, "Environment": 20, "Arts": 20})
     server.write("/v1/readers/ada/mutes", {"kind": "category", "name": "Science"})
+    server.place("outdoors", filters={"category": ["sports", "Science", "Environment", "Arts"]})
+    server.rule("block", "Sports", kind="category", placement="outdoors")
     (own := tmp_path / "own.toml").write_text(
         '[Games]\ndescription = "Football matches and other sport"\nformerly = ["sports"]\n'
         '[Weather]\ndescription = "Rain, wind and sun"\nformerly = ["Science", "Environment"]\n'
@@ -181,6 +183,9 @@ def test_a_newsroom_replaces_the_categories_with_their_readers_and_goes_back(ser
     profile = server.read("/v1/readers/ada/profile")
     assert profile["categories"] == {"Games": 50, "Weather": 30, "Arts": 20}
     assert profile["mutes"] == [{"kind": "category", "name": "Weather"}]
+    assert server.read("/v1/placements/outdoors")["filters"]["category"] == ["Games", "Weather", "Arts"]
+    assert [rule["target"] for rule in server.read("/v1/rules")["items"]] == ["Games"]
+    assert "replaced" not in server.listed(placement="outdoors")
     assert server.cli("categories", "classify", "Storms are forecast").stdout.startswith("Weather")
     assert parse(server.cli("categories", "export").stdout) == parse(own.read_text())
 

@@ -12,7 +12,8 @@ from services.common.context import Context
 from services.common.database import upsert
 from services.common.errors import InvalidError
 from services.common.publishing import settle_topics
-from services.common.topics import DESK
+from services.common.renames import successors
+from services.common.topics import DESK, RenameChange
 from services.hybrid.editorial.desk import target_of
 from services.hybrid.editorial.models import PlacementIn, RuleIn
 from services.hybrid.tables import desk
@@ -25,9 +26,8 @@ async def put_placement(context: Context, name: str, placement: PlacementIn) -> 
 
 
 async def put_rule(context: Context, rule: RuleIn) -> str:
-    """Returns its id, which is the same for the same action on the same target, so that a retry makes no second."""
-    identity = "\n".join([rule.action, *target_of(rule), rule.placement or ""])
-    name = blake2b(identity.encode(), digest_size=8).hexdigest()
+    """Returns its id."""
+    name = _id_of(rule)
     await _change(context, "rule", name, rule.model_dump(mode="json"), expires_at=rule.expires_at)
     return name
 
@@ -39,6 +39,28 @@ async def remove(context: Context, kind: str, name: str) -> None:
 def retire_expired(connection: Connection) -> None:
     for entry in connection.scalars(select(desk.c.id).where(desk.c.expires_at < clock.now())).all():
         _write(connection, entry, None, None)
+
+
+def rename_categories(connection: Connection, changes: list[RenameChange]) -> None:
+    """Move filters and rules from a former category to the one that took over from it."""
+    successor = successors(changes)
+    for row in connection.execute(select(desk).where(~desk.c.deleted).order_by(desk.c.seq)).all():
+        if row.id.startswith("placement/"):
+            placement = PlacementIn.model_validate(row.settings)
+            names = tuple(dict.fromkeys(map(successor, placement.filters.category)))
+            if names != placement.filters.category:
+                placement.filters.category = names
+                _write(connection, row.id, placement.model_dump(mode="json"), None)
+        elif (rule := RuleIn.model_validate(row.settings)).kind == "category" and successor(rule.target) != rule.target:
+            rule.target = successor(rule.target)
+            _write(connection, row.id, None, None)
+            _write(connection, f"rule/{_id_of(rule)}", rule.model_dump(mode="json"), rule.expires_at)
+
+
+def _id_of(rule: RuleIn) -> str:
+    """The same for the same action on the same target, so that a retry makes no second rule."""
+    identity = "\n".join([rule.action, *target_of(rule), rule.placement or ""])
+    return blake2b(identity.encode(), digest_size=8).hexdigest()
 
 
 async def _change(

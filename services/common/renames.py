@@ -1,0 +1,22 @@
+"""Following a category that a newsroom has replaced to the one that took over from it."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from services.common.topics import RenameChange
+
+
+def successors(changes: Sequence[RenameChange]) -> Callable[[str], str]:
+    """What any category is called after the changes."""
+
+    @cache
+    def successor(name: str) -> str:
+        for change in changes:
+            name = change.successor if name_key(name) == name_key(change.id) else name
+        return name
+
+    return successor
+
+
+def name_key(name: str) -> str:
+    return "".join(name.casefold().split())
