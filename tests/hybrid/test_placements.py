@@ -94,6 +94,12 @@ def test_deleting_a_built_in_placement_restores_it(server):
         ("placements/a", {"experiment": {"name": "t", "variants": [{"name": "a"}] * 2}}, "a name of its own"),
         ("placements/a", {"filters": {"category": ["Sprots"]}}, 'filters.category: unknown category "Sprots"'),
         ("rules", {"action": "block", "kind": "category", "target": "Sprots"}, 'target: unknown category "Sprots"'),
+        ("placements/for-you", {"strategy": "related"}, 'an article, and "for-you" is shown without one'),
+        (
+            "placements/digest",
+            {"experiment": {"name": "t", "variants": [{"name": "a"}, {"name": "b", "strategy": "related"}]}},
+            "a variant can be `related` only if the placement's own strategy is",
+        ),
         ("placements/a.b", {}, "name: should be made of a-z, 0-9, - and _, starting with a letter or digit"),
         ("rules", {"action": "bury", "target": "x", "starts_at": "9998-12-31T12:00Z"}, "should be within a year"),
         ("rules", {"action": "pin", "target": "x"}, "a pin needs an article as its `target`, and a `placement`"),

@@ -230,3 +230,11 @@ def test_a_source_is_muted_from_the_history_by_its_name(server, page):
     page.locator(".story summary").click()
     submit(page, "Mute cup news")
     assert server.read(f"/v1/readers/{page.reader}/profile")["mutes"] == [{"kind": "source", "name": "cup news"}]
+
+
+def test_related_is_offered_and_previewed_only_beside_an_article(page):
+    for name, offers in ("for-you", 0), ("related", 1):
+        page.goto(f"/desk/placements/{name}")
+        expect(page.locator("[name=strategy] [value=related]")).to_have_count(offers)
+    follow(page, "Preview it")
+    expect(page.get_by_text("beside the newest article")).to_be_visible()

@@ -83,6 +83,14 @@ class PlacementIn(Strict):
             return {name: value for name, value in given.items() if name not in ("name", "built_in")}
         return given
 
+    @model_validator(mode="after")
+    def _related_for_all_or_none(self) -> Self:
+        # Callers learn from the placement's own strategy that they must name an article.
+        variants = self.experiment.variants if self.experiment else []
+        if self.strategy != "related" and any(variant.strategy == "related" for variant in variants):
+            raise ValueError("a variant can be `related` only if the placement's own strategy is")
+        return self
+
 
 class Placement(PlacementIn):
     name: str
@@ -106,6 +114,8 @@ BUILT_IN = {
         }
     ).items()
 }
+# The site, Atom feeds and digests ask for these with no article.
+WITHOUT_ARTICLE = BUILT_IN.keys() - {"related"}
 
 
 class RuleIn(Strict):

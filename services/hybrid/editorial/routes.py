@@ -10,7 +10,16 @@ from services.common.wire import Id
 from services.hybrid.categories import check_categories
 from services.hybrid.editorial import store
 from services.hybrid.editorial.desk import Desk, target_of
-from services.hybrid.editorial.models import Placement, PlacementIn, Placements, Rule, RuleIn, Rules, Slug
+from services.hybrid.editorial.models import (
+    WITHOUT_ARTICLE,
+    Placement,
+    PlacementIn,
+    Placements,
+    Rule,
+    RuleIn,
+    Rules,
+    Slug,
+)
 from services.hybrid.newsstand import Newsstand
 from services.hybrid.supply import NewsstandDep
 
@@ -46,6 +55,8 @@ async def get_placement(name: Slug, desk: DeskDep) -> Placement:
 @allow("editorial")
 async def put_placement(name: Slug, body: PlacementIn, context: ContextDep, newsstand: NewsstandDep) -> Placement:
     """Make a named box, or replace its settings. Every replica serves the change by the time of the reply."""
+    if body.strategy == "related" and name in WITHOUT_ARTICLE:
+        raise InvalidError(f'`related` starts from an article, and "{name}" is shown without one', field="strategy")
     await check_categories(body.filters.category, newsstand.catalog, context.peers, field="filters.category")
     await store.put_placement(context, name, body)
     return newsstand.desk.placement(name)

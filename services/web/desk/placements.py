@@ -39,8 +39,10 @@ async def placement_page(visit: Editor, name: str) -> Response:
         visit.api.get(f"/v1/placements/{segment(name)}"),
         optional(visit.api.items("/v1/attribution", placement=name), []),
     )
+    has_article = name == "related" or not placement["built_in"]
+    strategies = [each for each in STRATEGIES if has_article or each != "related"]
     return visit.page(
-        "desk/placement.html", placement=placement, rates=rates, strategies=STRATEGIES, filters=FILTERS, caps=CAPS
+        "desk/placement.html", placement=placement, rates=rates, strategies=strategies, filters=FILTERS, caps=CAPS
     )
 
 

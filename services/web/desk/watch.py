@@ -34,9 +34,13 @@ async def preview(
     by_name = {account["username"].casefold(): account["reader"] for account in accounts}
     asked = {"placement": placement, "strategy": strategy, "alpha": alpha}
     whose = by_name.get(reader.strip().casefold(), reader.strip())
+    its_own = next((each["strategy"] for each in placements if each["name"] == placement), None)
+    newest = await visit.api.items("/v1/articles", limit=1) if (strategy or its_own) == "related" else []
+    beside = newest[0] if newest else {}
     return visit.page(
         "desk/preview.html",
-        stories=await visit.api.get("/v1/recommendations", reader=whose, **asked),
+        stories=await visit.api.get("/v1/recommendations", reader=whose, article=beside.get("id"), **asked),
+        beside=beside,
         asked=asked | {"reader": reader},
         placements=[each["name"] for each in placements],
         strategies=STRATEGIES,
