@@ -15,13 +15,14 @@ Label = tuple[str, str]
 
 
 def label(kind: str, name: str) -> Label:
-    return kind, name if kind in ("article", "feed") else name.casefold()
+    return kind, name if kind in ("article", "story", "feed") else name.casefold()
 
 
 def labels_of(listing: Item) -> list[Label]:
     categories = listing["categories"]
     names = {
         "article": [listing["id"]],
+        "story": [listing["story"]],
         "category": [max(sorted(categories), key=categories.get, default=None)],
         "section": [listing["section"]],
         "tag": listing["tags"],

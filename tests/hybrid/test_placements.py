@@ -136,6 +136,17 @@ def test_a_muted_publisher_is_not_among_a_storys_other_reports(server):
     assert (len(anyones["also"]), theirs["id"], theirs["also"]) == (1, "x.test", [])
 
 
+def test_a_block_on_a_story_covers_its_later_reports_too(server):
+    title = "Lighthouse keeper rescues the crew of the Marigold"
+    reports = [article(f"wreck-{n}", title=title, section="wreck", source=f"{n}.test") for n in range(3)]
+    server.add_articles(*reports[:2])
+    (card,) = server.recommend(section="wreck")
+    rule = server.rule("block", card["story"], kind="story")
+    assert (rule["title"], rule["matches"]) == (title, 2)
+    server.add_articles(reports[2])
+    assert server.listed(section="wreck") == []
+
+
 def test_boxes_share_no_story_and_a_pin_below_is_not_taken_by_a_box_above(server):
     box(server, "top", 12)
     server.place("below", strategy="latest", limit=3, filters={"section": ["top"]})

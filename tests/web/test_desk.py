@@ -104,6 +104,7 @@ def test_a_trending_story_has_its_sparkline_and_can_be_blocked(page):
     follow(page, "For you")
     assert NEWS["comet"][0] not in headlines(page)
     page.goto("/desk/rules")
+    expect(row(page, "comet").locator("small")).to_have_text("story")
     submit(page, "End")
     follow(page, "For you")
     assert NEWS["comet"][0] in headlines(page)

@@ -120,9 +120,9 @@ WITHOUT_ARTICLE = BUILT_IN.keys() - {"related"}
 
 class RuleIn(Strict):
     action: Literal["pin", "boost", "bury", "block"]
-    kind: Literal["article", "tag", "source", "section", "category", "feed"] = "article"
+    kind: Literal["article", "story", "tag", "source", "section", "category", "feed"] = "article"
     target: Id
-    """An article's or a feed's id, or else a name in any letter case."""
+    """An article's, a story's or a feed's id, or else a name in any letter case."""
     placement: Slug | None = None
     """Null for everywhere. A pin needs one."""
     position: Limit = 1
@@ -148,7 +148,7 @@ class RuleIn(Strict):
 class Rule(RuleIn):
     id: str
     title: str | None
-    """The headline, for a rule on an article that we have."""
+    """The headline, for a rule on an article or a story that we have."""
     matches: int
     """How many recent articles it covers. With 0, check the target's spelling."""
 

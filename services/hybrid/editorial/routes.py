@@ -109,5 +109,5 @@ async def delete_rule(rule: Id, context: ContextDep, desk: DeskDep) -> None:
 
 def _shown(name: str, rule: RuleIn, newsstand: Newsstand) -> Rule:
     rows = newsstand.rack.rows(target_of(rule))
-    title = newsstand.listings[rows.item(0)]["title"] if rule.kind == "article" and len(rows) else None
+    title = newsstand.listings[rows.item(0)]["title"] if rule.kind in ("article", "story") and len(rows) else None
     return Rule.model_construct(id=name, title=title, matches=len(rows), **vars(rule))
