@@ -239,3 +239,11 @@ def test_related_is_offered_and_previewed_only_beside_an_article(page):
         expect(page.locator("[name=strategy] [value=related]")).to_have_count(offers)
     follow(page, "Preview it")
     expect(page.get_by_text("beside the newest article")).to_be_visible()
+
+
+def test_the_rail_keeps_a_pin_that_nobody_talks_about(server, page):
+    server.add_articles({"id": "quiet", "title": "Allotment rents are frozen"})
+    rule = server.rule("pin", "quiet", placement="most-talked-about")
+    page.goto("/")
+    expect(page.locator(".chart li").first).to_contain_text("Allotment rents are frozen")
+    server.write(f"/v1/rules/{rule['id']}", method="DELETE")

@@ -38,7 +38,7 @@ async def front_page(visit: Reader, cursor: str | None = None) -> Response:
     # Pictures make the columns beside the rail longer.
     room = RAIL + sum(bool(item["image"]) for item in stories["items"][:7])
     latest = latest | {"items": [item for item in latest["items"] if item["story"] not in on_page][:room]}
-    talk = talk | {"items": [item for item in talk["items"] if item["popularity"] > 0]}
+    talk = _talked_about(talk)
     is_new = profile and not profile["categories"]
     return await _broadsheet(visit, "front.html", stories, cursor, talk=talk, latest=latest, is_new=is_new)
 
@@ -55,7 +55,7 @@ async def talked_about(visit: Reader) -> Response:
         ranked(visit, placement="most-talked-about", limit=PAGE),
         optional(visit.api.items("/v1/trending", limit=2 * PAGE), []),
     )
-    stories["items"] = [item for item in stories["items"] if item["popularity"] > 0 or item["pinned"]]
+    stories = _talked_about(stories)
     marks = await marks_on(visit, stories["items"])
     return visit.page("talk.html", stories=stories, marks=marks, trends={each["story"]: each for each in trends})
 
@@ -70,6 +70,11 @@ async def latest(visit: Reader, cursor: str | None = None) -> Response:
 async def blend(visit: Reader, alpha: Annotated[float, Query(ge=0, le=1)] = PAPERS_ALPHA) -> Response:
     stories = await ranked(visit, strategy="hybrid", alpha=alpha, limit=BLEND)
     return visit.page("blend.html", stories=stories, marks=await marks_on(visit, stories["items"]), alpha=alpha)
+
+
+def _talked_about(stories: Json) -> Json:
+    """Without what merely fills the list up."""
+    return stories | {"items": [item for item in stories["items"] if item["popularity"] > 0 or item["pinned"]]}
 
 
 async def _broadsheet(visit: Visit, template: str, stories: Json, cursor: str | None, **context: Any) -> Response:
