@@ -247,3 +247,14 @@ def test_the_rail_keeps_a_pin_that_nobody_talks_about(server, page):
     page.goto("/")
     expect(page.locator(".chart li").first).to_contain_text("Allotment rents are frozen")
     server.write(f"/v1/rules/{rule['id']}", method="DELETE")
+
+
+def test_the_chart_of_interests_can_be_saved_after_a_category_is_dropped(server, page):
+    server.set_profile(page.reader, {"Sports": 1, "Arts": 1})
+    kept = [each for each in server.read("/v1/categories")["items"] if each["name"] in ("Sports", "Science")]
+    server.write("/v1/categories", {"items": kept}, method="PUT", wait=False)
+    page.goto("/interests")
+    expect(page.get_by_role("slider")).to_have_count(2)
+    submit(page, "Save the chart")
+    assert server.read(f"/v1/readers/{page.reader}/profile")["typed"] == {"Sports": 100}
+    server.write("/v1/categories", method="DELETE", wait=False)

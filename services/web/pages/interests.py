@@ -17,7 +17,9 @@ _RATINGS = {"0": 0, "1": 1, "2": 2}
 @router.get("/interests")
 async def interests(visit: Reader) -> Response:
     profile, threads = await asyncio.gather(profile_of(visit), optional(visit.api.items("/v1/interests", limit=6), []))
-    shares = {section["name"]: 0 for section in visit.sections} | profile["categories"]
+    # A profile may still have categories that were since replaced, and those cannot be saved.
+    names = [section["name"] for section in visit.sections] or profile["categories"]
+    shares = {name: profile["categories"].get(name, 0) for name in names}
     ordered = sorted(shares.items(), key=lambda share: -share[1])
     return visit.page("interests.html", profile=profile, shares=ordered, threads=threads)
 
