@@ -73,6 +73,15 @@ def test_it_needs_no_key_and_stores_nothing(site, page):
     assert not site.data.exists()
 
 
+def test_it_serves_the_private_feed_at_its_own_address(site, page):
+    page.goto("/account")
+    press(page, "Make my feed’s address")
+    address = page.locator(".secrets code").inner_text()
+    assert address.startswith(f"{site.url}/atom?token=")
+    assert httpx.get(f"{address}&limit=3", trust_env=False).text.count("<entry>") == 3
+    assert page.request.get("/atom").status == 401
+
+
 def test_without_profile_a_reader_who_is_signed_in_reads_on(proxy, page):
     with proxy.without(*PROFILE):
         page.reload()

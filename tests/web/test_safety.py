@@ -11,7 +11,7 @@ from tests.support.publisher import Publisher, item, rss
 from tests.web.browsing import follow, headlines, signed_in
 
 MARKUP = '"><img src=x onerror=alert(1)><script>alert(2)<'
-OPEN_TO_ALL = {"/sign-in", "/join", "/sign-out", "/sample", "/theme"}
+OPEN_TO_ALL = {"/atom", "/sign-in", "/join", "/sign-out", "/sample", "/theme"}
 
 
 def routes(modules, method):

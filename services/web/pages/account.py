@@ -1,11 +1,12 @@
 """A reader's own account and data."""
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 
-from services.common.errors import InvalidError
+from services.common.errors import BroadsheetError, InvalidError
+from services.common.problems import problem
 from services.web.api import link, optional
 from services.web.pages.entrance import signed_in, signed_out
-from services.web.visit import Reader, download
+from services.web.visit import Reader, Visit, download
 
 router = APIRouter()
 
@@ -30,9 +31,20 @@ async def make_atom_address(visit: Reader) -> Response:
         "secret.html",
         headline="Your private feed",
         advice="Paste this address into any feed reader. Whoever has it can see your list.",
-        secrets=[visit.absolute(link("/v1/atom", token=feed["token"]))],
+        secrets=[visit.absolute(link("/atom", token=feed["token"]))],
         back="/account",
     )
+
+
+@router.get("/atom")
+async def atom_feed(request: Request) -> Response:
+    """The API's, which a feed reader cannot reach at this address when the site runs apart."""
+    api = Visit(request).api.using("")
+    try:
+        feed = await api.send("GET", f"/v1/atom?{request.url.query}")
+    except BroadsheetError as error:
+        return problem(error.status, str(error))
+    return Response(feed, media_type="application/atom+xml", headers={"X-Robots-Tag": "noindex"})
 
 
 @router.get("/account/data")
