@@ -1,9 +1,10 @@
 """Background work. A service's jobs run, a thread each, on the one replica that holds its lease."""
 
+import asyncio
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
@@ -72,6 +73,20 @@ def start(context: Context, jobs: Iterable[Job]) -> Lease:
         # Daemons, because every step is safe to cut short: its transaction either commits or does not.
         threading.Thread(target=_repeat, args=(context, job, allowed), name=job.name, daemon=True).start()
     return lease
+
+
+async def keep_running(context: Context, task: Callable[[], Awaitable[None]]) -> None:
+    """Run one of the API process's tasks, and start it again whenever it fails."""
+    trouble = Trouble(context, task.__qualname__)
+    while True:
+        steady = asyncio.get_running_loop().call_later(_STEADY_SECONDS, trouble.clear)
+        try:
+            return await task()
+        except Exception as error:
+            pause = trouble.note(error)
+        finally:
+            steady.cancel()
+        await asyncio.sleep(pause)
 
 
 def _repeat(context: Context, job: Job, allowed: threading.Event) -> None:

@@ -11,6 +11,7 @@ from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from services.common.changes import ChangeLog
 from services.common.context import Context
 from services.common.gate import Forget, Gate
+from services.common.jobs import keep_running
 from services.common.peers import Shortcut
 from services.common.problems import reply_with_problems
 from services.common.publishing import topic_routes
@@ -35,7 +36,7 @@ def service_app(
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        running = [asyncio.create_task(task()) for task in (gate.revocations.run, *tasks)]
+        running = [asyncio.create_task(keep_running(context, task)) for task in (gate.revocations.run, *tasks)]
         yield
         for task in running:
             task.cancel()

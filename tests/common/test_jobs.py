@@ -1,6 +1,8 @@
+import asyncio
 import threading
 
 from services.common import jobs
+from services.common.service import service_app
 from tests.support.server import eventually
 
 
@@ -18,3 +20,25 @@ def test_an_endless_job_is_well_again_once_it_has_stopped_failing(new_context, m
     mended.set()
     eventually(lambda: context.troubles == {})
     lease.hand_over()
+
+
+def test_a_task_of_the_api_that_fails_is_reported_and_started_again(new_context, monkeypatch, caplog):
+    monkeypatch.setattr(jobs, "_STEADY_SECONDS", 0.05)
+    monkeypatch.setattr("services.common.following.Mirror.run", lambda _: asyncio.sleep(0))
+    context, seen = new_context("ingest"), []
+
+    async def tick():
+        if not caplog.records:
+            raise ValueError("a bug")
+        seen.append(list(context.troubles.values()))
+        await asyncio.sleep(0.2)
+        seen.append(list(context.troubles.values()))
+
+    async def serve():
+        app = service_app(context, [], tasks=[tick])
+        async with app.router.lifespan_context(app):
+            await asyncio.to_thread(eventually, lambda: len(seen) == 2)
+
+    asyncio.run(serve())
+    assert seen == [["a bug"], []]
+    assert "tick failed, and will keep trying: a bug" in caplog.text
