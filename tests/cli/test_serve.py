@@ -1,16 +1,21 @@
 """`broadsheet serve` on one machine, with its own Solr and its own key."""
 
+import asyncio
 import shutil
 import socket
 import stat
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import httpx
 import psutil
 import pytest
 
+from services.cli.launcher.announcing import announce
 from services.cli.launcher.children import Child
 from services.cli.launcher.solr import free_port
+from services.common.settings import Settings
+from tests.support.publisher import Publisher
 from tests.support.server import Server, broadsheet, eventually
 
 pytestmark = pytest.mark.embedded
@@ -136,6 +141,33 @@ def test_services_that_run_apart_do_not_make_up_keys_of_their_own(tmp_path):
         one_sentence(broadsheet("serve", "hybrid", "--data", tmp_path, "--port", free_port(), admin_key="shared"))
         == "Services that run apart need the same BROADSHEET_ADMIN_KEY and BROADSHEET_SIGNING_KEY."
     )
+
+
+def test_services_that_run_apart_do_not_start_a_solr_each(tmp_path):
+    result = broadsheet("serve", "hybrid", "--data", tmp_path, "--port", free_port(), admin_key="a", signing_key="b")
+    assert (
+        one_sentence(result) == "Services that run apart must share one Solr: set BROADSHEET_SOLR_URL to its address."
+    )
+
+
+def test_profile_alone_runs_no_solr(tmp_path):
+    with running(Server(tmp_path, "profile", url=f"http://127.0.0.1:{free_port()}")) as server:
+        assert not (server.data / "solr").exists()
+
+
+@pytest.mark.parametrize("log_format", ["text", "json"])
+def test_a_database_that_is_busy_at_the_start_does_not_stop_the_server(log_format, caplog, capsys):
+    def busy(request):
+        request.rfile.read(int(request.headers["Content-Length"] or 0))
+        request.send_error(503)
+
+    gateway = SimpleNamespace(operations=SimpleNamespace(ready=lambda: asyncio.sleep(0)))
+    with Publisher() as profile, caplog.at_level("INFO", "services"):
+        profile.RequestHandlerClass = type("Busy", (profile.RequestHandlerClass,), {"do_GET": busy, "do_POST": busy})
+        settings = Settings(url=profile.url, log_format=log_format)
+        asyncio.run(announce(gateway, settings, profile.url, None, demo=False))
+    assert "Cannot tell whether the site needs its first account (The profile service answered 503" in caplog.text
+    assert "Ready." in caplog.text or "Broadsheet is serving" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("url", ["localhost:8000", "http://", "http://127.0.0.1:port", "http://[::1"])

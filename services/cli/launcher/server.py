@@ -22,6 +22,7 @@ from services.common.topics import SERVICES
 log = logging.getLogger(__name__)
 
 SITE = "web"
+_SOLR_USERS = {"ingest", "classifier", "popularity", "hybrid"}
 
 
 def run(services: Sequence[str], *, host: str, port: int, data: Path | None, demo: bool) -> None:
@@ -49,6 +50,9 @@ def _run(services: Sequence[str], *, host: str, port: int, data: Path | None, de
     whole = len(services) == len(SERVICES)
     if not whole and not (load(Settings).admin_key and load(Settings).signing_key):
         raise InvalidError("Services that run apart need the same BROADSHEET_ADMIN_KEY and BROADSHEET_SIGNING_KEY.")
+    own_solr = not (load(Settings).solr_url or _SOLR_USERS.isdisjoint(services))
+    if own_solr and not _SOLR_USERS.issubset(services):
+        raise InvalidError("Services that run apart must share one Solr: set BROADSHEET_SOLR_URL to its address.")
     address = _address(host, port)
     _set(DATA=str(folder), **{f"{service.upper()}_URL": address for service in services})
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -64,7 +68,7 @@ def _run(services: Sequence[str], *, host: str, port: int, data: Path | None, de
         note = _note(address, load(Settings))
         _set(ADMIN_KEY=note.admin_key, SIGNING_KEY=note.signing_key, URL=address if demo else load(Settings).url)
         running.enter_context(registry.registered(note))
-        solr = None if load(Settings).solr_url else running.enter_context(embedded_solr(load(Settings)))
+        solr = running.enter_context(embedded_solr(load(Settings))) if own_solr else None
         if solr:
             _set(SOLR_URL=solr.url)
         settings = load(Settings)
