@@ -17,7 +17,7 @@ x-broadsheet: &broadsheet
   read_only: true
   tmpfs: [/tmp]
   volumes: [secrets:/run/secrets:ro]
-  # Any BROADSHEET_* setting in .env reaches every service.
+  # Settings in .env reach every service, except those that `environment` fixes below.
   env_file: [{path: .env, required: false}]
   environment: &settings
     BROADSHEET_SECRETS: /run/secrets
