@@ -12,7 +12,7 @@ from services.profile.crawlers import _names_a_crawler
 from services.profile.models import Subject
 from services.profile.privacy import merging, retention
 from services.profile.settings import ProfileSettings
-from services.profile.tables import events, readers, tallies, traces
+from services.profile.tables import events, ratings, readers, tallies, traces
 
 NOW = 1_800_000_000.0
 GUEST = f"{store.GUEST_PREFIX}1"

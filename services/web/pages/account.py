@@ -6,7 +6,7 @@ from services.common.errors import BroadsheetError, InvalidError
 from services.common.problems import problem
 from services.web.api import link, optional
 from services.web.pages.entrance import signed_in, signed_out
-from services.web.visit import Reader, Visit, download
+from services.web.visit import Reader, download
 
 router = APIRouter()
 
@@ -39,9 +39,9 @@ async def make_atom_address(visit: Reader) -> Response:
 @router.get("/atom")
 async def atom_feed(request: Request) -> Response:
     """The API's, which a feed reader cannot reach at this address when the site runs apart."""
-    api = Visit(request).api.using("")
+    api = request.app.state.site.api_for(request)
     try:
-        feed = await api.send("GET", f"/v1/atom?{request.url.query}")
+        feed = await api.send("GET", f"/v1/atom?{request.query_params}")
     except BroadsheetError as error:
         return problem(error.status, str(error))
     return Response(feed, media_type="application/atom+xml", headers={"X-Robots-Tag": "noindex"})
