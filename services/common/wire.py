@@ -26,9 +26,9 @@ MAX_BROWSER_BODY_BYTES = 2**20
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _DATETIME = TypeAdapter(datetime)
-_EARLIEST, _LATEST = datetime(1000, 1, 1, tzinfo=UTC).timestamp(), datetime(9999, 1, 1, tzinfo=UTC).timestamp()
-# Larger numbers are milliseconds, as pydantic reads them.
-_LARGEST_SECONDS = 2e10
+_EARLIEST = datetime(1000, 1, 1, tzinfo=UTC).timestamp()
+_LATEST = datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC).timestamp()
+_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
 def _storable(value: Any) -> Any:
@@ -37,16 +37,19 @@ def _storable(value: Any) -> Any:
 
 
 def _seconds(value: Any) -> float:
-    if isinstance(value, float) and 0 <= value < _LARGEST_SECONDS:
-        return value
+    # A number is seconds wherever it can be, as a stored time is. pydantic takes those after 2603 for milliseconds.
+    number = float(value) if isinstance(value, str) and _NUMBER.fullmatch(value) else value
+    if type(number) in (float, int) and _EARLIEST <= number <= _LATEST:
+        return float(number)
     try:
         moment = _DATETIME.validate_python(value)
     except ValidationError:
         raise ValueError("should be an ISO 8601 time, such as 2026-03-01T09:30:00Z") from None
     seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    if not _EARLIEST <= seconds <= _LATEST:
-        raise ValueError("should be between the years 1000 and 9998")
-    return seconds
+    if seconds < _EARLIEST:
+        raise ValueError("should be between the years 1000 and 9999")
+    # The last day of 9999 stands for "never", and in a western zone it ends after UTC's last date.
+    return min(seconds, _LATEST)
 
 
 PRINTABLE = worded(r"^[^\x00-\x1f\x7f-\x9f]*$", "printable text")

@@ -54,6 +54,32 @@ def test_no_route_gives_away_a_restricted_body(server, visitor, credentials, cal
     assert visitor.read("/v1/articles/free")["body"] == "The ferry ledger is open to all."
 
 
+@pytest.mark.parametrize(
+    ("given", "shown"),
+    [
+        ("2999-01-01", "2999-01-01T00:00:00Z"),
+        (32472144000, "2999-01-01T00:00:00Z"),
+        (32472144000000, "2999-01-01T00:00:00Z"),
+        ("9999-12-31", "9999-12-31T00:00:00Z"),
+        ("9999-12-31T23:59:59.999999-05:00", "9999-12-31T23:59:59Z"),
+    ],
+)
+def test_a_time_in_the_far_future_is_kept(server, visitor, publishable, given, shown):
+    server.add_articles(
+        {"id": "held", "title": "Zeppelin held", "embargo_until": given},
+        {"id": "lasting", "title": "Zeppelin lasts", "expires_at": given},
+    )
+    assert server.read("/v1/articles/held")["embargo_until"] == shown
+    assert visitor.using(publishable).get("/v1/articles/held").status_code == 404
+    assert visitor.read("/v1/articles/lasting")["expires_at"] == shown
+    assert [hit["id"] for hit in visitor.read("/v1/search", q="zeppelin", until=given)["items"]] == ["lasting"]
+    assert {"held", "lasting"} & set(server.listed(limit=100, until=given)) == {"lasting"}
+    rule = server.rule("block", "lasting", expires_at=given)
+    assert [each["expires_at"] for each in server.read("/v1/rules")["items"]] == [shown]
+    assert "lasting" not in server.listed(limit=100)
+    server.write(f"/v1/rules/{rule['id']}", method="DELETE")
+
+
 def test_the_cms_reads_and_searches_what_it_posted(server, visitor):
     visitor.using(server_key(server, "articles"))
     assert visitor.read("/v1/articles/paid")["body"] == BODY

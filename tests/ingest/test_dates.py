@@ -87,3 +87,7 @@ def test_any_text_gives_a_date_or_a_message(text):
         assert parse_date(text).tzinfo is UTC
     except FormatError as error:
         assert str(error)  # noqa: PT017
+
+
+def test_the_last_day_of_all_is_a_date_in_any_zone():
+    assert parse_date("9999-12-31T23:59:59-05:00").date().isoformat() == "9999-12-31"

@@ -29,6 +29,7 @@ _PLACE = re.compile(r" ?\[?([A-Z][a-z]+(?:/[A-Z][A-Za-z_-]+){1,2})\]?$")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 _FILLINGS = (datetime(2000, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
 _FIRST_YEAR = 1800
+_LAST_MOMENT = datetime.max.replace(tzinfo=UTC)
 _LANGUAGES = "en de fr es it pt nl sv da nb pl cs tr ru uk ja zh"
 
 
@@ -47,7 +48,7 @@ def parse_date(text: str, *, day_first: bool | None = None, zone: tzinfo = UTC) 
         zone = ZoneInfo(place[1]) if place else zone
         moment = _from_number(text) or _from_words(_PLACE.sub("", text), day_first)
         if moment and moment.year >= _FIRST_YEAR:
-            return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+            return min(moment if moment.tzinfo else moment.replace(tzinfo=zone), _LAST_MOMENT).astimezone(UTC)
     except (ValueError, ArithmeticError, KeyError, OSError):
         pass
     raise FormatError(f"{text[:80]!r} is not a date; write it like 2026-02-01T09:30:00Z")
