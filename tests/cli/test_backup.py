@@ -79,9 +79,10 @@ def test_a_running_server_comes_back_as_the_saved_one_was(server, saved, start_s
     assert {item["id"] for item in new.read("/v1/search", q="lighthouse")["items"]} == {"harbour", "later"}
 
     refused = new.cli("restore", file)
-    assert refused.stderr == (
-        "There is data here already (ingest has articles): restore somewhere empty, or add --replace to discard it.\n"
+    assert refused.stderr.startswith(
+        f"There is data in {'PostgreSQL at ' if new.settings['database_url'] else new.data}"
     )
+    assert refused.stderr.endswith("(ingest has articles): restore somewhere empty, or add --replace to discard it.\n")
     assert new.cli("restore", file, "--replace").returncode == 0
     assert {item["id"] for item in new.recommend(strategy="latest")} == {"harbour", "cup", "é\\t|"}
 
@@ -94,6 +95,12 @@ def test_a_newsrooms_own_categories_are_not_restored_over(saved, new_context):
     if context.settings.database_url:
         stores["database_url"] = context.settings.database_url.get_secret_value()
     assert "(classifier has schemes)" in broadsheet("restore", saved[0], **stores).stderr
+
+
+def test_a_named_folder_is_used_whatever_database_the_settings_name(saved, tmp_path):
+    nowhere = f"postgresql:///live?host={tmp_path}"
+    done = broadsheet("restore", saved[0], "--data", tmp_path / "copy", "--replace", database_url=nowhere)
+    assert f" into {tmp_path / 'copy'}.\n" in done.stdout, done.stderr
 
 
 def test_every_row_survives_a_move_from_sqlite_and_back(saved, backend, tmp_path):

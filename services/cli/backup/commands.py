@@ -16,7 +16,7 @@ from services.common.errors import BroadsheetError, InvalidError
 if TYPE_CHECKING:
     from services.common.settings import Settings
 
-Data = Annotated[Path | None, typer.Option(help="A data folder; by default that of the server at BROADSHEET_URL.")]
+Data = Annotated[Path | None, typer.Option(help="A folder of SQLite data, in place of the server's or the settings'.")]
 
 _STANDARD = Path("-")
 
@@ -54,10 +54,11 @@ def restore(
         _explained(f"Cannot restore {file}"),
         nullcontext(sys.stdin.buffer) if file == _STANDARD else file.open("rb") as source,
     ):
-        rows = restore(settings, source, replace=replace)
+        rows = restore(settings, source, replace=replace, place=_place(settings))
     print(f"Restored {_described(rows)} into {_place(settings)}.")
     print("Its keys and sessions work only where BROADSHEET_SIGNING_KEY is that of the server that was saved.")
-    if running and Path(running.data) == settings.data.resolve():
+    database_url = settings.database_url.get_secret_value() if settings.database_url else None
+    if running and (Path(running.data), running.database_url) == (settings.data.resolve(), database_url):
         _wait_for_restart()
 
 
@@ -67,7 +68,7 @@ def _stores(data: Path | None) -> "Settings":
 
     settings = load(Settings)
     if data:
-        return Settings(data=data.expanduser())
+        return Settings(data=data.expanduser(), database_url=None)
     # Without its database's address, a container would take its own scratch folder for the data.
     if (secrets := os.environ.get("BROADSHEET_SECRETS")) and not any(Path(secrets).glob("*")):
         raise InvalidError(f"There are no secrets in {secrets} yet: run `docker compose up -d --wait` first.")
@@ -139,4 +140,9 @@ def _described(rows: Counter[str]) -> str:
 
 
 def _place(settings: "Settings") -> str:
-    return "PostgreSQL" if settings.database_url else str(settings.data)
+    from sqlalchemy import make_url
+
+    if not settings.database_url:
+        return str(settings.data)
+    url = make_url(settings.database_url.get_secret_value())
+    return f"PostgreSQL at {url.host or 'localhost'}{f':{url.port}' if url.port else ''}/{url.database or ''}"

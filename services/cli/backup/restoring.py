@@ -18,8 +18,8 @@ from services.common.settings import Settings
 _SELF_FILLING = {*tables.metadata.tables, "models", "invitations"}
 
 
-def restore(settings: Settings, source: IO[bytes], *, replace: bool) -> Counter[str]:
-    """Returns how many rows each table got."""
+def restore(settings: Settings, source: IO[bytes], *, replace: bool, place: str) -> Counter[str]:
+    """Returns how many rows each table got. `place` is what the operator knows the databases as."""
     saved, batches = archive.read(source)
     settings.data.mkdir(parents=True, exist_ok=True)
     counts = Counter[str]()
@@ -30,7 +30,7 @@ def restore(settings: Settings, source: IO[bytes], *, replace: bool) -> Counter[
                 # Each waits while the others are loaded.
                 connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
             if not replace:
-                _require_unused(service, connection)
+                _require_unused(service, connection, place)
         emptied = {service: _emptied(service, connections[service], saved[service]) for service in saved}
         for batch in batches:
             _insert(connections[batch.service], emptied[batch.service][batch.table], batch)
@@ -42,11 +42,11 @@ def restore(settings: Settings, source: IO[bytes], *, replace: bool) -> Counter[
     return counts
 
 
-def _require_unused(service: str, connection: Connection) -> None:
+def _require_unused(service: str, connection: Connection, place: str) -> None:
     for table in archive.tables_of(connection):
         if table.name not in _SELF_FILLING and connection.execute(select(table).limit(1)).first():
             raise ConflictError(
-                f"There is data here already ({service} has {table.name}): restore somewhere empty, "
+                f"There is data in {place} already ({service} has {table.name}): restore somewhere empty, "
                 "or add --replace to discard it."
             )
 
