@@ -2,6 +2,7 @@
 
 from services.classifier import store
 from services.common import clock
+from services.common.categories import category_key
 from services.common.context import Context
 from services.common.indexing import Indexer
 from services.common.solr import Core, Document, payload_term
@@ -16,6 +17,6 @@ def _document(change: ClassificationChange) -> Document:
     return {
         "id": change.id,
         "published_at": clock.iso(change.published_at),
-        "top_category": next(iter(change.categories)).casefold(),
+        "top_category": category_key(next(iter(change.categories))),
         "weights": [f"{payload_term(name)}|{weight}" for name, weight in change.categories.items()],
     }

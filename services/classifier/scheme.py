@@ -2,13 +2,13 @@
 
 import re
 import tomllib
-import unicodedata
 from functools import cache, cached_property
 from importlib.resources import files
 from typing import Annotated, Self
 
 from pydantic import ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
+from services.common.categories import category_key
 from services.common.errors import InvalidError
 from services.common.problems import describe
 from services.common.wire import PRINTABLE, STORABLE, Model
@@ -52,7 +52,7 @@ class Scheme(Model):
         claimed: dict[str, Category] = {}
         for category in self.items:
             for name in (category.name, *category.formerly, *category.sections):
-                other = claimed.setdefault(_key(name), category)
+                other = claimed.setdefault(category_key(name), category)
                 if other is not category:
                     raise ValueError(f'"{name}" would mean both {other.name} and {category.name}; keep it in one')
         if sum(len(category.texts) for category in self.items) > MAX_TEXTS:
@@ -65,7 +65,7 @@ class Scheme(Model):
 
     def named(self, name: str) -> str | None:
         """Our spelling of a category's name, or of a former one: "Life Style" for "lifestyle"."""
-        return self._by_name.get(_key(name))
+        return self._by_name.get(category_key(name))
 
     def require(self, name: str, *, field: str | None = None) -> str:
         if found := self.named(name):
@@ -75,22 +75,18 @@ class Scheme(Model):
     def of_section(self, section: str) -> str | None:
         """The category that a section means. Of one with several levels, the last that we know decides."""
         for part in (section, *reversed(_SECTION_LEVELS.split(section))):
-            key = _key(part)
+            key = category_key(part)
             if found := self._by_section.get(key) or self._by_section.get(key.removesuffix("news")):
                 return found
         return None
 
     @cached_property
     def _by_name(self) -> dict[str, str]:
-        return {_key(name): each.name for each in self.items for name in (each.name, *each.formerly)}
+        return {category_key(name): each.name for each in self.items for name in (each.name, *each.formerly)}
 
     @cached_property
     def _by_section(self) -> dict[str, str]:
-        return {_key(section): each.name for each in self.items for section in each.sections} | self._by_name
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", name).casefold().replace("&", "and"))
+        return {category_key(section): each.name for each in self.items for section in each.sections} | self._by_name
 
 
 def shipped_file() -> str:
@@ -121,4 +117,4 @@ def parse(text: str) -> Scheme:
                 fault = describe({**first, "loc": (list(tables)[index], *within)})
             case _:
                 fault = describe({**first, "loc": ("categories",)})
-        raise InvalidError(f"{fault.field}: {fault.message}") from None
+        raise InvalidError(str(fault)) from None

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
+from services.common.categories import category_key
 from services.common.topics import RenameChange
 
 
@@ -12,11 +13,7 @@ def successors(changes: Sequence[RenameChange]) -> Callable[[str], str]:
     @cache
     def successor(name: str) -> str:
         for change in changes:
-            name = change.successor if name_key(name) == name_key(change.id) else name
+            name = change.successor if category_key(name) == category_key(change.id) else name
         return name
 
     return successor
-
-
-def name_key(name: str) -> str:
-    return "".join(name.casefold().split())

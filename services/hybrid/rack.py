@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from services.common.categories import category_key
 from services.ranking.arrays import Mask, Rows, grown
 from services.ranking.topics import NO_ROWS
 
@@ -15,6 +16,8 @@ Label = tuple[str, str]
 
 
 def label(kind: str, name: str) -> Label:
+    if kind == "category":
+        return kind, category_key(name)
     return kind, name if kind in ("article", "story", "feed") else name.casefold()
 
 

@@ -4,21 +4,33 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 import orjson
+from sqlalchemy import select
 
-from services.common.errors import InvalidError
-from services.common.peers import Peers
-from services.common.renames import name_key
+from services.common.categories import category_key
+from services.common.context import Context
+from services.common.errors import InvalidError, UnavailableError
+from services.profile.tables import classifications
+
+_PATIENCE = 5.0
 
 
-def with_known_names(weights: Mapping[str, float], peers: Peers) -> dict[str, float]:
+def with_known_names(weights: Mapping[str, float], context: Context) -> dict[str, float]:
     """The same weights, with "lifestyle" spelled "Life Style"."""
-    reply = orjson.loads(peers.call_blocking("classifier", "GET", "/v1/categories"))
-    known = {name_key(category["name"]): category["name"] for category in reply["items"]}
+    names, complete = _names(context)
+    known = {category_key(name): name for name in names}
     spelled: dict[str, float] = defaultdict(float)
     for name, weight in weights.items():
-        if name_key(name) not in known:
-            raise InvalidError(
-                f'unknown category "{name}"; choose from {", ".join(known.values())}', field="categories"
-            )
-        spelled[known[name_key(name)]] += weight
+        if complete and category_key(name) not in known:
+            raise InvalidError(f'unknown category "{name}"; choose from {", ".join(names)}', field="categories")
+        spelled[known.get(category_key(name), name)] += weight
     return spelled
+
+
+def _names(context: Context) -> tuple[list[str], bool]:
+    """The names, and whether they are all there are. With the classifier down, they are those of the articles."""
+    try:
+        reply = context.peers.call_blocking("classifier", "GET", "/v1/categories", timeout=_PATIENCE)
+    except UnavailableError:
+        with context.database.read() as connection:
+            return list(connection.scalars(select(classifications.c.top_category).distinct())), False
+    return [category["name"] for category in orjson.loads(reply)["items"]], True

@@ -26,7 +26,7 @@ router = api_router("readers")
 @allow("own")
 def set_profile(reader: Id, body: ProfileIn, context: ContextDep) -> Profile:
     """Set a reader's interests from typed weights. Makes the reader if new."""
-    categories = shares(with_known_names(body.categories, context.peers))
+    categories = shares(with_known_names(body.categories, context))
     with context.database.write() as connection:
         store.set_typed(connection, reader, categories)
         if not body.keep_behaviour:
@@ -54,7 +54,7 @@ def reset_profile(reader: Id, context: ContextDep) -> None:
 def _subject_routes(stance: store.Stance, verb: str, effect: str) -> None:
     def change(reader: str, subject: Subject, context: Context, *, wanted: bool) -> None:
         if subject.kind == "category" and wanted:
-            (subject.name,) = with_known_names({subject.name: 1}, context.peers)
+            (subject.name,) = with_known_names({subject.name: 1}, context)
         with context.database.write() as connection:
             store.set_subject(connection, reader, subject, stance, wanted=wanted)
 

@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args
 from sqlalchemy import Connection, Row, bindparam, delete, select, update
 
 from services.common import clock
+from services.common.categories import category_key
 from services.common.changes import take_numbers
 from services.common.database import upsert
 from services.common.errors import InvalidError, NotFoundError
@@ -72,9 +73,10 @@ def set_subject(connection: Connection, reader: str, subject: Subject, stance: S
     """Add a follow or a mute, or take it away. Adding one ends its opposite."""
     touch(connection, [reader])
     row = reader_row(connection, reader)._asdict()
-    key = subject.kind, subject.name.casefold()
+    fold = category_key if subject.kind == "category" else str.casefold
+    key = subject.kind, fold(subject.name)
     lists = {
-        name: [[kind, text] for kind, text in row[name] if (kind, text.casefold()) != key]
+        name: [[kind, text] for kind, text in row[name] if (kind, fold(text)) != key]
         for name in (get_args(Stance) if wanted else [stance])
     }
     if wanted:

@@ -3,6 +3,9 @@ from collections import Counter
 import pytest
 
 from services.cli.demo import dated
+from services.profile.categories import with_known_names
+from services.profile.tables import classifications
+from tests.support.publisher import Publisher
 
 ARTICLES = {each["id"]: each for each in dated("articles.jsonl", "published_at")}
 
@@ -24,6 +27,35 @@ def rate(server, reader, ratings):
 def test_typed_weights_become_shares_whatever_their_scale_and_spelling(server):
     server.set_profile("typist", {"lifestyle": 1, "SPORTS": 3, "Arts": 0})
     assert server.read("/v1/readers/typist/profile")["categories"] == {"Sports": 75, "Life Style": 25}
+
+
+@pytest.mark.parametrize("spelling", ["lifestyle", "LIFE-STYLE"])
+def test_a_category_is_known_by_any_spelling_everywhere(server, spelling):
+    its = {name for name, each in ARTICLES.items() if each["section"] == "Life Style"}
+    assert {hit["id"] for hit in server.read("/v1/search", category=spelling, limit=50)["items"]} == its
+    assert set() < set(server.listed(category=spelling)) <= its
+    subject = {"kind": "category", "name": spelling}
+    server.write("/v1/readers/speller/follows", subject)
+    assert server.read("/v1/readers/speller/profile")["follows"] == [subject | {"name": "Life Style"}]
+    server.write("/v1/readers/speller/follows", method="DELETE", **subject)
+    assert server.read("/v1/readers/speller/profile")["follows"] == []
+
+
+def test_weights_are_taken_while_the_classifier_is_down(new_context):
+    with Publisher() as classifier:
+        classifier.serve("/v1/categories", status=503)
+        context = new_context("profile", classifier_url=classifier.url)
+        row = {
+            "id": "a",
+            "categories": {},
+            "top_category": "Life Style",
+            "labelled": True,
+            "confidence": 1,
+            "story": "",
+        }
+        with context.database.write() as connection:
+            connection.execute(classifications.insert(), row)
+        assert with_known_names({"lifestyle": 1, "Arts": 2}, context) == {"Life Style": 1, "Arts": 2}
 
 
 def test_the_questionnaire_has_five_of_each_category_shuffled_and_unlabelled(server):

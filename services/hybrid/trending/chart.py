@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from services.common import clock, talk
+from services.common.categories import category_key
 from services.common.errors import UnavailableError
 from services.common.peers import Peers
 from services.common.status import Check
@@ -45,8 +46,8 @@ class Trending:
             return self._ranked(window, guessed, limit).model_copy(update={"fallback": True})
 
     def _code_of(self, category: str | None) -> int | None:
-        codes = {seen.casefold(): code for seen, code in self._catalog.category_codes.items() if seen}
-        return None if category is None else codes.get(category.casefold(), _UNKNOWN)
+        codes = {category_key(seen): code for seen, code in self._catalog.category_codes.items() if seen}
+        return None if category is None else codes.get(category_key(category), _UNKNOWN)
 
     def _from_memory(self, hours: int) -> talk.TalkWindow:
         catalog, now = self._catalog, clock.now()

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field, TypeAdapter
 
 from services.common import clock
+from services.common.categories import category_key
 from services.common.changes import ChangeLog
 from services.common.context import Context
 from services.common.indexing import Indexer
@@ -121,7 +122,7 @@ def _filters(query: SearchQuery) -> dict[str, Any]:
             # A name is one line of text, so it never holds the separator.
             filters.append(f"{{!terms f={field} tag={field} separator='\\n' v=$chosen_{field}}}")
             values[f"chosen_{field}"] = "\n".join(chosen)
-    if categories := [name.casefold() for name in query.category if name]:
+    if categories := [category_key(name) for name in query.category if name]:
         filters.append("{!join score=none fromIndex=categories from=id to=id v=$in_categories}")
         values["in_categories"] = "{!terms f=top_category separator='\\n' v=$chosen_categories}"
         values["chosen_categories"] = "\n".join(categories)
