@@ -8,6 +8,8 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +23,7 @@ from services.classifier.scheme import Scheme
 from services.classifier.settings import ClassifierSettings
 from services.classifier.store import Tally
 from services.classifier.tables import classifications, corrections, models
+from services.classifier.verdicts import as_given
 from services.common import clock
 from services.common.embedding import Vectors
 
@@ -95,25 +98,30 @@ class Trainer:
             mark_stale(connection, after=0 if whole_archive else store.before_latest(connection, _RECENT))
 
     def _site_lessons(self, scheme: Scheme) -> tuple[list[Lesson], list[tuple[str, Vectors]]]:
-        c = classifications.c
-        newest = store.ARTICLES.where(c.embedder == self._classifier.embedder).order_by(c.article_seq.desc())
         with self._classifier.database.read() as connection:
             edits = connection.execute(
                 select(corrections).order_by(corrections.c.corrected_at.desc()).limit(CORRECTIONS)
             ).all()
-            labelled = [
-                Lesson(article.text, article.vector, name)
-                for name in scheme.names
-                for article in store.load(
-                    connection,
-                    newest.where(c.origin.in_(["section", "given"]), c.top_category == name).limit(LABELLED_A_CATEGORY),
-                )
-            ]
-            others = store.load(connection, newest.where(c.origin == "model").limit(UNLABELLED))
+            chosen = self._newest_by_label(connection, scheme)
+            found = store.by_id(connection, chain.from_iterable(chosen.values()))
+        taken = {name: [found[each] for each in ids if each in found] for name, ids in chosen.items()}
+        labelled = [Lesson(article.text, article.vector, name) for name in scheme.names for article in taken[name]]
         for edit, vector in zip(edits, self._embed([edit.text for edit in edits]), strict=True):
             if name := scheme.named(max(edit.categories, key=edit.categories.get)):
                 labelled.append(Lesson(edit.text, vector, name, _CORRECTION_WEIGHT))
-        return labelled, [(article.text, article.vector) for article in others]
+        return labelled, [(article.text, article.vector) for article in taken[None]]
+
+    def _newest_by_label(self, connection: Connection, scheme: Scheme) -> dict[str | None, list[str]]:
+        """Ids by the category that their sender or section gives them. Stored labels may be an earlier scheme's."""
+        c, of_section = classifications.c, cache(scheme.of_section)
+        usable = store.ARTICLES.where(c.embedder == self._classifier.embedder, c.origin != "correction")
+        newest = usable.with_only_columns(c.id, c.given, c.section).order_by(c.article_seq.desc())
+        chosen: dict[str | None, list[str]] = {name: [] for name in (*scheme.names, None)}
+        for article, given, section in connection.execute(newest.execution_options(yield_per=1000)):
+            label = next(iter(as_given(scheme, given))) if given else of_section(section or "")
+            if label in chosen and len(chosen[label]) < (LABELLED_A_CATEGORY if label else UNLABELLED):
+                chosen[label].append(article)
+        return chosen
 
     def _untaught(self, scheme: Scheme) -> bytes:
         """The model that the scheme alone gives, which is the same for every new data folder."""

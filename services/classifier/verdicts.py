@@ -22,12 +22,16 @@ def verdict(scheme: Scheme, *, correction: Weights, given: Weights, section: str
     if corrected := [(known, weight) for name, weight in correction.items() if (known := scheme.named(name))]:
         return Verdict(best_first(corrected), "correction")
     if given:
-        return Verdict(best_first((scheme.named(name) or name, weight) for name, weight in given.items()), "given")
+        return Verdict(as_given(scheme, given), "given")
     if section and (category := scheme.of_section(section)):
         guessed = ((name, (1 - _SECTION_SHARE) * weight) for name, weight in predicted.items())
         mixed = best_first([*guessed, (category, _SECTION_SHARE)])
         return Verdict({name: round(weight, 4) for name, weight in list(mixed.items())[:TOP]}, "section")
     return Verdict(predicted, "model")
+
+
+def as_given(scheme: Scheme, given: Weights) -> Weights:
+    return best_first((scheme.named(name) or name, weight) for name, weight in given.items())
 
 
 def best_first(weights: Iterable[tuple[str, float]]) -> Weights:

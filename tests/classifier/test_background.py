@@ -118,16 +118,32 @@ def test_sections_teach_the_model_once_an_import_is_over(worker, later):
     assert worker.model.version == version
 
 
-def test_a_section_that_comes_to_mean_a_category_teaches_the_model(worker, later):
+def test_a_section_that_comes_to_mean_a_category_teaches_the_model(worker):
     worker.arrive(*(change(f"l{day}", f"Quayside Rovers win on day {day}", section="town") for day in range(60)))
     with worker.context.database.write() as connection:
         replace_scheme(connection, SCHEME, parse(f'{OWN}\nsections = ["town"]'))
     worker.learn()
-    worker.learn()
-    assert worker.model.labelled == 0
-    later(clock.MINUTE)
-    worker.learn()
     assert worker.model.labelled == 60
+
+
+@pytest.mark.parametrize(
+    "scheme",
+    [
+        '[Sports]\n[Town]\nformerly = ["Local"]\nsections = ["harbour"]',
+        '[Sports]\n[Local]\n[Town]\nsections = ["harbour"]',
+    ],
+    ids=["renamed", "split"],
+)
+def test_new_categories_are_learned_from_their_own_labels_at_once(worker, scheme):
+    before = parse(f'{OWN}\nsections = ["harbour"]')
+    with worker.context.database.write() as connection:
+        replace_scheme(connection, SCHEME, before)
+    worker.arrive(change("unlabelled", "Quayside Rovers win"), change("given", STRIKE, categories={"local": 1}))
+    worker.arrive(*(change(f"l{day}", f"Quayside Rovers win on day {day}", section="harbour") for day in range(20)))
+    with worker.context.database.write() as connection:
+        replace_scheme(connection, before, parse(scheme))
+    worker.learn()
+    assert (worker.model.labelled, worker.top("unlabelled")) == (21, "Town")
 
 
 def test_a_routine_model_finishes_what_the_last_one_left_stale(worker, monkeypatch):
