@@ -9,19 +9,19 @@ import httpx
 import orjson
 
 from services.cli import registry
+from services.common.addresses import is_loopback
 from services.common.errors import BroadsheetError, InvalidError, UnauthorizedError, UnavailableError
 from services.common.urls import DEFAULT_URL
 
 
 class RefusedError(BroadsheetError):
-    """The server's own error reply. `faults` has a `field` and a `message` for each invalid value."""
+    """The server's own error reply."""
 
     def __init__(self, reply: httpx.Response) -> None:
         ours = reply.headers.get("content-type") == "application/problem+json"
         problem = reply.json() if ours else {}
         super().__init__(problem.get("detail", f"{reply.url} answered {reply.status_code} {reply.reason_phrase}."))
         self.status = reply.status_code
-        self.faults: list[dict[str, str]] = problem.get("errors", [])
 
 
 def server_url() -> str:
@@ -53,12 +53,12 @@ class Client:
             headers={"Authorization": f"Bearer {self.key}"} if self.key else {},
             # No limit on the reply, since an import waits for as long as the server makes progress.
             timeout=httpx.Timeout(None, connect=5),
-            trust_env=not registry.is_local(self.url),
+            trust_env=not is_loopback(urlsplit(self.url).hostname or ""),
             # Plain HTTP has no use for the certificates, which are slow to load.
             verify=self.url.startswith("https:"),
         )
 
-    def send(self, method: str, path: str, **options: Any) -> httpx.Response:
+    def send(self, method: str, path: str, *, expects: str = "application/json", **options: Any) -> httpx.Response:
         try:
             reply = self._http.request(method, path, **options)
         except httpx.TransportError as error:
@@ -69,6 +69,8 @@ class Client:
             raise UnauthorizedError(f"Set BROADSHEET_ADMIN_KEY to the admin key of the server at {self.url}.")
         if not reply.is_success:
             raise RefusedError(reply)
+        if reply.content and not reply.headers.get("content-type", "").startswith(expects):
+            raise UnavailableError(f"What answers at {self.url} is not Broadsheet's API: check BROADSHEET_URL.")
         return reply
 
     def call(self, method: str, path: str, body: object = None, **query: Any) -> Any:

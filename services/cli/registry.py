@@ -43,10 +43,6 @@ def running_at(url: str) -> Note | None:
     return None
 
 
-def is_local(url: str) -> bool:
-    return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
-
-
 def write_private(path: Path, text: str) -> None:
     draft = path.with_suffix(".new")
     draft.touch(mode=0o600)
@@ -56,5 +52,6 @@ def write_private(path: Path, text: str) -> None:
 
 def _path(url: str) -> Path:
     address = urlsplit(url)
-    host = "localhost" if is_local(url) else address.hostname
+    # Not every loopback address: 127.0.0.2 can be another server on the same port.
+    host = "localhost" if address.hostname in ("127.0.0.1", "::1") else address.hostname
     return user_state_path("broadsheet") / "servers" / f"{host}-{address.port or 80}.json"

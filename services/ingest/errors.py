@@ -14,12 +14,11 @@ class FormatError(IntakeError):
 class FetchError(IntakeError):
     """The site did not hand over the document."""
 
-    def __init__(self, message: str, *, answer: int | None = None, retry_after: float | None = None) -> None:
+    def __init__(
+        self, message: str, *, answer: int | None = None, retry_after: float | None = None, final: bool = False
+    ) -> None:
         super().__init__(message)
         self.answer = answer  # The HTTP status, if it got that far.
         self.retry_after = retry_after
-
-    @property
-    def is_final(self) -> bool:
-        """Whether asking again would get the same answer."""
-        return self.answer is not None and self.answer < 500 and self.answer not in (408, 429)
+        # Whether asking again would end the same way.
+        self.is_final = final or (answer is not None and answer < 500 and answer not in (408, 429))

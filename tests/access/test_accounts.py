@@ -3,7 +3,8 @@
 import re
 import subprocess
 
-from tests.support.callers import BEHIND_A_PROXY, PASSWORD, refusal, session_for
+from tests.support.callers import BEHIND_A_PROXY, PASSWORD, refusal, server_key, session_for
+from tests.support.publisher import Publisher
 from tests.support.server import BROADSHEET, environment, eventually
 
 SETTINGS = BEHIND_A_PROXY
@@ -141,3 +142,16 @@ def test_accounts_come_in_pages_and_can_be_found_by_name_or_by_reader(server):
     first, cursor = names(q="PA_", limit=1)
     assert (first, names(q="PA_", cursor=cursor)) == (["Pa_1"], (["pa_2"], None))
     assert names(readers=readers[1:]) == (["pa_2", "pax"], None)
+
+
+def test_only_the_admin_points_a_source_at_a_private_address(server, visitor):
+    refused = 403, "Only the admin may give a source a `url` that is not a public https:// or wss:// address."
+    visitor.using(server_key(server, "editorial"))
+    with Publisher() as site:
+        source = {"kind": "mastodon", "url": site.url, "paused": True}
+        for url in site.url, site.url.replace("http://127.0.0.1", "https://localhost"):
+            assert refusal(visitor.post("/v1/sources", json=source | {"url": url})) == refused
+        server.write("/v1/sources", source)
+        assert refusal(visitor.patch("/v1/sources/mastodon", json={"url": f"{site.url}/other"})) == refused
+        assert visitor.write("/v1/sources/mastodon", {"tag": "news"}, method="PATCH")["tag"] == "news"
+    assert visitor.write("/v1/sources", {"kind": "bluesky", "paused": True})["status"] == "paused"

@@ -133,3 +133,23 @@ def test_robots_txt(site, status, rules, refusal):
     with pytest.raises(FetchError, match=refusal) if refusal else nullcontext():
         asyncio.run(checking)
     assert len(site.asked("/robots.txt")) == 1
+
+
+def test_an_answer_of_another_type_is_refused_unread(site):
+    def endless_audio(request):
+        request.send_response(200)
+        request.send_header("Content-Type", "audio/mpeg")
+        request.end_headers()
+        site.closing.wait()
+
+    site.routes["/episode"] = endless_audio
+    with pytest.raises(FetchError, match="The answer is audio/mpeg, not html") as refused:
+        asyncio.run(Fetcher(IngestSettings()).get(f"{site.url}/episode", trusted=site.url, only="html"))
+    assert refused.value.is_final
+
+
+def test_a_page_that_is_too_large_or_not_public_is_not_worth_another_try(site, other_site):
+    for url in site.serve("/large", b"x" * 2000), site.serve("/hop", status=302, location=other_site.url):
+        with pytest.raises(FetchError, match=r"too large|not a public address") as refused:
+            get(url, fetch_max_mb=0.001)
+        assert refused.value.is_final

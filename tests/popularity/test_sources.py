@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from sqlalchemy import select
 
 from services.common import clock
-from services.popularity.sources import setbacks, store
+from services.popularity.sources import mastodon, setbacks, store
 from services.popularity.sources.models import SourceChange, SourceIn
 from services.popularity.sources.running import run_sources
 from services.popularity.sources.setbacks import SetbackError, refusal
@@ -236,6 +236,29 @@ def test_with_a_token_mastodon_tells_of_edits_and_deletions(running, platform):
     platform.answer("/api/v1/streaming/hashtag", lines(":)", then="break"), events)
     running.add("mastodon", tag="#news", token=TOKEN)
     eventually(lambda: {name: post.text for name, post in running.posts().items()} == {status(1)["uri"]: "Better"})
+
+
+def test_the_token_goes_to_an_announced_host_only_where_that_is_safe(monkeypatch):
+    monkeypatch.setattr(mastodon, "is_public_host", lambda host: host.endswith(".example"))
+    assert mastodon._streaming_server("http://localhost:3000", "ws://localhost:4000") == "http://localhost:4000"
+    assert mastodon._streaming_server("http://localhost:3000", "ws://live.example") == "https://live.example"
+    with pytest.raises(SetbackError, match="not a public address"):
+        mastodon._streaming_server("https://toots.example", "wss://localhost")
+
+
+def test_jetstream_follows_no_redirect(running, platform):
+    platform.answer("/subscribe", reply({}, status=302, headers={"Location": "/inside"}))
+    running.add("bluesky")
+    assert "answered 302" in running.once("retrying").last_error
+    assert platform.requests("/inside") == []
+
+
+def test_a_retweet_that_x_search_returns_counts_only_through_its_original(running, platform):
+    retweet = tweet(2, "RT…", referenced_tweets=[{"type": "retweeted", "id": "1"}])
+    included = {"tweets": [tweet(1, public_metrics={"retweet_count": 1})]}
+    platform.answer(SEARCH, reply({"data": [retweet], "includes": included}), page())
+    running.add("x-search")
+    assert running.receives("x:1")["x:1"].reposts == 1
 
 
 def test_a_trending_link_is_one_post_a_day_that_grows(running, platform):

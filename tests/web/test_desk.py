@@ -77,7 +77,8 @@ def test_a_long_list_of_feeds_comes_in_pages_and_can_be_searched(server, page, t
             server.delete(f"/v1/feeds/{feed['id']}")
 
 
-def test_a_social_source_is_added_paused_and_removed_and_its_token_never_shown(server, page):
+def test_a_social_source_is_added_paused_and_removed_and_its_token_never_shown(server, new_page):
+    page = signed_in(new_page, server, "admin")
     page.goto("/desk/sources")
     with Publisher() as site:
         site.serve("/api/v1/timelines/public", b"[]")

@@ -76,9 +76,9 @@ class PageReader:
     async def _read(self, wanted: Any) -> Page:
         check = partial(self._robots.check, trusted=wanted.added_url)
         headers = {"Accept": "text/html, application/xhtml+xml"}
-        fetched = await self._fetcher.get(wanted.url, trusted=wanted.added_url, headers=headers, check=check)
-        if "html" not in fetched.headers.get("content-type", "html").lower():
-            raise FormatError("The link does not lead to a web page.")
+        fetched = await self._fetcher.get(
+            wanted.url, trusted=wanted.added_url, headers=headers, check=check, only="html"
+        )
         return await self._dispatcher.compute(extract_article, fetched.body, url=fetched.url)
 
     def _finish(self, wanted: Any, page: Page | None, retry_in: float | None) -> None:

@@ -7,8 +7,9 @@ from urllib.request import getproxies_environment, proxy_bypass_environment  # t
 
 import httpx
 
+from services.common.addresses import is_loopback
 from services.ingest.errors import FetchError
-from services.ingest.web.addresses import allowed_addresses, is_loopback, same_server
+from services.ingest.web.addresses import allowed_addresses, same_server
 
 _SECONDS_AN_ADDRESS = 3
 # Connections are made by IP address, so one that was kept would skip the next host's certificate check.
@@ -32,7 +33,7 @@ class Connector:
         try:
             addresses = await allowed_addresses(url, trusted=trusted)
         except FetchError as error:
-            raise FetchError(f"{error} {_ADVICE}") from error
+            raise FetchError(f"{error} {_ADVICE}", final=error.is_final) from error
         # httpcore cannot spell an IPv6 address for a proxy.
         usable = [address for address in addresses if ":" not in address] or addresses
         try:

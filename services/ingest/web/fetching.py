@@ -60,16 +60,19 @@ class Fetcher:
         }
 
     async def get(
-        self, url: str, *, trusted: str, headers: Mapping[str, str] = {}, check: Check | None = None
+        self, url: str, *, trusted: str, headers: Mapping[str, str] = {}, check: Check | None = None, only: str = ""
     ) -> Fetched:
-        """Fetch `url`. `trusted` is the address that the operator typed; `check` may refuse any address on the way."""
+        """Fetch `url`. `trusted` is the address that the operator typed; `check` may refuse any address on the way.
+
+        An answer whose content type lacks the word `only` is refused unread.
+        """
         try:
             async with self._turn(httpx.URL(url)), asyncio.timeout(self._deadline):
-                return await self._follow(url, httpx.URL(trusted), headers, check)
+                return await self._follow(url, httpx.URL(trusted), headers, check, only)
         except (TimeoutError, httpx.TimeoutException) as error:
             raise FetchError(f"The site timed out: it did not finish answering in {self._deadline:g} s.") from error
         except (httpx.InvalidURL, UnicodeError, OverflowError) as error:
-            raise FetchError(f"The address is not valid: {error}") from error
+            raise FetchError(f"The address is not valid: {error}", final=True) from error
         except (httpx.HTTPError, OSError) as error:
             raise FetchError(_in_plain_words(error)) from error
 
@@ -86,7 +89,9 @@ class Fetcher:
             timer.cancel()
             turn.cancel()
 
-    async def _follow(self, url: str, trusted: httpx.URL, headers: Mapping[str, str], check: Check | None) -> Fetched:
+    async def _follow(
+        self, url: str, trusted: httpx.URL, headers: Mapping[str, str], check: Check | None, only: str
+    ) -> Fetched:
         moved_to, permanent = None, True
         for _ in range(MAX_REDIRECTS + 1):
             if check:
@@ -94,6 +99,8 @@ class Fetcher:
             async with aclosing(await self._send(httpx.URL(url), trusted, headers)) as response:
                 if not response.has_redirect_location:
                     _raise_for_status(response)
+                    if only not in (kind := response.headers.get("content-type", only).lower()):
+                        raise FetchError(f"The answer is {kind}, not {only}.", final=True)
                     unchanged = response.status_code == 304
                     body = b"" if unchanged else await self._read(response)
                     plain = str(httpx.URL(url).copy_with(userinfo=b""))  # Links are resolved against it.
@@ -102,10 +109,10 @@ class Fetcher:
                     )
             target = web_address(response.headers["location"], base=url)
             if not target:
-                raise FetchError("Refused to follow a redirect to something that is not a web address.")
+                raise FetchError("Refused to follow a redirect to something that is not a web address.", final=True)
             permanent = permanent and response.status_code in (301, 308)
             url, moved_to = target, target if permanent else moved_to
-        raise FetchError(f"The address redirects more than {MAX_REDIRECTS} times, probably in a loop.")
+        raise FetchError(f"The address redirects more than {MAX_REDIRECTS} times, probably in a loop.", final=True)
 
     async def _send(self, url: httpx.URL, trusted: httpx.URL, headers: Mapping[str, str]) -> httpx.Response:
         sent = httpx.Headers({**self._headers, **headers}, encoding="utf-8")
@@ -126,7 +133,7 @@ class Fetcher:
             except zlib.error as error:
                 raise FetchError("The site's compressed answer is damaged.") from error
             if max(received, len(body)) > self._max_bytes:
-                raise FetchError(f"The answer is too large: the limit is {self._max_bytes / 1e6:g} MB.")
+                raise FetchError(f"The answer is too large: the limit is {self._max_bytes / 1e6:g} MB.", final=True)
         return bytes(body)
 
 

@@ -34,7 +34,7 @@ class Robots:
                 text = (await self._fetcher.get(address, trusted=trusted)).body[:_MAX_BYTES]
             except FetchError as error:
                 # No file means no rules. A site in trouble has not said yes.
-                if not error.is_final:
+                if not (error.answer and error.is_final):
                     raise
                 text = b""
             rules = Protego.parse(text.decode("utf-8-sig", errors="replace"))

@@ -41,7 +41,9 @@ def _v2_with_original(tweet: Json, included: Mapping[str, Json], *, retweets_fol
         if original:
             yield original
         post = _through(post, original, _id(reference["id"]), repost=reference["type"] != "quoted")
-    yield post
+    # A retweet that search does return is in its original's count already.
+    if retweets_follow or post.kind != "repost":
+        yield post
 
 
 def _v2_post(tweet: Json, *, retweets_follow: bool) -> Post:

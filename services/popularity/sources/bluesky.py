@@ -20,10 +20,16 @@ from services.popularity.sources.setbacks import refusal
 logging.getLogger("websockets.client").setLevel(logging.INFO)
 
 
+class _Connect(connect):
+    def process_redirect(self, exc: Exception) -> Exception:
+        """None is followed, since it could lead into the operator's own network."""
+        return exc
+
+
 async def subscribe(outlet: Outlet) -> None:
     try:
         # A message over the limit would end the connection, and be replayed on the next.
-        async with connect(_address(outlet), max_size=2**24, close_timeout=1) as socket:
+        async with _Connect(_address(outlet), max_size=2**24, close_timeout=1) as socket:
             outlet.running()
             async for message in socket:
                 cursor = dict(outlet.cursor)

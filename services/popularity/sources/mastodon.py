@@ -8,6 +8,7 @@ from urllib.parse import quote, urlsplit
 import httpx
 
 from services.common import clock
+from services.common.addresses import is_loopback, is_public_host
 from services.popularity.formats.mastodon import read_event, read_status, read_trend
 from services.popularity.formats.shared import dig
 from services.popularity.models import Delivery
@@ -64,9 +65,8 @@ async def _keep_listening(client: httpx.AsyncClient, outlet: Outlet, tag: str) -
 
 
 async def _listen(client: httpx.AsyncClient, outlet: Outlet, tag: str) -> None:
-    announced = urlsplit(dig(await _get(client, "/api/v2/instance"), "configuration", "urls", "streaming") or "")
-    # The token goes with it, so it keeps the scheme that the operator chose.
-    host = f"{client.base_url.scheme}://{announced.netloc}" if announced.netloc else ""
+    announced = dig(await _get(client, "/api/v2/instance"), "configuration", "urls", "streaming") or ""
+    host = await asyncio.to_thread(_streaming_server, str(outlet.settings.url), announced)
     url, query = f"{host}/api/v1/streaming/{'hashtag' if tag else 'public'}", {"tag": tag} if tag else {}
     async with client.stream("GET", url, params=query, timeout=2 * _DEADLINE) as reply:
         await _check(reply)
@@ -79,6 +79,16 @@ async def _listen(client: httpx.AsyncClient, outlet: Outlet, tag: str) -> None:
                 # New posts too: one that is deleted before the next poll is then known, and never counts.
                 event = {"event": name, "payload": value.strip()}
                 await outlet.put(outlet.read(partial(read_event, event, server=_server(outlet))))
+
+
+def _streaming_server(url: str, announced: str) -> str:
+    """Where to listen, or nothing for the server itself. The token goes there, so the announced scheme is ignored."""
+    ours, theirs = urlsplit(url), urlsplit(announced)
+    if not theirs.hostname:
+        return ""
+    if theirs.netloc != ours.netloc and is_public_host(ours.hostname or "") and not is_public_host(theirs.hostname):
+        raise SetbackError(f"The server says that it streams from {theirs.hostname}, which is not a public address.")
+    return f"{ours.scheme if is_loopback(theirs.hostname) else 'https'}://{theirs.netloc}"
 
 
 async def _get(client: httpx.AsyncClient, path: str, **query: Any) -> Any:

@@ -3,6 +3,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, ConfigDict, Field, HttpUrl, TypeAdapter, ValidationError, model_validator
 
+from services.common.addresses import is_loopback
 from services.common.patterns import worded
 from services.common.wire import PRINTABLE, Model, Time
 
@@ -21,6 +22,7 @@ _TAKES: dict[Kind, dict[str, object]] = {
     "mastodon": {"url": ..., "tag": None, "interval": 10.0},
     "mastodon-trends": {"url": ..., "interval": 600.0},
 }
+USUAL_URLS = {takes["url"] for takes in _TAKES.values()} - {...}
 
 
 def _address(url: str) -> str:
@@ -101,7 +103,7 @@ class SourceIn(SourceSettings):
             raise ValueError(f"a {self.kind} source needs `token`, your app's bearer token")
         if self.token and self.kind == "bluesky":
             raise ValueError("a bluesky source takes no `token`")
-        if self.token and address.scheme != "https" and address.hostname not in ("localhost", "127.0.0.1", "::1"):
+        if self.token and address.scheme != "https" and not is_loopback(address.hostname or ""):
             raise ValueError("`url` should start with https://, or the token would travel in the clear")
         return self
 

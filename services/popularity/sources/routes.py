@@ -1,15 +1,21 @@
-from services.common.access import allow, api_router
+from urllib.parse import urlsplit
+
+from services.common.access import CallerDep, allow, api_router
+from services.common.addresses import is_public_host
+from services.common.callers import Caller
+from services.common.errors import ForbiddenError
 from services.common.service import ContextDep
 from services.popularity.sources import store
-from services.popularity.sources.models import Source, SourceChange, SourceId, SourceIn, Sources
+from services.popularity.sources.models import USUAL_URLS, Source, SourceChange, SourceId, SourceIn, Sources
 
 router = api_router("sources")
 
 
 @router.post("/v1/sources", status_code=201)
 @allow("editorial")
-def add_source(body: SourceIn, context: ContextDep) -> Source:
+def add_source(body: SourceIn, context: ContextDep, caller: CallerDep) -> Source:
     """Start taking posts from X, Bluesky or Mastodon."""
+    _check_address(body.url, caller)
     with context.database.write() as connection:
         return store.add(connection, body)
 
@@ -32,8 +38,9 @@ def get_source(source: SourceId, context: ContextDep) -> Source:
 
 @router.patch("/v1/sources/{source}")
 @allow("editorial")
-def change_source(source: SourceId, body: SourceChange, context: ContextDep) -> Source:
+def change_source(source: SourceId, body: SourceChange, context: ContextDep, caller: CallerDep) -> Source:
     """Change, pause or resume a source. It reconnects at once."""
+    _check_address(body.url, caller)
     with context.database.write() as connection:
         return store.change(connection, source, body)
 
@@ -44,3 +51,15 @@ def remove_source(source: SourceId, context: ContextDep) -> None:
     """Stop a source and forget its token. The posts that it brought still count."""
     with context.database.write() as connection:
         store.remove(connection, source)
+
+
+def _check_address(url: str | None, caller: Caller) -> None:
+    """A source's error quotes what its server answered, so an editor must not point one at the operator's network."""
+    if url is None or url in USUAL_URLS or caller.may("admin"):
+        return
+    address = urlsplit(url)
+    # With TLS, a name that later leads somewhere else fails its certificate check.
+    if address.scheme not in ("https", "wss") or not is_public_host(address.hostname or ""):
+        raise ForbiddenError(
+            "Only the admin may give a source a `url` that is not a public https:// or wss:// address."
+        )
