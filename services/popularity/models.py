@@ -53,7 +53,7 @@ class Delivery(Model):
     deleted: list[Id] = Field(default_factory=list, max_length=MAX_BATCH)
     """Ids of posts that must stop counting."""
     deleted_authors: list[Author] = Field(default_factory=list, max_length=MAX_BATCH)
-    """Accounts whose posts must all stop counting."""
+    """Accounts whose stored posts must stop counting. Those that arrive later count."""
 
     def __len__(self) -> int:
         return len(self.posts) + len(self.deleted) + len(self.deleted_authors)

@@ -4,7 +4,7 @@ from sqlalchemy import Connection, delete, func, select, update
 
 from services.common import clock
 from services.common.lookups import AT_ONCE
-from services.popularity import inbox
+from services.popularity import inbox, totals
 from services.popularity.ledger import Ledger
 from services.popularity.tables import articles, mentions, posts
 
@@ -28,4 +28,5 @@ def forget(connection: Connection, ledger: Ledger, *, retention: float) -> bool:
     old = connection.scalars(matched.where(posts.c.received_at < now - retention)).all()
     inbox.erase(connection, ledger, old)
     connection.execute(delete(posts).where(posts.c.id.in_(old)))
+    totals.drop_spent(connection)
     return AT_ONCE in (len(spent), len(old))

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping
 
-from sqlalchemy import Column, Connection, func, select
+from sqlalchemy import Column, Connection, delete, func, select
 
 from services.common import clock
 from services.common.changes import ChangeLog, take_numbers
@@ -12,10 +12,11 @@ from services.common.context import Context
 from services.common.database import upsert
 from services.common.lookups import look_up
 from services.common.settings import Settings
+from services.common.tables import followers
 from services.common.topics import POPULARITY, PopularityChange
 from services.popularity.backlog import is_matching_again
 from services.popularity.models import Score
-from services.popularity.tables import articles, totals
+from services.popularity.tables import articles, mentions, totals
 
 # Taking back all that was added leaves rounding error, which must not keep an article in the chart.
 _ROUNDING = 1e-9
@@ -53,6 +54,14 @@ class Adjustments:
             faded = [credit * math.exp((at - newest) * self._rate) for credit, at in checked]
             rows.append({"id": article, "plain": _sum(plain), "checked": _sum(faded), "at": newest, "seq": seq})
         upsert(connection, totals, rows)
+
+
+def drop_spent(connection: Connection) -> None:
+    """The rows that no post counts for any longer, once every follower has heard so."""
+    heard = connection.scalar(select(func.min(followers.c.position)).where(followers.c.topic == POPULARITY.name))
+    mentioned = select(mentions.c.article).where(mentions.c.article == totals.c.id).exists()
+    spent = delete(totals).where(totals.c.plain == 0, ~mentioned)
+    connection.execute(spent if heard is None else spent.where(totals.c.seq <= heard))
 
 
 def change_log(context: Context) -> ChangeLog[PopularityChange]:

@@ -147,3 +147,22 @@ def test_a_boost_is_a_repost_and_a_private_status_is_not_read():
     original, boost = posts_of(status(2, "", reblog=status(1, reblogs_count=1)))
     assert (boost.id, boost.kind, boost.original, original.reposts) == (status(2)["uri"], "repost", original.id, 0)
     assert posts_of(status(3, visibility="direct")) == []
+
+
+@pytest.mark.parametrize(("content", "text"), [("<html></html>", ""), ("<!DOCTYPE html>", ""), ("<html><p>Hi", "Hi")])
+def test_a_status_that_looks_like_a_whole_page(content, text):
+    assert [post.text for post in posts_of(status(1, content))] == [text]
+
+
+def test_our_own_row_with_an_author_id_is_not_a_tweet():
+    [post] = posts_of({"id": "1", "text": "See", "author_id": 7, "links": [LINK], "likes": 3})
+    assert (post.id, post.author, post.links, post.likes) == ("1", "7", [LINK], 3)
+    assert [post.id for post in posts_of(tweet(1))] == ["x:1"]
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("name", ["posts.json", "posts"])
+def test_an_array_of_texts(indent, name):
+    texts = ['"Café" closes', "Ferry late"]
+    posts, faults = read(json.dumps(texts, indent=indent), name)
+    assert ([post.text for post in posts], faults) == (texts, [])

@@ -241,6 +241,19 @@ def test_text_is_kept_for_an_hour_and_a_score_for_the_retention_period(books, se
     assert books.chart() == {}
 
 
+def test_a_total_goes_with_its_last_post_once_followers_have_heard(books, set_time):
+    log = totals.change_log(books.context)
+    books.post("old", {"a": 1})
+    set_time(NOON + 31 * clock.DAY)
+    books.post("new", {"b": 1})
+    log.report("hybrid@one", log.read(0, 10).position)
+    books.texts()
+    assert {change.id: change.score for change in log.read(0, 10).changes} == {"a": 0, "b": 1}
+    log.report("hybrid@one", log.read(0, 10).position)
+    books.texts()
+    assert [change.id for change in log.read(0, 10).changes] == ["b"]
+
+
 NAMES = st.sampled_from(["p1", "p2", "p3", "p4", "p5"])
 POSTS = st.fixed_dictionaries(
     {

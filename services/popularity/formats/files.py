@@ -23,7 +23,7 @@ _JSON_NAMES = {".json", ".jsonl", ".ndjson", ".js"}
 _TABLE_NAMES = {".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet"}
 # An account's archive from X is a script that assigns one array.
 _PREAMBLE = re.compile(rb"(?:%b)?\s*(?:window\.YTD\.[\w.]+\s*=\s*)?" % codecs.BOM_UTF8)
-_ARRAY = re.compile(rb'\[\s*(?:\{\s*"|\[\s*\{|\]\s*$)')
+_ARRAY = re.compile(rb'\[\s*(?:\{\s*"|\[\s*[{"]|"(?:[^"\\\n]|\\.)*+"\s*[,\]]|\]\s*$)|\[[ \t\r]*\n')
 _SPREAD_OBJECT = re.compile(rb'\{\s*\n\s*"|\{\s*"[^\n]*[,\[{]\s*\n[ \t]+["{]')
 
 

@@ -54,7 +54,8 @@ def read_trend(link: Json, *, server: str = "", read_at: float | None = None) ->
 
 
 def _post(status: Json, server: str, *, reposts: int) -> Post:
-    content = lxml.html.fragment_fromstring(status.get("content") or "", create_parent="div")
+    # As a document, since lxml's parser of fragments fails on content that looks like one.
+    content = lxml.html.document_fromstring("<html><body>" + (status.get("content") or ""))
     for element in content.iter("p", "br", "li"):
         element.tail = "\n" + (element.tail or "")
     links = [

@@ -11,10 +11,17 @@ from services.popularity.models import Delivery, Post
 _WRAPPERS = ("posts", "statuses", "feed", "results", "tweets", "tweet", "status")
 # Beside `posts` in the body of a request.
 _DELETIONS = ("deleted", "deleted_authors")
+# A tweet has these, but so may a row of ours, which is then told by the fields that no tweet has.
+_LIKE_A_TWEET = {"author_id", "conversation_id"}
+_ONLY_OURS = Post.model_fields.keys() - {"id", "text", "created_at", "source", "author"}
 
 
 def _nothing(_: Json) -> Delivery:
     return Delivery()
+
+
+def _tweet(tweet: Json) -> Delivery:
+    return x.read_v2({"data": tweet})
 
 
 # The first entry whose keys a record has all of says what it is.
@@ -22,10 +29,7 @@ _READERS: list[tuple[set[str], Callable[[Json], Delivery]]] = [
     ({"id_str", "entities"}, x.read_v1),
     ({"id_str", "user"}, x.read_v1),
     ({"delete"}, x.read_v1),
-    *(
-        ({"id", "text", key}, lambda tweet: x.read_v2({"data": tweet}))
-        for key in ("entities", "conversation_id", "edit_history_tweet_ids", "referenced_tweets", "author_id")
-    ),
+    *(({"id", "text", key}, _tweet) for key in ("entities", "edit_history_tweet_ids", "referenced_tweets")),
     ({"did", "kind"}, bluesky.read_event),
     ({"$type", "payload"}, bluesky.read_event),
     ({"uri", "record"}, bluesky.read_view),
@@ -53,9 +57,8 @@ def read_record(record: object, *, place: str) -> Delivery:
     if not isinstance(record, dict):
         raise TypeError(record)
     fields = {name.strip().lower(): value for name, value in record.items()}
-    for keys, read in _READERS if "text" in fields else [*_READERS, *_ENVELOPES]:
-        if keys <= record.keys():
-            return read(record)
+    if read := _platform_reader(record, fields):
+        return read(record)
     deletions = {name: fields[name] for name in _DELETIONS if isinstance(fields.get(name), list)}
     if deletions and "text" not in fields:
         delivery = Delivery.model_validate(deletions)
@@ -67,10 +70,19 @@ def read_record(record: object, *, place: str) -> Delivery:
     return Delivery(posts=[_our_post(fields, place)])
 
 
+def _platform_reader(record: Json, fields: Json) -> Callable[[Json], Delivery] | None:
+    for keys, read in _READERS if "text" in fields else [*_READERS, *_ENVELOPES]:
+        if keys <= record.keys():
+            return read
+    is_ours = not _ONLY_OURS.isdisjoint(fields) or isinstance(fields.get("author"), str)
+    like_a_tweet = {"id", "text"} <= record.keys() and not _LIKE_A_TWEET.isdisjoint(record)
+    return _tweet if like_a_tweet and not is_ours else None
+
+
 def _our_post(fields: Json, place: str) -> Post:
     given = {name: value for name, value in fields.items() if value is not None and (value != "" or name == "text")}
     if isinstance(given.get("links"), str):
         given["links"] = given["links"].split()
     if "id" not in given:
         given["id"] = f"file:{fingerprint(f'{place} {sorted(given.items())}') % 2**64:016x}"
-    return Post.model_validate({"source": "file", **given})
+    return Post.model_validate({"source": "file", "author": given.get("author_id"), **given})

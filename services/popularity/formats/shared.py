@@ -30,7 +30,7 @@ def dig(value: Any, *path: str) -> Any:
 def fault(error: Exception) -> str:
     if isinstance(error, ValidationError):
         first = describe(error.errors()[0])
-        return f"{first.field}: {first.message}" if first.field else first.message
+        return str(first) if first.field else first.message
     if isinstance(error, KeyError):
         return f"it has no {error}"
     return str(error) if isinstance(error, ValueError) else "it is not shaped like a post"
