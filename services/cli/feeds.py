@@ -2,6 +2,8 @@
 
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -80,7 +82,7 @@ def import_opml(path: Annotated[Path, typer.Argument(exists=True, dir_okay=False
 
 def export_opml(path: Annotated[Path | None, typer.Argument(help="By default it is printed.")] = None) -> None:
     """Write the subscriptions as OPML."""
-    document = _client().send("GET", "/v1/feeds/opml").content
+    document = _client().send("GET", "/v1/feeds/opml", expects="text/x-opml").content
     try:
         (path.write_bytes if path else sys.stdout.buffer.write)(document)
     except OSError as error:
@@ -94,10 +96,23 @@ def _client() -> "Client":
 
 
 def _path(client: "Client", name: str) -> str:
-    for feed in client.call("GET", "/v1/feeds")["items"]:
-        if name in (feed["id"], feed["url"], feed["added_url"]):
-            return f"/v1/feeds/{feed['id']}"
+    feeds = client.call("GET", "/v1/feeds")["items"]
+    for spelling in _spellings(name):
+        for feed in feeds:
+            if spelling in (feed["id"], feed["url"], feed["added_url"]):
+                return f"/v1/feeds/{feed['id']}"
     raise NotFoundError(f'There is no feed "{name}"; `broadsheet feeds list` shows their ids.')
+
+
+def _spellings(name: str) -> Iterator[str]:
+    """As typed, then as `feeds add` would take it, which is slow to load."""
+    yield name
+    from services.ingest.feeds.models import feed_address
+    from services.ingest.feeds.store import id_of
+
+    with suppress(ValueError):
+        # Replies hide an address's password, so such a feed is found by its id.
+        yield from (id_of(address := feed_address(name)), address)
 
 
 def _report(feeds: list[dict[str, Any]]) -> None:

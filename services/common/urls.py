@@ -35,6 +35,8 @@ def canonical_url(url: str) -> str:
         parts = urlsplit(url)
         port = "" if parts.port in (None, 80, 443) else f":{parts.port}"
         host = (parts.hostname or "").rstrip(".").encode("idna").decode()
+        if "[" in host or "]" in host:  # IDNA makes them of full-width ones, and no address could hold them.
+            return url
         path = quote(
             unicodedata.normalize("NFC", unquote(parts.path, errors="surrogateescape")), errors="surrogateescape"
         )

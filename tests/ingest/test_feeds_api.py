@@ -173,3 +173,25 @@ def test_the_starter_list_can_be_read_without_subscribing(server):
 def test_a_site_whose_feed_is_already_there_is_not_a_second_feed(server, site):
     feed = add(server, site.serve("/feed", rss()))
     assert f"leads to feed {feed['id']}" in add(server, site.serve("/", PAGE.encode()))["last_error"]
+
+
+@pytest.mark.parametrize("credentials", ["secret", "secret:", "kim:secret"])
+def test_a_private_feeds_address_is_not_given_away(server, site, credentials):
+    own = site.serve("/rss?key=hush", rss(item(f"No link {site.url}"), item("Anchor", "#two"), link=""))
+    feed = add(server, own.replace("//", f"//{credentials}@"))
+    assert feed["url"] == feed["added_url"] == own.replace("//", "//***@")
+    assert {one["url"] for one in articles(server, feed)} == {f"{site.url}/", f"{site.url}/#two"}
+
+
+def test_a_feed_is_removed_by_the_address_that_was_typed(server, site):
+    typed = site.serve("/rss", rss()).replace("http://", "kim%40post:secret@")
+    server.post("/v1/feeds", json={"url": f"https://{typed}"})
+    assert server.cli("feeds", "remove", typed).stderr == ""
+    assert server.read("/v1/feeds")["items"] == []
+
+
+def test_a_full_width_bracket_in_a_host_fails_nothing_else(server, site):
+    odd = "https://a\uff3bb.example/x"
+    feed = add(server, site.serve("/rss", rss(item("Odd", odd), item("Plain", "/1"))))
+    assert (feed["status"], feed["articles"]) == ("ok", 2)
+    assert server.add_articles({"id": "odd", "url": f"{odd}/2"})["created"] == 1

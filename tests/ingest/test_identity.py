@@ -118,6 +118,22 @@ def test_two_articles_that_share(desk, shared, arrival):
     assert sorted(desk.titles()) == sorted([FERRY["title"], second["title"]])
 
 
+@pytest.mark.parametrize("guid", [None, URL])
+@pytest.mark.parametrize("dated", [True, False])
+@pytest.mark.parametrize(
+    ("days", "text", "kept"),
+    [(56, OTHER, [FERRY["title"]]), (2, OTHER, []), (56, FERRY | FIXED, [])],
+    ids=["reused", "a live blog", "corrected late"],
+)
+def test_a_link_with_no_guid_of_its_own_comes_again(desk, guid, dated, days, text, kept):
+    desk.poll(FERRY | {"guid": guid})
+    desk.now += days * clock.DAY
+    again = text | {"link": URL, "guid": guid, "pubDate": clock.iso(desk.now) if dated else None}
+    desk.poll(again)
+    desk.poll(again | {"title": "Latest"})
+    assert desk.titles() == ["Latest", *kept]
+
+
 def test_items_that_share_a_guid_are_still_corrected(desk):
     desk.poll(FERRY, OTHER | {"guid": "41"})
     desk.poll(FERRY | FIXED, OTHER | {"guid": "41"})

@@ -39,3 +39,11 @@ def test_what_is_written_reads_back():
         Subscription(url="https://a.example/?a&b", title='"東京" & co', folder="A/B", site_url="https://a.example/")
     ]
     assert parse_opml(write_opml(feeds)) == feeds
+
+
+def test_an_address_never_becomes_a_title():
+    url = "https://kim:secret@a.example/rss?key=1"
+    written = write_opml([Subscription(url=url)])
+    assert b'text="a.example" title="a.example"' in written
+    for document in written, *(opml(f'<outline text="{name}" xmlUrl="{url}"/>') for name in (url, url[8:], url[19:])):
+        assert parse_opml(document) == [Subscription(url=url)]

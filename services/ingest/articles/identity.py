@@ -4,17 +4,21 @@ import base64
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 from urllib.parse import urlsplit
 
+from services.common import clock
 from services.common.urls import canonical_url
 from services.ingest.formats.items import Item
 
 # Guids like these mean the same in any feed. One like "42" means something only in its own.
 _UNIVERSAL_GUID = re.compile(r"https?://|tag:|(urn:uuid:)?[0-9a-f]{8}-[0-9a-f]{4}-", re.IGNORECASE)
 _TELLING_SUMMARY = 80
+# A live blog changes its headline, summary and date for some days. A weekly column at one address is new each time.
+_REWRITTEN_WITHIN = 6 * clock.DAY
 
 
 class Clue(IntEnum):
@@ -65,14 +69,27 @@ def identify(items: Sequence[Item], *, feed: str, site_url: str | None) -> tuple
     return distinct, shared
 
 
-def is_same_article(item: Item, clue: Clue, *, title: str, summary: str, published_at: float, new_guid: bool) -> bool:
-    """Whether a stored article that shares this clue is the item, or an earlier one whose guid or link was reused."""
+def is_same_article(one: Identified, clue: Clue, stored: Mapping[str, Any], last: Mapping[str, Any] | None) -> bool:
+    """Whether a stored article that shares this clue is the item, or an earlier one whose guid or link was reused.
+
+    `last` is this feed's last sighting of that article, if it has had one.
+    """
+    item = one.item
     if clue is Clue.DATED_SUMMARY:
-        return _alike(item.title, title)
-    if clue is Clue.GUID or (clue in (Clue.URL, Clue.ANCHORED_LINK) and new_guid):
-        same_time = item.published_at is not None and item.published_at.timestamp() == published_at
-        return same_time or _alike(item.title, title) or _alike(item.summary, summary)
+        return _alike(item.title, stored["title"])
+    if clue is Clue.GUID or (clue in (Clue.URL, Clue.ANCHORED_LINK) and _link_may_be_reused(one, stored, last)):
+        same_time = item.published_at is not None and item.published_at.timestamp() == stored["published_at"]
+        return same_time or _alike(item.title, stored["title"]) or _alike(item.summary, stored["summary"])
     return True
+
+
+def _link_may_be_reused(one: Identified, stored: Mapping[str, Any], last: Mapping[str, Any] | None) -> bool:
+    if not (last and stored["from_feed"]):
+        return False
+    if None not in (last["guid"], one.guid):
+        return bool(last["guid"] != one.guid)
+    when = one.item.published_at.timestamp() if one.item.published_at else clock.now()
+    return bool(when - max(stored["published_at"], stored["updated_at"] or 0) > _REWRITTEN_WITHIN)
 
 
 def was_purged(one: Identified, purged: set[int]) -> bool:

@@ -89,10 +89,7 @@ def _match(
             row = free.get(owners.get(one.keys.get(clue, 0), ""))
             if not row or place in matches:
                 continue
-            last_guid = seen.get(row["id"], {}).get("guid")
-            stored = {name: row[name] for name in ("title", "summary", "published_at")}
-            new_guid = row["from_feed"] and None not in (last_guid, one.guid) and last_guid != one.guid
-            if row["deleted"] or identity.is_same_article(one.item, clue, **stored, new_guid=new_guid):
+            if row["deleted"] or identity.is_same_article(one, clue, row, seen.get(row["id"])):
                 matches[place] = free.pop(row["id"])
     return matches
 

@@ -12,7 +12,8 @@ from services.ingest.feeds.models import Feed, FeedName, Status
 from services.ingest.formats.opml import Subscription
 from services.ingest.tables import feeds, sightings
 
-_PASSWORD = re.compile(r"^(https?://[^/:@]*):[^/@]*@")
+# The name too, since some sites take a token in its place.
+_CREDENTIALS = re.compile(r"^(https?://)[^/?#]*@")
 _ITS = sightings.c.feed == feeds.c.id
 _STATUS = case(
     (feeds.c.last_attempt_at.is_(None), "new"),
@@ -58,5 +59,5 @@ def _in_order(connection: Connection, query: Query) -> list[dict[str, Any]]:
 
 
 def _feed(row: dict[str, Any]) -> Feed:
-    hidden = {name: _PASSWORD.sub(r"\1:***@", row[name]) for name in ("url", "added_url") if "@" in row[name]}
+    hidden = {name: _CREDENTIALS.sub(r"\1***@", row[name]) for name in ("url", "added_url") if "@" in row[name]}
     return Feed.model_validate(row | hidden)

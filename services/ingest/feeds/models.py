@@ -50,7 +50,7 @@ class FeedPatch(Model):
 class Feed(Model):
     id: str
     url: str
-    """Where it is polled, with any password hidden."""
+    """Where it is polled, with any name and password hidden."""
     added_url: str
     """What was typed, before discovery and redirects."""
     title: str | None

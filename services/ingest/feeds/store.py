@@ -25,9 +25,13 @@ _DUE = (
 )
 
 
+def id_of(added_url: str) -> str:
+    return short_id(key("feed", added_url))
+
+
 def subscribe(connection: Connection, feed: FeedIn) -> tuple[str, bool]:
     """The feed's id, and whether it is new."""
-    feed_id = short_id(key("feed", feed.url))
+    feed_id = id_of(feed.url)
     if known := connection.scalar(_KNOWN, {"feed": feed_id, "address": feed.url}):
         return known, False
     columns = feed.model_dump() | {"id": feed_id, "added_url": feed.url, "next_attempt_at": clock.now()}

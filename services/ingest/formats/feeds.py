@@ -11,7 +11,7 @@ import orjson
 from services.ingest.errors import FormatError
 from services.ingest.formats import markup
 from services.ingest.formats.dates import day_comes_first
-from services.ingest.formats.items import TITLE_LENGTH, ParsedFeed, RawItem
+from services.ingest.formats.items import TITLE_LENGTH, ParsedFeed, RawItem, apart_from_feed
 
 Node = dict[str, Any]
 
@@ -30,10 +30,12 @@ def parse_feed(document: bytes, *, url: str = "", content_type: str = "") -> Par
 
 def _assemble(raw: list[RawItem], *, url: str, title: str, site_link: str, self_link: str, ttl: str = "") -> ParsedFeed:
     self_url = markup.web_address(self_link, base=url)
-    site_url = markup.web_address(site_link, base=url or self_url or "")
+    site_url = apart_from_feed(markup.web_address(site_link, base=url or self_url or "") or url, url) or None
     base = url or self_url or site_url or ""
     day_first = day_comes_first(date for item in raw for date in (item.published, item.updated))
-    items = [item for one in raw if (item := one.cleaned(base=base, site_url=site_url or url, day_first=day_first))]
+    items = [
+        item for one in raw if (item := one.cleaned(base=base, feed_url=url, site_url=site_url, day_first=day_first))
+    ]
     return ParsedFeed(
         title=markup.shortened(markup.headline(title), TITLE_LENGTH),
         site_url=site_url,

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from urllib.parse import urljoin
 
 from services.common import clock
 from services.ingest.errors import FormatError
@@ -59,10 +60,10 @@ class RawItem:
     language: str = ""
     tags: list[str] = field(default_factory=list)
 
-    def cleaned(self, *, base: str, site_url: str | None, day_first: bool | None) -> Item | None:
+    def cleaned(self, *, base: str, feed_url: str, site_url: str | None, day_first: bool | None) -> Item | None:
         """None when the item has nothing to read or nowhere to lead."""
         guid = markup.one_line(self.guid)
-        url = _first_address(self.links, base) or markup.web_address(guid) or site_url
+        url = apart_from_feed(_first_address(self.links, base) or markup.web_address(guid) or site_url or "", feed_url)
         teaser_html = markup.sanitised(self.summary[:BODY_LENGTH], base=url or base)
         body_html = markup.sanitised(self.content[:BODY_LENGTH], base=url or base) if self.content else teaser_html
         teaser, body = markup.text_of(teaser_html), markup.text_of(body_html)
@@ -86,6 +87,12 @@ class RawItem:
             language=markup.language_code(self.language),
             tags=_names(self.tags)[:MAX_TAGS],
         )
+
+
+def apart_from_feed(link: str, feed_url: str) -> str:
+    """Readers see links, and a feed's address may be a secret, so a link to the feed itself leads to its host."""
+    page, mark, anchor = link.partition("#")
+    return urljoin(feed_url, "/") + mark + anchor if feed_url and page == feed_url else link
 
 
 def summary_of(text: str) -> str:

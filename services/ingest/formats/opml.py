@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 from lxml import etree
 
@@ -28,7 +29,7 @@ def parse_opml(document: bytes) -> list[Subscription]:
         if url := attributes.get("xmlurl"):
             folders = (_name(one) for one in map(_attributes, outline.iterancestors()) if "xmlurl" not in one)
             folder = "/".join(reversed([name for name in folders if name])) or None
-            found = Subscription(url=url, title=_name(attributes), folder=folder, site_url=attributes.get("htmlurl"))
+            found = Subscription(url=url, title=_title(attributes), folder=folder, site_url=attributes.get("htmlurl"))
             subscriptions.setdefault(url, found)
     return list(subscriptions.values())
 
@@ -41,7 +42,7 @@ def write_opml(subscriptions: Iterable[Subscription]) -> bytes:
         folder = feed.folder or ""
         if folder not in folders:
             folders[folder] = etree.SubElement(folders[""], "outline", text=folder, title=folder)
-        name = feed.title or feed.url
+        name = feed.title or urlsplit(feed.url).hostname or ""
         outline = etree.SubElement(folders[folder], "outline", type="rss", text=name, title=name, xmlUrl=feed.url)
         if feed.site_url:
             outline.set("htmlUrl", feed.site_url)
@@ -70,3 +71,12 @@ def _attributes(outline: etree._Element) -> dict[str, str]:
 
 def _name(attributes: dict[str, str]) -> str | None:
     return headline(attributes.get("title") or attributes.get("text") or "") or None
+
+
+def _title(attributes: dict[str, str]) -> str | None:
+    """Lists give a feed with no title its address for one. Readers see titles, and an address may hold a secret."""
+    name = _name(attributes) or ""
+    schemeless = attributes["xmlurl"].split("://", 1)[-1]
+    plain = re.sub(r"^[^/]*@", "", schemeless)
+    is_address = re.match(r"(?i)(https?|feed)://", name) or name in (schemeless, plain, re.split("[:/?]", plain)[0])
+    return None if is_address else name or None
