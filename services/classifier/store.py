@@ -11,15 +11,12 @@ from services.classifier.predictors import Weights
 from services.classifier.tables import classifications, corrections
 from services.classifier.verdicts import Origin
 from services.common import clock
-from services.common.changes import ChangeLog, counter, take_numbers
+from services.common.changes import DELETION_NOTICE, ChangeLog, counter, take_numbers
 from services.common.database import Database, upsert
 from services.common.embedding import Vectors
 from services.common.lookups import Query, look_up
 from services.common.tables import counters
 from services.common.topics import CLASSIFICATIONS, ClassificationChange
-
-# How long a deleted row stays, so that a follower that was down still hears of it.
-_NOTICE = 30 * clock.DAY
 
 # Counts of what calls for a new model: articles with something new to teach, corrections changed, and requests.
 Tally = Literal["lessons", "corrected", "requested"]
@@ -106,7 +103,7 @@ def publish(connection: Connection, articles: Sequence[Article]) -> None:
 
 def drop_old_deletions(database: Database) -> None:
     with database.write() as connection:
-        connection.execute(delete(classifications).where(classifications.c.deleted_at < clock.now() - _NOTICE))
+        connection.execute(delete(classifications).where(classifications.c.deleted_at < clock.now() - DELETION_NOTICE))
 
 
 def corrections_of(connection: Connection, ids: Sequence[str]) -> dict[str, Weights]:

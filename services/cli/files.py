@@ -4,7 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 from zoneinfo import ZoneInfo, available_timezones
 
 import typer
@@ -49,7 +49,7 @@ def send_rows(kind: str, paths: list[Path], encoding: str, read: Callable[[str],
                 print(f"{path}: {error}", file=sys.stderr)
 
     for _, last, batch in mark_ends(constrained_batches(good_rows(), _BATCH_BYTES, _BATCH_ROWS, strict=False)):
-        options = {"params": {"wait": last}, "headers": {"Content-Type": "application/json"}}
+        options: dict[str, Any] = {"params": {"wait": last}, "headers": {"Content-Type": "application/json"}}
         reply = client.send("POST", f"/v1/{kind}", content=f'{{"{kind}":[{",".join(batch)}]}}', **options).json()
         counts.update({name: value for name, value in reply.items() if isinstance(value, int)})
     return counts
@@ -78,7 +78,8 @@ def files_in(paths: list[Path]) -> list[Path]:
         visible = (
             path for path in folder.rglob("*") if not any(p.startswith(".") for p in path.relative_to(folder).parts)
         )
-        if files := sorted(path for path in visible if path.is_file()):
+        # A folder's notes are not its data.
+        if files := sorted(path for path in visible if path.is_file() and path.suffix.lower() != ".md"):
             return files
         raise InvalidError(f"The folder {folder} has no files in it.")
 

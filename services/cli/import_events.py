@@ -5,7 +5,6 @@ from datetime import tzinfo
 from typing import Any
 
 from services.cli.files import DayFirst, Encoding, Paths, Rows, Zone, exit_on_failures, send_rows, zone_named
-from services.common.errors import InvalidError
 
 _NAMES = {
     "id": "eventid",
@@ -17,7 +16,7 @@ _NAMES = {
     "rating": "",
     "list_id": "list",
 }
-_OPTIONAL = ("at", "seconds", "rating", "list_id")
+_LITERAL = ("id", "reader", "article", "type")
 _TYPES = {"click": "read", "impression": "shown", "save": "bookmark"}
 
 
@@ -30,35 +29,21 @@ def events(paths: Paths, day_first: DayFirst = None, timezone: Zone = "UTC", enc
 
 
 def _read(text: str, day_first: bool | None, zone: tzinfo) -> Rows:
-    from pydantic import ValidationError
-
-    from services.common.problems import describe
-    from services.ingest.articles.rows import NOTHING
-    from services.ingest.formats.dates import day_comes_first, parse_date
-    from services.ingest.formats.records import Columns, records
-    from services.profile.models import Event
+    from services.ingest.formats.records import Columns
+    from services.ingest.formats.rows import read_rows
 
     columns = Columns("events", _NAMES, ("reader", "article"))
-    if day_first is None:
-        day_first = day_comes_first(str(row.fields.get("at")) for row in records(text, columns))
-    for row in records(text, columns):
-        try:
-            if row.problem:
-                raise InvalidError(row.problem)
-            blank = {name for name in _OPTIONAL if str(row.fields.get(name)).lower() in NOTHING}
-            fields = _tidied({name: value for name, value in row.fields.items() if name not in blank})
-            if "at" in fields:
-                fields["at"] = parse_date(str(fields["at"]), day_first=day_first, zone=zone)
-            event = Event.model_validate({"id": "unnamed"} | fields)
-        except InvalidError as error:
-            yield InvalidError(f"{row.place}: {error}")
-        except ValidationError as error:
-            faults = "; ".join(f"{fault.field}: {fault.message}" for fault in map(describe, error.errors()))
-            yield InvalidError(f"{row.place}: {faults}")
-        else:
-            # Made from the row, so that importing a file twice counts it once.
-            event.id = event.id if "id" in fields else hashlib.sha256(event.model_dump_json().encode()).hexdigest()[:24]
-            yield event.model_dump_json(exclude_none=True)
+    return read_rows(text, columns, _event, times=["at"], literal=_LITERAL, day_first=day_first, zone=zone)
+
+
+def _event(fields: dict[str, Any]) -> str:
+    from services.profile.models import Event
+
+    event = Event.model_validate({"id": "unnamed"} | _tidied(fields))
+    if "id" not in fields:
+        # Made from the row, so that importing a file twice counts it once.
+        event.id = hashlib.sha256(event.model_dump_json().encode()).hexdigest()[:24]
+    return event.model_dump_json(exclude_none=True)
 
 
 def _tidied(fields: dict[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from services.cli.files import files_in
 from services.common.errors import InvalidError
 
 if TYPE_CHECKING:
@@ -74,7 +75,7 @@ def evaluate_popularity(
 def _deliveries(paths: list[Path], progress: "Progress", counts: Counter[str]) -> Iterator["Delivery"]:
     from services.popularity.formats.files import Fault, read_posts
 
-    files = [file for path in paths for file in _files(path)]
+    files = files_in(paths)
     task = progress.add_task("Reading", total=sum(file.stat().st_size for file in files))
     for path in files:
         try:
@@ -94,14 +95,6 @@ def _deliveries(paths: list[Path], progress: "Progress", counts: Counter[str]) -
             print(f"{path}: {error.strerror}." if isinstance(error, OSError) else error, file=sys.stderr)
         counts["bytes"] += path.stat().st_size
     progress.update(task, completed=counts["bytes"])
-
-
-def _files(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    visible = (each for each in path.rglob("*") if not any(p.startswith(".") for p in each.relative_to(path).parts))
-    # A folder's notes would otherwise be read as posts, one on each line.
-    return sorted(each for each in visible if each.is_file() and each.suffix.lower() != ".md")
 
 
 def _batches(deliveries: Iterator["Delivery"]) -> Iterator["Delivery"]:

@@ -12,6 +12,8 @@ from services.common.topics import C, Changes, Topic
 
 # A follower that keeps its copy in memory calls every few seconds. One that has been silent this long is gone.
 SILENCE = 6.0
+# How long a deleted row stays, so that a follower that was down still hears of it.
+DELETION_NOTICE = 30 * clock.DAY
 # Passing one change on costs a request, two commits or a new Solr searcher, as passing on a hundred does. So when a few
 # have come while a follower was busy with the last, it waits this long for more.
 _GATHERING, _FEW = 0.25, 25

@@ -116,8 +116,7 @@ def _labelled(record: Record, scheme: Scheme, *, training: bool) -> Labelled:
     try:
         row = _Row.model_validate(record.fields)
     except ValidationError as error:
-        fault = describe(error.errors()[0])
-        raise InvalidError(f"{fault.field}: {fault.message}") from None
+        raise InvalidError(str(describe(error.errors()[0]))) from None
     if not (row.category or training):
         raise InvalidError("category: Field required")
     category = row.category and (scheme.of_section(row.category) or scheme.require(row.category))

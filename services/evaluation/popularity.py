@@ -89,8 +89,12 @@ def report(talk: Talk, results: dict[str, Figures]) -> str:
 def _read(path: Path, model: type[M]) -> list[M]:
     if not path.is_file():
         raise InvalidError(f"{path} is missing.")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InvalidError(f"{path} is not UTF-8 text; save it as UTF-8.") from None
     records = []
-    for number, line in enumerate(path.read_text(encoding="utf-8-sig", errors="replace").split("\n"), 1):
+    for number, line in enumerate(text.split("\n"), 1):
         try:
             records += [model.model_validate_json(line)] if line.strip() else []
         except ValidationError as error:

@@ -7,13 +7,11 @@ from datetime import UTC, tzinfo
 from typing import Any
 
 import orjson
-from pydantic import ValidationError
 
-from services.common.problems import describe
 from services.ingest.articles.models import ArticleIn
 from services.ingest.errors import FormatError
-from services.ingest.formats.dates import day_comes_first, parse_date
-from services.ingest.formats.records import Columns, records
+from services.ingest.formats.records import Columns
+from services.ingest.formats.rows import read_rows
 
 # Each field, and the other names that it goes by. Case, spaces and punctuation are ignored.
 _NAMES = {
@@ -37,39 +35,24 @@ _NAMES = {
 }
 _COLUMNS = Columns("articles", _NAMES, ("title", "url"))
 _TIMES = ("published_at", "updated_at", "embargo_until", "expires_at")
-NOTHING = {"null", "none", "n/a", "#n/a", "nan", "-", "\\n"}
 
 
 def read_articles(text: str, *, day_first: bool | None = None, zone: tzinfo = UTC) -> Iterator[ArticleIn | FormatError]:
     """An article for each good row, and for each bad one its line and what is wrong."""
-    if day_first is None:
-        day_first = day_comes_first(str(row.fields.get(name)) for row in records(text, _COLUMNS) for name in _TIMES)
-    for row in records(text, _COLUMNS):
-        try:
-            if row.problem:
-                raise FormatError(row.problem)
-            fields = {name: _value(name, value, day_first, zone) for name, value in row.fields.items()}
-            yield ArticleIn.model_validate({name: value for name, value in fields.items() if value is not None})
-        except FormatError as error:
-            yield FormatError(f"{row.place}: {error}")
-        except ValidationError as error:
-            faults = "; ".join(f"{fault.field}: {fault.message}" for fault in map(describe, error.errors()))
-            yield FormatError(f"{row.place}: {faults}")
+    return read_rows(text, _COLUMNS, _article, times=_TIMES, literal=("id", "title"), day_first=day_first, zone=zone)
 
 
-def _value(name: str, value: Any, day_first: bool | None, zone: tzinfo) -> Any:
+def _article(fields: dict[str, Any]) -> ArticleIn:
+    return ArticleIn.model_validate({name: _value(name, value) for name, value in fields.items()})
+
+
+def _value(name: str, value: Any) -> Any:
     """A cell is always text, whatever it stands for."""
-    if isinstance(value, str) and name not in ("id", "title") and value.strip().lower() in NOTHING:
-        return None
-    try:
-        if name in _TIMES:
-            return parse_date(str(value), day_first=day_first, zone=zone)
-        if name in ("tags", "categories") and isinstance(value, str):
+    if name in ("tags", "categories") and isinstance(value, str):
+        try:
             return _collection(name, value)
-    except ValueError as error:
-        raise FormatError(f"{name}: should be like Sports=0.7; Health=0.3") from error
-    except FormatError as error:
-        raise FormatError(f"{name}: {error}") from error
+        except ValueError as error:
+            raise FormatError(f"{name}: should be like Sports=0.7; Health=0.3") from error
     if name == "author" and isinstance(value, list):
         return ", ".join(map(str, value))
     return str(value) if name == "title" and isinstance(value, int | float) else value
