@@ -55,7 +55,8 @@ async def _answer(request: Request, status: int, cause: str) -> Response:
     cause = cause[:1].upper() + cause[1:] + ("" if cause.endswith(".") else ".")
     if visit.is_scripted:
         return problem(status, cause)
-    return visit.page("error.html", status, headline=_HEADLINES.get(status, "That did not work"), cause=cause)
+    headline = _HEADLINES.get(status, "That did not work")
+    return visit.page("error.html", status, headline=headline, cause=cause, may_pass=status in (429, 503))
 
 
 async def _visit(request: Request) -> Visit:

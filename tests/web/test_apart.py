@@ -104,3 +104,10 @@ def test_it_says_so_when_nothing_answers(site, proxy):
     with proxy.without("/"):
         reply = site.get("/sign-in")
     assert (reply.status_code, "answered 502. Try again in a moment." in reply.text) == (503, True)
+
+
+def test_a_page_that_could_not_be_had_can_be_tried_again(proxy, page):
+    with proxy.without("/"):
+        assert page.goto("/latest").status == 503
+    follow(page, "Try again")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Latest")

@@ -34,6 +34,12 @@ def test_one_click_gives_each_sample_reader_their_own_labelled_paper(fan):
     assert sum(kicker in ("Arts", "Entertainment") for kicker in kickers(fan)[:7]) >= 3
 
 
+def test_the_sections_fit_on_one_line_of_a_small_laptop(fan):
+    for width in (1000, 1100, 1280):
+        fan.set_viewport_size({"width": width, "height": 800})
+        assert len(set(fan.locator(".subjects a").evaluate_all("links => links.map(link => link.offsetTop)"))) == 1
+
+
 def test_more_stories_repeats_none(fan):
     first = headlines(fan)
     follow(fan, "More stories")
