@@ -1,10 +1,12 @@
 """`broadsheet import events`."""
 
 import hashlib
+import re
 from datetime import tzinfo
 from typing import Any
 
 from services.cli.files import DayFirst, Encoding, Paths, Rows, Zone, exit_on_failures, send_rows, zone_named
+from services.ingest.errors import FormatError
 
 _NAMES = {
     "id": "eventid",
@@ -53,5 +55,9 @@ def _tidied(fields: dict[str, Any]) -> dict[str, Any]:
     if isinstance(rating := fields.get("rating"), str):
         tidied["rating"] = {"0": 0, "1": 1, "2": 2}.get(rating.removesuffix(".0"), rating)
     if isinstance(seconds := fields.get("seconds"), str):
+        if re.fullmatch(r"[1-9]\d{0,2},\d{3}", seconds):
+            raise FormatError(
+                f"seconds: the comma in {seconds} could mark thousands or decimals; drop it, or use a point"
+            )
         tidied["seconds"] = seconds.replace(",", ".")
     return tidied
