@@ -5,6 +5,7 @@ import json
 import pytest
 
 from services.common.errors import InvalidError
+from services.evaluation.popularity import read_talk
 from services.popularity.formats.files import Fault, read_posts
 from services.popularity.formats.records import read_record
 from tests.popularity.platforms import at_uri, commit, status, tweet
@@ -166,3 +167,9 @@ def test_an_array_of_texts(indent, name):
     texts = ['"Café" closes', "Ferry late"]
     posts, faults = read(json.dumps(texts, indent=indent), name)
     assert ([post.text for post in posts], faults) == (texts, [])
+
+
+def test_judged_posts_in_another_encoding_are_refused(tmp_path):
+    (tmp_path / "articles.jsonl").write_bytes(LINES.encode("windows-1252"))
+    with pytest.raises(InvalidError, match=r"articles\.jsonl is not UTF-8 text"):
+        read_talk(tmp_path, [])
