@@ -18,6 +18,7 @@ KeyScope = Literal["read", "readers", "articles", "posts", "editorial", "monitor
 Scope = Literal[KeyScope, "own", "feed"]
 
 ME = "me"
+COPIES = "copies of "
 READER_SCOPES: tuple[Scope, ...] = ("read", "own")
 
 _INCLUDES: dict[Scope, tuple[Scope, ...]] = {
@@ -94,7 +95,7 @@ def handle(reader: str, kind: Kind | None = None) -> str:
 
 def copies_handle(reader: str) -> str:
     """Revoking this ends no token, but has the services drop their copies of the reader."""
-    return f"copies of {handle(reader)}"
+    return COPIES + handle(reader)
 
 
 class Signer:

@@ -1,13 +1,13 @@
 """One service's check of keys and tokens: their signature, their expiry, profile's revocations, and their rate."""
 
 import hmac
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
 from fastapi import Request
 
 from services.common import clock
-from services.common.callers import ADMIN, Caller, Signer, copies_handle, handle
+from services.common.callers import ADMIN, COPIES, Caller, Signer
 from services.common.context import Context
 from services.common.errors import UnauthorizedError
 from services.common.following import Mirror
@@ -16,8 +16,8 @@ from services.common.topics import REVOCATIONS, RevocationChange
 
 _REMEMBERED = 20_000
 
-# Drops from a cache the readers for whom the function that it is handed is true.
-Forget = Callable[[Callable[[str], bool]], None]
+Forget = Callable[[Iterable[str]], None]
+"""Drops from a cache the readers who have these handles."""
 
 
 class Gate:
@@ -62,6 +62,5 @@ class Gate:
             self._prune_at = now + clock.HOUR
             self._revoked = {name: each for name, each in self._revoked.items() if (each.until or now) >= now}
         self._verify.cache_clear()
-        names = {change.id for change in changes}
         for forget in self._caches:
-            forget(lambda reader: handle(reader) in names or copies_handle(reader) in names)
+            forget(change.id.removeprefix(COPIES) for change in changes)

@@ -14,8 +14,7 @@ from services.hybrid.editorial.desk import NO_ORDERS
 from services.hybrid.newsstand import Newsstand
 from services.hybrid.personal import by_row
 from services.hybrid.popularity import PARTS
-from services.hybrid.rack import Item, Rack, all_of, label
-from services.hybrid.stories import other_reports
+from services.hybrid.rack import MAX_REPORTS, Item, Rack, all_of, label
 from services.ranking.arrays import Mask, hashed
 from services.ranking.ranker import Pick, recommend
 from services.ranking.reader import Taste
@@ -105,7 +104,7 @@ class Box:
         orders = self._newsstand.desk.orders_on(rack, self._name) if self._name else NO_ORDERS
         rank = in_order if orders.boosts is None else boosted(in_order, orders.boosts)
         picks = self._choose(rank, rack, unserved, orders)
-        self.body = [found[pick.row] | _measures(pick, _NO_PARTS) for pick in picks]
+        self.body = [_measured(found[pick.row], pick, _NO_PARTS) for pick in picks]
 
     @property
     def reaches_back(self) -> bool:
@@ -129,13 +128,20 @@ class Box:
         return ~cursors.among(catalog.story, cursors.stories_of(served, catalog)) if len(served) else None
 
     def _item(self, pick: Pick, ask: Ask, orders: Orders) -> Item:
-        also = other_reports(pick.row, ask, orders.unblocked, self._newsstand.listings)
-        parts = self._newsstand.popularity.shares(pick.row, pick.popularity)
-        return {**self._newsstand.listings[pick.row], **_measures(pick, parts), "also": also}
+        newsstand = self._newsstand
+        item = _measured(newsstand.listings[pick.row], pick, newsstand.popularity.shares(pick.row, pick.popularity))
+        item["also"] = also = []
+        # The newest that the reader could have been given in its place.
+        for other in ask.shelf.other_reports(pick.row):
+            if ask.unread[other] and (orders.unblocked is None or orders.unblocked[other]):
+                also.append(newsstand.rack.report(other))
+                if len(also) == MAX_REPORTS:
+                    break
+        return item
 
 
-def _measures(pick: Pick, parts: dict[str, float]) -> Item:
-    return {
+def _measured(listing: Item, pick: Pick, parts: dict[str, float]) -> Item:
+    return listing | {
         "score": pick.score,
         "popularity": pick.popularity,
         "popularity_parts": parts,

@@ -10,6 +10,8 @@ import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from hashlib import blake2b
+from itertools import chain
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -34,11 +36,12 @@ _MAX_CARRIED = 120
 _LOW_BITS = 0xFFFF
 _NO_BLOCK = bytes(16)
 _HEAD = struct.Struct("<I16s")
+_NAMES = itemgetter("id", "story")
 _CHECKSUM = struct.Struct("<I")
 
 
 def served_of(items: Sequence[Item]) -> Served:
-    return np.array([(key_of(item["id"]), key_of(item["story"])) for item in items], np.int64).reshape(-1, 2)
+    return np.fromiter(map(key_of, chain.from_iterable(map(_NAMES, items))), np.int64).reshape(-1, 2)
 
 
 def adding(served: Served, items: Sequence[Item]) -> Served:
@@ -55,7 +58,7 @@ def among(hashes: NDArray[np.int64], wanted: NDArray[np.int64]) -> Mask:
 
 
 def packed(served: Served) -> bytes:
-    return served.astype("<i8").tobytes()
+    return served.astype("<i8", copy=False).tobytes()
 
 
 def unpacked(data: bytes) -> Served:
@@ -92,7 +95,7 @@ async def read(text: str | None, database: Database) -> Cursor:
 
 
 async def write(earlier: Cursor, page: Served, *, place: int, database: Database) -> str:
-    block, carried = earlier.block, packed(np.concatenate([earlier.carried, page]))
+    block, carried = earlier.block, packed(earlier.carried) + packed(page)
     if len(earlier.carried) + len(page) > _MAX_CARRIED:
         block, carried = await asyncio.to_thread(_store, database, block, carried), b""
     data = _HEAD.pack(min(place, 2**31), block) + carried
@@ -119,9 +122,9 @@ def _store(database: Database, previous: bytes, served: bytes) -> bytes:
 
 
 def _load(connection: Connection, last: bytes) -> Served:
-    chain = select(cursor_blocks).where(cursor_blocks.c.id == last).cte(recursive=True)
-    chain = chain.union_all(select(cursor_blocks).join(chain, cursor_blocks.c.id == chain.c.previous))
-    blocks = connection.execute(select(chain.c.previous, chain.c.served)).all()
+    linked = select(cursor_blocks).where(cursor_blocks.c.id == last).cte(recursive=True)
+    linked = linked.union_all(select(cursor_blocks).join(linked, cursor_blocks.c.id == linked.c.previous))
+    blocks = connection.execute(select(linked.c.previous, linked.c.served)).all()
     if not any(block.previous == _NO_BLOCK for block in blocks):
         raise InvalidError("is more than a day old; start again from the first page", field="cursor")
     return unpacked(b"".join(block.served for block in blocks))

@@ -14,6 +14,8 @@ Item = dict[str, Any]
 """A `Listing` or more, as plain data because that is far quicker to send."""
 Label = tuple[str, str]
 
+MAX_REPORTS = 5
+
 
 def label(kind: str, name: str) -> Label:
     if kind == "category":
@@ -39,6 +41,11 @@ def labels_of(listing: Item) -> list[Label]:
     return list({label(kind, name) for kind, its in names.items() for name in its if name})
 
 
+def as_report(listing: Item) -> Item:
+    """What is shown of an article under another's card."""
+    return {"id": listing["id"], "title": listing["title"], "url": listing["url"], "source": listing["source"]}
+
+
 class Rack:
     def __init__(self) -> None:
         self.listings: dict[int, Item] = {}
@@ -46,6 +53,7 @@ class Rack:
         self.revision = 0
         self._members: dict[Label, set[int]] = {}
         self._arrays: dict[Label, Rows] = {}
+        self._reports: dict[int, Item] = {}
 
     def __len__(self) -> int:
         """The length of its masks."""
@@ -65,11 +73,15 @@ class Rack:
 
     def remove(self, row: int) -> None:
         self.revision += 1
+        self._reports.pop(row, None)
         for each in labels_of(self.listings.pop(row)) if row in self.listings else ():
             self._members[each].remove(row)
             self._arrays.pop(each, None)
             if not self._members[each]:
                 del self._members[each]
+
+    def report(self, row: int) -> Item:
+        return self._reports.get(row) or self._reports.setdefault(row, as_report(self.listings[row]))
 
     def rows(self, wanted: Label) -> Rows:
         if wanted not in self._members:

@@ -20,8 +20,7 @@ from services.common.wire import PRINTABLE, Id
 from services.hybrid.breaker import Breaker
 from services.hybrid.models import Degradable, Listing
 from services.hybrid.newsstand import Newsstand, embedding_of, listing_of
-from services.hybrid.rack import Item, labels_of
-from services.hybrid.stories import as_report
+from services.hybrid.rack import Item, as_report, labels_of
 from services.ranking.arrays import best
 
 router = api_router("recommendations")

@@ -2,11 +2,12 @@
 
 import asyncio
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from sqlalchemy.exc import SQLAlchemyError
 
+from services.common.callers import handle
 from services.common.errors import UnavailableError
 from services.common.peers import Peers
 from services.common.readers import CHANGED_PATH, STATES_PATH
@@ -32,6 +33,7 @@ class Tastes:
         self._waiting: list[tuple[str, asyncio.Future[Reader]]] = []
         self._hops: set[asyncio.Task[None]] = set()
         self._copies: OrderedDict[str, Copy] = OrderedDict()
+        self._by_handle: dict[str, str] = {}
         self._size = 0
         self._tastes: dict[str, Taste] = {}
         self._revision = catalog.revision
@@ -49,8 +51,8 @@ class Tastes:
         copy = self._copies.get(reader or "")
         return self._taste(copy.reader if copy else _STRANGER)
 
-    def forget(self, is_gone: Callable[[str], bool]) -> None:
-        for reader in list(filter(is_gone, self._copies)):
+    def forget(self, handles: Iterable[str]) -> None:
+        for reader in filter(None, map(self._by_handle.get, handles)):
             self._drop(reader)
 
     async def _hop(self) -> None:
@@ -81,7 +83,7 @@ class Tastes:
             return copy.reader
         self._drop(reader)
         if copy.version:
-            self._copies[reader] = copy
+            self._copies[reader], self._by_handle[handle(reader)] = copy, reader
             self._size += _size(copy)
             while self._size > _ROOM:
                 self._drop(next(iter(self._copies)))
@@ -91,6 +93,7 @@ class Tastes:
         self._tastes.pop(reader, None)
         if copy := self._copies.pop(reader, None):
             self._size -= _size(copy)
+            del self._by_handle[handle(reader)]
 
     def _taste(self, reader: Reader) -> Taste:
         if self._revision != self._catalog.revision:

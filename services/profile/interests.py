@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Row, bindparam, select
+from sqlalchemy import JSON, BigInteger, Connection, Row, bindparam, cast, func, select
 
 from services.common import clock
+from services.common.lookups import Query
 from services.common.readers import ReaderState
 from services.profile import activity, store
 from services.profile.models import ExplainedProfile, Influence, Profile, Subject
@@ -20,9 +22,6 @@ MAX_INFLUENCES = 20
 # Having been shown an article matters only while it may be shown again.
 SHOWN_SPAN = 30 * clock.DAY
 
-_READERS = select(*readers.c["id", "version", "rewritten", "typed", "rated", "follows", "mutes"]).where(
-    readers.c.id.in_(bindparam("ids", expanding=True))
-)
 _TRACES = select(*traces.c[*Trace._fields, "categories"]).where(traces.c.reader == bindparam("reader"))
 _CURRENT = _TRACES.where((traces.c.at != 0) | (traces.c.shown_at > bindparam("shown_since")))
 _CHANGED = _TRACES.where(traces.c.version > bindparam("version"))
@@ -46,12 +45,12 @@ def stated(reader: Row[Any]) -> dict[str, float]:
 
 def states_since(connection: Connection, known: Mapping[str, int]) -> dict[str, ReaderState]:
     """Of those readers who are no longer at the version given, what it takes to bring a copy up to date."""
-    states = {reader: _NOBODY for reader, version in known.items() if version}
+    states = {}
     # The versions come first: if a write lands in between, the caller merely gets its traces again next time.
-    for row in connection.execute(_READERS, {"ids": list(known)}).all():
+    for row in connection.execute(_moved_on(connection.dialect.name), {"known": known}).all():
         reader, version, rewritten = row[:3]
-        if version == known[reader]:
-            del states[reader]
+        if version is None:
+            states[reader] = _NOBODY
             continue
         whole = not rewritten <= known[reader] < version
         asked = {"reader": reader, "version": known[reader]}
@@ -65,6 +64,18 @@ def states_since(connection: Connection, known: Mapping[str, int]) -> dict[str, 
             mutes=row.mutes,
         )
     return states
+
+
+@cache
+def _moved_on(dialect: str) -> Query:
+    """Every list waits for this. It is one fixed statement, and has no rows for the readers who have not changed."""
+    pairs = func.json_each if dialect == "sqlite" else func.json_each_text
+    known = pairs(bindparam("known", type_=JSON)).table_valued("key", "value")
+    return (
+        select(known.c.key, *readers.c["version", "rewritten", "typed", "rated", "follows", "mutes"])
+        .outerjoin_from(known, readers, readers.c.id == known.c.key)
+        .where(func.coalesce(readers.c.version, 0) != cast(known.c.value, BigInteger))
+    )
 
 
 def _traces_of(connection: Connection, reader: str) -> Sequence[Any]:

@@ -40,6 +40,11 @@ def found_in(ordered: NDArray[np.int64], wanted: NDArray[np.int64]) -> tuple[Row
     return found, places.take(found)
 
 
+def highest(scores: NDArray[np.floating]) -> float:
+    """0 for none. `max` takes longer to set up than to run."""
+    return float(scores.item(scores.argmax())) if len(scores) else 0.0
+
+
 def best(scores: NDArray[np.floating] | NDArray[np.signedinteger], count: int) -> Rows:
     """The places of the highest scores, highest first; of equal scores the earlier place wins."""
     if len(scores) <= 8 * count:

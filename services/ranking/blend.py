@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from services.ranking.arrays import highest
+
 Scores = NDArray[np.float64]
 
 DEFAULT_ALPHA = 0.3
@@ -16,6 +18,6 @@ def blend(popularity: NDArray[np.floating], personal: NDArray[np.floating], *, a
 
 
 def scaled_to_max(scores: NDArray[np.floating], to: float = 1.0) -> Scores:
-    top = float(scores.max(initial=0))
+    top = highest(scores)
     # A signal with nothing in it yet (no posts, a new reader) must not decide the order.
     return np.asarray(np.multiply(scores, to / top if top > 1e-300 else 0.0, dtype=np.float64))

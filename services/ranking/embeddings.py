@@ -17,9 +17,12 @@ class Embeddings:
         self.sketches = np.zeros((0, 0), np.uint64)
         self._sum = np.zeros(0)
         self._count = 0
+        self._mean: Vectors | None = None
+        self._embedded = np.zeros(0, np.float32)
 
     def grow(self, size: int) -> None:
         self.vectors, self.sketches = grown(self.vectors, size), grown(self.sketches, size)
+        self._embedded = grown(self._embedded, size)
 
     def put(self, row: int, vector: Vectors) -> None:
         # After a change of model, vectors of two lengths mix until every article has been embedded again.
@@ -29,7 +32,8 @@ class Embeddings:
             self._sum = np.pad(self._sum, (0, wider))
         vector = grown(vector, self.vectors.shape[1])
         self._sum += vector - self.vectors[row]
-        self._count += int(vector.any()) - int(self.vectors[row].any())
+        self._count += int(embedded := vector.any()) - int(self._embedded[row])
+        self._embedded[row], self._mean = embedded, None
         self.vectors[row] = vector
         self.sketches[row] = sketch(vector)
 
@@ -39,9 +43,10 @@ class Embeddings:
     def centred(self, rows: Rows) -> Vectors:
         """Unit vectors without what all of the site's articles share, such as their language."""
         vectors = self.vectors.take(rows, axis=0)
-        embedded = np.vecdot(vectors[:, :8], vectors[:, :8]) > 0
-        vectors -= (self._sum / (self._count + _SHRINKAGE)).astype(np.float32)
-        vectors *= (embedded / np.sqrt(np.vecdot(vectors, vectors) + 1e-9))[:, None]
+        if self._mean is None:
+            self._mean = (self._sum / (self._count + _SHRINKAGE)).astype(np.float32)
+        vectors -= self._mean
+        vectors *= (self._embedded.take(rows) / np.sqrt(np.vecdot(vectors, vectors) + 1e-9))[:, None]
         return vectors
 
 

@@ -1,11 +1,12 @@
 """What the learned ranker knows about a reader and an article. Training, serving and evaluation all call this."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from services.ranking.arrays import Rows, Vectors
+from services.ranking.arrays import Rows, Vectors, highest
 from services.ranking.catalog import NONE, WORD_BUCKETS, Catalog
 from services.ranking.reader import Taste
 from services.ranking.tally import EXPOSURE, HALF_LIVES, HOUR, READS, VIEWS
@@ -67,7 +68,7 @@ def _habits(taste: Taste, rows: Rows) -> tuple[NDArray[np.floating] | float, ...
         np.sqrt(catalog.categories.take(rows, axis=0) @ taste.categories / (taste.categories.sum() or 1)),
         taste.sections[catalog.section[rows]],
         np.sqrt(sources[catalog.source[rows]]),
-        float(np.log1p(len(liked))),
+        math.log1p(len(liked)),
     )
 
 
@@ -113,8 +114,9 @@ def _crowd(catalog: Catalog, rows: Rows, now: float) -> tuple[NDArray[np.floatin
 def _dealings(taste: Taste, rows: Rows, now: float) -> tuple[NDArray[np.floating] | float, ...]:
     met, places = taste.places(rows)
     shown, just_shown, read = np.zeros((3, len(rows)))
-    shown[met] = np.log1p(taste.shown[places])
-    just_shown[met] = 1 / (1 + np.sqrt(np.maximum(now - taste.shown_at[places], 0) / HOUR)) * (taste.shown[places] > 0)
+    times = taste.shown[places]
+    shown[met] = np.log1p(times)
+    just_shown[met] = (times > 0) / (1 + np.sqrt(np.maximum(now - taste.shown_at[places], 0) / HOUR))
     read[met] = taste.read[places]
-    idle = np.clip(now - taste.at.max(initial=0), 0, 72 * HOUR)
-    return shown, just_shown, read, float(np.log1p(idle / HOUR))
+    idle = min(max(now - highest(taste.at), 0), 72 * HOUR)
+    return shown, just_shown, read, math.log1p(idle / HOUR)

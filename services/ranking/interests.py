@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from heapq import heapify, heappop, heappush
 from itertools import islice
 
@@ -26,7 +27,7 @@ LONE_READ_SHARE = 0.5
 KEYWORD_SAMPLE = 200
 
 
-@dataclass(slots=True)
+@dataclass
 class Interest:
     catalog: Catalog
     articles: Rows
@@ -39,7 +40,7 @@ class Interest:
         """The latest first. One that has left the tree stands beside the live article most like it."""
         return self._liked.take(np.sort(self._among_liked))
 
-    @property
+    @cached_property
     def newest_first(self) -> Rows:
         return self.articles.take((-self.catalog.published.take(self.articles)).argsort(kind="stable"))
 

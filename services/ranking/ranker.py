@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from services.ranking.arrays import Mask
+from services.ranking.arrays import Mask, highest
 from services.ranking.blend import DEFAULT_ALPHA
 from services.ranking.catalog import Catalog
 from services.ranking.model import STARTING
@@ -69,8 +69,8 @@ def recommend(strategy: StrategyName, ask: Ask, eligible: Mask | None = None, li
         return []
     choices = STRATEGIES[strategy].choose(ask, ask.unread if eligible is None else ask.unread & eligible, limit)
     place, popularity, personal = ask.shelf.place.item, ask.shelf.popularity, ask.personal
-    most_popular, most_personal = float(popularity.max()) or 1, float(personal.max()) or 1
+    most_popular, most_personal = highest(popularity) or 1, highest(personal) or 1
     return [
-        Pick(row, score, popularity.item(place(row)) / most_popular, personal.item(place(row)) / most_personal, reason)
+        Pick(row, score, popularity.item(at := place(row)) / most_popular, personal.item(at) / most_personal, reason)
         for row, score, reason in choices
     ]

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from services.ranking.arrays import Mask, Rows, resorted
+from services.ranking.arrays import Mask, Rows, best, resorted
 from services.ranking.blend import Scores
 from services.ranking.catalog import Catalog
 
@@ -16,6 +16,7 @@ class Shelf:
     def __init__(self, catalog: Catalog, live: Mask, earlier: "Shelf | None" = None) -> None:
         self._catalog = catalog
         self._popularity = -1, np.zeros(0)
+        self._most_popular: Rows | None = None
         self._others: dict[int, list[int]] = {}
         self.revision = catalog.revision
         self.live = live
@@ -29,7 +30,16 @@ class Shelf:
     def popularity(self) -> Scores:
         if self._popularity[0] != self._catalog.popularity_revision:
             self._popularity = self._catalog.popularity_revision, self._catalog.popularity.take(self.rows)
+            self._most_popular = None
         return self._popularity[1]
+
+    @property
+    def most_popular(self) -> Rows:
+        """The places of the first few hundred."""
+        popularity = self.popularity
+        if self._most_popular is None:
+            self._most_popular = best(popularity, 300)
+        return self._most_popular
 
     def other_reports(self, row: int) -> list[int]:
         """The rest of a row's story, newest first."""

@@ -15,8 +15,7 @@ from services.hybrid.digests.models import MAX_ITEMS, DigestsIn
 from services.hybrid.digests.store import Record
 from services.hybrid.models import Listing, Recommendation
 from services.hybrid.newsstand import Newsstand
-from services.hybrid.rack import Item
-from services.hybrid.stories import as_report
+from services.hybrid.rack import Item, as_report
 from services.hybrid.tastes import readers_now
 from services.ranking.reader import Reader, Taste
 

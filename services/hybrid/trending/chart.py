@@ -15,7 +15,7 @@ from services.common.peers import Peers
 from services.common.status import Check
 from services.hybrid.categories import check_categories
 from services.hybrid.newsstand import Newsstand
-from services.hybrid.stories import MAX_REPORTS
+from services.hybrid.rack import MAX_REPORTS
 from services.hybrid.trending.counts import Counting, Story
 from services.hybrid.trending.models import TrendingStories
 

@@ -7,7 +7,7 @@ import numpy as np
 from services.ranking.arrays import Mask, Rows, Vectors, best, hashed
 from services.ranking.blend import Scores
 from services.ranking.embeddings import sketch
-from services.ranking.strategies.base import Ask, descending
+from services.ranking.strategies.base import Ask
 from services.ranking.strategies.formulas import Hybrid
 from services.ranking.strategies.trecom import by_columns
 from services.ranking.tally import HOUR
@@ -22,22 +22,33 @@ def candidates(ask: Ask, eligible: Mask, limit: int) -> Rows:
     if np.count_nonzero(eligible) <= 8 * each:
         return shelf.rows[eligible.take(shelf.rows)]
 
-    def top(scores: Scores) -> list[int]:
-        return [row for row, _ in islice(descending(ask, scores, eligible, 2 * each), each)]
-
     def newest(rows: Rows) -> Rows:
         return shelf.rows.take(np.sort(shelf.place.take(rows[eligible.take(rows)]))[:each])
 
-    found = {*top(shelf.popularity), *top(Hybrid().of_shelf(ask)), *islice(by_columns(ask.interests, eligible), limit)}
-    front = _first(shelf.rows[: 4 * each], eligible, each)
-    groups = [front if len(front) == each else _first(shelf.rows, eligible, each), _first(shelf.heads, eligible, each)]
+    def leading(likely: Rows, scores: Scores) -> Rows:
+        """Nearly all rows are eligible for most lists, so the best of them all seldom leave too few."""
+        if len(found := _first(shelf.rows.take(likely), eligible, each)) == each:
+            return found
+        allowed = eligible.take(shelf.rows)
+        return shelf.rows[allowed].take(best(scores[allowed], each))
+
+    blended, front = Hybrid().of_shelf(ask), _first(shelf.rows[: 4 * each], eligible, each)
+    groups = [
+        leading(shelf.most_popular, shelf.popularity),
+        leading(best(blended, 2 * each), blended),
+        np.fromiter(islice(by_columns(ask.interests, eligible), limit), np.intp),
+        front if len(front) == each else _first(shelf.rows, eligible, each),
+        _first(shelf.heads, eligible, each),
+    ]
     if taste.reader.follows:
         groups.append(newest(ask.topics.rows(taste.reader.follows)))
     if ask.boosts is not None:
         groups.append(newest(np.flatnonzero(ask.boosts > 1)))
     if len(taste.liked) and len(shelf.sketches):
         groups += _neighbours(ask, eligible, counts=(2 * each, each // 2))
-    return np.array(sorted(found.union(np.concatenate(groups).tolist()), key=shelf.place.item), np.intp)
+    found = np.zeros(len(shelf.rows), np.bool_)
+    found[shelf.place.take(np.concatenate(groups))] = True
+    return shelf.rows[found]
 
 
 def _first(rows: Rows, eligible: Mask, count: int) -> Rows:
