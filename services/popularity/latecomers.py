@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, select, update
+from sqlalchemy import Connection, Row, bindparam, exists, select, update
 
 from services.common.database import Database
 from services.popularity import backlog
@@ -12,11 +12,13 @@ from services.popularity.check import least_evidence
 from services.popularity.evidence import shared_evidence, shelved
 from services.popularity.library import holdings, link_keys
 from services.popularity.search import Index, subject_of
-from services.popularity.tables import articles, posts
+from services.popularity.tables import articles, embeddings, posts
 
 _ARTICLES_A_ROUND = 5000
 # A round reads every recent post. Resting this many times as long keeps it to a fifth of the time.
 _REST = 4
+# Getting articles into lists comes first, and the check wants their embeddings. But the classifier may be down.
+_WAIT_FOR_CLASSIFIER = 30.0
 
 _UNSCREENED = (
     select(*articles.c["id", "seq", "link", "language", "evidence"])
@@ -25,6 +27,7 @@ _UNSCREENED = (
     .limit(_ARTICLES_A_ROUND)
 )
 _ANY_UNSCREENED = select(articles.c.id).where(~articles.c.screened).limit(1)
+_ANY_UNCLASSIFIED = _ANY_UNSCREENED.where(~exists().where(embeddings.c.id == articles.c.id))
 _RECENT = (
     select(*posts.c["id", "text", "links"])
     .where(posts.c.text.is_not(None), posts.c.ticket.is_(None))
@@ -42,12 +45,17 @@ class Latecomers:
         self._database = database
         self._index = index
         self._rest_until = 0.0
+        self._clear_at = time.monotonic()
 
     def requeue(self) -> bool:
         """Queue the recent posts that may be about new or changed articles. Says whether there were such articles."""
         if time.monotonic() < self._rest_until:
             return False
         with self._database.read() as connection:
+            if connection.scalar(_ANY_UNCLASSIFIED) is None:
+                self._clear_at = time.monotonic()
+            elif time.monotonic() - self._clear_at < _WAIT_FOR_CLASSIFIER:
+                return False
             if connection.scalar(_ANY_UNSCREENED) is None:
                 return False
         position = self._index.position()
