@@ -42,7 +42,7 @@ def embedded_solr(settings: Settings) -> Iterator[EmbeddedSolr]:
     _lay_out(home, password)
     port = free_port()
     command: list[str | Path] = [prefix / "libexec/apache-solr/bin/solr", "start", "-f", "--user-managed", "--force"]
-    command += ["--solr-home", home, "-p", str(port), "-m", settings.solr_heap]
+    command += ["--solr-home", home, "-p", str(port)]
     env = {
         "SOLR_JAVA_HOME": str(prefix / "lib/jvm"),
         "SOLR_HOST_BIND": "127.0.0.1",
@@ -56,8 +56,11 @@ def embedded_solr(settings: Settings) -> Iterator[EmbeddedSolr]:
         "SOLR_METRICS_JVM_ENABLED": "false",
         "SOLR_ULIMIT_CHECKS": "false",
         "STOP_PORT": "-1",
+        # A heap that starts at its limit fills with garbage up to it.
+        "SOLR_JAVA_MEM": f"-Xms112m -Xmx{settings.solr_heap}",
         # Half the memory of the default collector, and no slower on a heap this small.
-        "GC_TUNE": "-XX:+UseSerialGC -Xmn64m",
+        "GC_TUNE": "-XX:+UseSerialGC -Xmn48m -XX:TrimNativeHeapInterval=5000",
+        "MALLOC_ARENA_MAX": "2",
         "GC_LOG_OPTS": "-Xlog:disable",
     }
     log = home / "console.log"
