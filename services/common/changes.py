@@ -1,12 +1,13 @@
 """The owner's side of a topic: numbering changes, serving them, and knowing how far each follower has got."""
 
 from collections.abc import Callable, Collection, Iterator
-from typing import Any, Generic
+from typing import Generic
 
-from sqlalchemy import Connection, Select, Table, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, Table, bindparam, delete, insert, select, update
 
 from services.common import clock
 from services.common.database import Database, upsert
+from services.common.lookups import Query
 from services.common.tables import counters, followers
 from services.common.topics import C, Changes, Topic
 
@@ -61,7 +62,7 @@ class ChangeLog(Generic[C]):
         database: Database,
         table: Table,
         *,
-        rows: Select[*tuple[Any, ...]] | None = None,
+        rows: Query | None = None,
         busy: Callable[[Connection], bool] = lambda _: False,
     ) -> None:
         self.busy = busy
@@ -77,16 +78,14 @@ class ChangeLog(Generic[C]):
         seq = self._table.c.seq
         with self.database.read() as connection:
             head = self.head(connection)
-            rows = connection.execute(self._rows.where(seq > after, seq <= head).order_by(seq).limit(limit))
-            changes = [self.topic.change.model_validate(row._asdict()) for row in rows]
+            changes = self._changes(connection, self._rows.where(seq > after, seq <= head).order_by(seq).limit(limit))
         position = changes[-1].seq if len(changes) == limit else head
         return self.topic.page(changes=changes, position=position, caught_up=position == head)
 
     def look_up(self, ids: Collection[str]) -> Changes[C]:
         """The latest state of those rows that exist."""
         with self.database.read() as connection:
-            rows = connection.execute(self._rows.where(self._table.c.id.in_(ids), ~self._table.c.deleted))
-            changes = [self.topic.change.model_validate(row._asdict()) for row in rows]
+            changes = self._changes(connection, self._rows.where(self._table.c.id.in_(ids), ~self._table.c.deleted))
         return self.topic.page(changes=changes, position=0, caught_up=False)
 
     def report(self, follower: str, position: int) -> None:
@@ -106,3 +105,8 @@ class ChangeLog(Generic[C]):
             select(followers.c.name, followers.c.position).where(followers.c.topic == self.topic.name, matters)
         )
         return dict.fromkeys(self.topic.followers, 0) | {row.name: row.position for row in rows}
+
+    def _changes(self, connection: Connection, query: Query) -> list[C]:
+        result = connection.execute(query)
+        names = tuple(result.keys())
+        return [self.topic.change.model_validate(dict(zip(names, row, strict=True))) for row in result.all()]

@@ -30,6 +30,8 @@ _ENGINE_OPTIONS: dict[str, Any] = {
     "json_deserializer": orjson.loads,
     # Errors are logged, and their parameters would be readers' data and sources' tokens.
     "hide_parameters": True,
+    # The connection that was used last has the warmest cache.
+    "pool_use_lifo": True,
 }
 _CAREFUL = {"pool_size": 6, "max_overflow": 2, "pool_pre_ping": True}
 _QUICK = {"pool_size": 4, "max_overflow": 0, "isolation_level": "AUTOCOMMIT", "skip_autocommit_rollback": True}
@@ -191,7 +193,6 @@ def _postgresql(service: str, settings: Settings, **pool: Any) -> Engine:
     return create_engine(
         url.set(drivername="postgresql+psycopg"),
         connect_args={"options": f"-c search_path={service}", **_TCP},
-        pool_use_lifo=True,
         **pool,
         **_ENGINE_OPTIONS,
     )

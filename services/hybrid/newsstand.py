@@ -28,7 +28,8 @@ T = TypeVar("T")
 _SHOWN = set(CardFields.model_fields)
 _WINDOW = np.dtype([("known", np.bool_), ("opens", np.float64), ("closes", np.float64), ("live_until", np.float64)])
 _MAX_EARLY = 20_000
-_INSERTS_AT_ONCE = 15
+# An insert takes time in proportion to the articles. This many of the one times the other take about 3 ms.
+_INSERTING_AT_ONCE = 60_000
 # Leaves that take about 3 ms.
 _LAID_OUT_AT_ONCE = 5_000
 
@@ -116,7 +117,8 @@ class Newsstand:
         live = live | (visible & (now < windows["live_until"]))
         self.catalog.set_live(live)
         self.catalog.set_embargoed(windows["known"] & (now < windows["opens"]))
-        for row in np.flatnonzero(liveness.forgettable(published, visible, max_age=max_age) & ~live).tolist():
+        released = windows["known"] & (windows["opens"] <= now)
+        for row in np.flatnonzero(liveness.forgettable(published, released, max_age=max_age) & ~live).tolist():
             self._remove(self.catalog.cards[row].id)
         self.popularity.refresh()
 
@@ -130,7 +132,7 @@ class Newsstand:
         """A few articles at a time, so that requests are served in between."""
         tree, lay_out_at = self.ranker.tree, 0.0
         while True:
-            whole = tree.catch_up(_INSERTS_AT_ONCE)
+            whole = tree.catch_up(1 + _INSERTING_AT_ONCE // (len(self.listings) + 4_000))
             if whole or time.monotonic() > lay_out_at:
                 await tree.lay_out(asyncio.to_thread)
                 lay_out_at = time.monotonic() + 1

@@ -78,7 +78,8 @@ class Popularity:
         return np.asarray(others / others.max(initial=_MANY_OTHER_PUBLISHERS) * fading)
 
     def _fading(self, at: Scores, *, newest: float) -> Scores:
-        return np.exp2(np.minimum(at - newest, 0) / self._half_life)
+        # A power that underflows takes ten times as long.
+        return np.exp2(np.clip((at - newest) / self._half_life, -1000, 0))
 
     def _grow(self) -> None:
         if len(self._totals) < len(self._catalog.live):

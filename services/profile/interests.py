@@ -24,15 +24,16 @@ SHOWN_SPAN = 30 * clock.DAY
 
 _TRACES = select(*traces.c[*Trace._fields, "categories"]).where(traces.c.reader == bindparam("reader"))
 _CURRENT = _TRACES.where((traces.c.at != 0) | (traces.c.shown_at > bindparam("shown_since")))
+_ACTED = _TRACES.where(traces.c.at != 0)
 _CHANGED = _TRACES.where(traces.c.version > bindparam("version"))
 _NOBODY = ReaderState(version=0, whole=True, stated={}, traces=(), follows=[], mutes=[])
 
 
 class Past:
-    """One reader's traces, and what they add up to now."""
+    """One reader's traces, but for mere views, and what they add up to now."""
 
     def __init__(self, connection: Connection, reader: str) -> None:
-        self.rows = _traces_of(connection, reader)
+        self.rows = connection.execute(_ACTED, {"reader": reader}).all()
         self.evidence: NDArray[np.float64] = evidence(numbers(self.rows), clock.now())
         self.behaviour = by_category(self.evidence, (row[-1] for row in self.rows), {})
 

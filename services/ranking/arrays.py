@@ -14,7 +14,7 @@ Column = TypeVar("Column", bound=NDArray[Any])
 
 
 def grown(column: Column, size: int) -> Column:
-    larger = np.zeros_like(column, shape=(size, *column.shape[1:]))
+    larger = np.zeros((size, *column.shape[1:]), column.dtype)
     larger[: len(column)] = column
     return cast(Column, larger)
 

@@ -21,8 +21,9 @@ class Embeddings:
         self._embedded = np.zeros(0, np.float32)
 
     def grow(self, size: int) -> None:
-        self.vectors, self.sketches = grown(self.vectors, size), grown(self.sketches, size)
-        self._embedded = grown(self._embedded, size)
+        # In place, since a copy would hold up requests for half a second. Nothing keeps a view of it.
+        self.vectors.resize((size, self.vectors.shape[1]), refcheck=False)
+        self.sketches, self._embedded = grown(self.sketches, size), grown(self._embedded, size)
 
     def put(self, row: int, vector: Vectors) -> None:
         # After a change of model, vectors of two lengths mix until every article has been embedded again.

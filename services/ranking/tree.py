@@ -20,6 +20,7 @@ from services.ranking.layout import Layout
 
 ROOT = -1
 OUTSIDE, LEAF, ANCHORED = range(3)
+_INSERTS_A_REQUEST = 100
 
 
 class SimilarityTree:
@@ -29,6 +30,7 @@ class SimilarityTree:
         self._patience = patience
         self._outdated = False
         self._revision = 0
+        self._waiting: list[int] = []
         self._layout: Layout | None = None
         self._words: dict[int, tuple[str, ...]] = {}
         self._postings: defaultdict[str, array[int]] = defaultdict(partial(array, "i"))
@@ -40,25 +42,16 @@ class SimilarityTree:
         self._similarity = np.zeros(0)
 
     def catch_up(self, at_most: int | None = None) -> bool:
-        """Insert new live articles and drop the others, up to a number of changes. True once none is left."""
-        catalog = self._catalog
-        if self._revision == catalog.revision:
-            return True
-        if len(self._role) < len(catalog.live):
-            for name in ("_role", "_seniority", "_written", "_length", "_parent", "_similarity"):
-                setattr(self, name, grown(getattr(self, name), len(catalog.live)))
-        for row in np.flatnonzero((self._role != OUTSIDE) & (self._written != catalog.written)).tolist():
-            if self._words[row] == catalog.terms(row) and self._seniority[row] == catalog.key[row]:
-                self._written[row], self._outdated = catalog.written[row], True
-        stale = (self._written != catalog.written) | ((self._role == LEAF) != catalog.live)
-        # Rows that went away must all go now, since the catalog may have given them to other articles.
-        self._remove(np.flatnonzero(stale & (self._role != OUTSIDE)))
-        waiting = np.flatnonzero(catalog.live & (self._role == OUTSIDE))
-        for row in waiting[:at_most].tolist():
-            self._insert(row, LEAF)
-        if at_most is None or len(waiting) <= at_most:
-            self._revision = catalog.revision
-        return self._revision == catalog.revision
+        """Drop the articles that are no longer live, and insert up to a number of new ones. True once none is left."""
+        if self._revision != self._catalog.revision:
+            self._take_stock()
+        for _ in range(len(self._waiting))[:at_most]:
+            self._insert(self._waiting.pop(), LEAF)
+        return not self._waiting
+
+    def hurry(self) -> None:
+        """For a request: it helps a small tree along, but never waits for a large import."""
+        self.catch_up(_INSERTS_A_REQUEST if len(self._words) <= self._patience else 0)
 
     def anchors(self, rows: Rows) -> Rows:
         """Each article's place among the leaves: its own, or for an old one that of the leaf most like it, or -1."""
@@ -81,6 +74,20 @@ class SimilarityTree:
         shown = len(self._layout.leaves) if self._layout else 0
         if self._outdated and max(shown, int(np.count_nonzero(self._role == LEAF))) > self._patience:
             self._layout = await elsewhere(self._plan())
+
+    def _take_stock(self) -> None:
+        catalog = self._catalog
+        if len(self._role) < len(catalog.live):
+            for name in ("_role", "_seniority", "_written", "_length", "_parent", "_similarity"):
+                setattr(self, name, grown(getattr(self, name), len(catalog.live)))
+        for row in np.flatnonzero((self._role != OUTSIDE) & (self._written != catalog.written)).tolist():
+            if self._words[row] == catalog.terms(row) and self._seniority[row] == catalog.key[row]:
+                self._written[row], self._outdated = catalog.written[row], True
+        stale = (self._written != catalog.written) | ((self._role == LEAF) != catalog.live)
+        # Rows that went away must all go now, since the catalog may have given them to other articles.
+        self._remove(np.flatnonzero(stale & (self._role != OUTSIDE)))
+        self._waiting = np.flatnonzero(catalog.live & (self._role == OUTSIDE)).tolist()
+        self._revision = catalog.revision
 
     def _plan(self) -> Callable[[], Layout]:
         self._outdated = False
@@ -109,12 +116,11 @@ class SimilarityTree:
     def _remove(self, rows: Rows) -> None:
         if not len(rows):
             return
-        for row in rows.tolist():
-            for word in self._words.pop(row):
-                self._postings[word].remove(row)
-                if not self._postings[word]:
-                    del self._postings[word]
         self._role[rows] = OUTSIDE
+        for word in {word for row in rows.tolist() for word in self._words.pop(row)}:
+            having = np.frombuffer(self._postings.pop(word), np.intc)
+            if left := having[self._role.take(having) != OUTSIDE].tobytes():
+                self._postings[word].frombytes(left)
         self._outdated = True
         for orphan in np.flatnonzero((self._role != OUTSIDE) & np.isin(self._parent, rows)).tolist():
             self._join(orphan)

@@ -11,7 +11,7 @@ from pathlib import Path
 import uvloop
 
 from services.cli import registry
-from services.cli.launcher import claims, memory
+from services.cli.launcher import claims, tuning
 from services.cli.launcher.children import Child
 from services.cli.launcher.logs import configure_logging
 from services.cli.launcher.solr import embedded_solr
@@ -27,7 +27,7 @@ _SOLR_USERS = {"ingest", "classifier", "popularity", "hybrid"}
 
 def run(services: Sequence[str], *, host: str, port: int, data: Path | None, demo: bool) -> None:
     environment, chosen = os.environ.copy(), _chosen(services)
-    memory.keep_small()
+    tuning.tune()
     try:
         if chosen:
             _run(chosen, host=host, port=port, data=data, demo=demo, with_site=SITE in services or not services)

@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import socket
-import sys
 from collections.abc import Coroutine
 from typing import Any
 
@@ -28,13 +27,11 @@ async def serve(gateway: Gateway, listener: socket.socket, announcement: Corouti
         timeout_graceful_shutdown=10,
     )
     server = uvicorn.Server(config)
-    # What has been loaded so far is never garbage, and walking it would pause requests.
-    gc.freeze()
-    # While a thread parses an import, a request waits this long for the GIL after each of its system calls.
-    sys.setswitchinterval(0.0001)
 
     async def watch() -> None:
         await announcement
+        # Little that was loaded to get ready will ever be in a dead cycle, and walking it all would pause requests.
+        gc.freeze()
         await gateway.watch_for_a_restore()
 
     serving, watching = asyncio.create_task(server.serve([listener])), asyncio.create_task(watch())

@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 
-from services.cli.launcher import memory
+from services.cli.launcher import tuning
 from services.cli.launcher.logs import configure_logging
 from services.common import jobs
 from services.common.context import Context
@@ -16,10 +16,7 @@ from services.common.settings import Settings
 def main(services: list[str]) -> None:
     # Blocked before any thread starts, so that only `sigwait` sees it.
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
-    memory.keep_small()
-    # SQLite gives up the GIL at every row. Beside a job that computes, one that holds the write lock would wait
-    # 5 ms to get it back each time, and the API's writes would wait with it.
-    sys.setswitchinterval(0.0002)
+    tuning.tune()
     settings = Settings()
     configure_logging(settings, services)
     leases = []

@@ -18,9 +18,6 @@ from services.ranking.shelf import Shelf
 from services.ranking.topics import TopicIndex
 from services.ranking.tree import SimilarityTree
 
-# A request helps the tree along, but never waits for a large import to be inserted.
-INSERTS_A_REQUEST = 100
-
 
 @dataclass
 class Ask:
@@ -58,7 +55,7 @@ class Ask:
 
     @property
     def interests(self) -> list[Interest]:
-        self.tree.catch_up(INSERTS_A_REQUEST)
+        self.tree.hurry()
         if self.taste.interests is None or self.taste.interests[0] is not self.tree.layout:
             self.taste.interests = self.tree.layout, interests(self.tree, self.taste, self.now)
         return self.taste.interests[1]
@@ -90,7 +87,8 @@ def descending(ask: Ask, scores: Scores, eligible: Mask, batch: int) -> Iterator
     """Eligible rows with their scores (given in the shelf's order), highest first, sorting no more than is read."""
     # Nearly all rows are eligible for most lists, so the others are set aside only if the first batch is not enough.
     rows, done = ask.shelf.rows, 0
-    for place in best(scores, batch).tolist():
+    # Among more articles, a story has more reports to be passed over.
+    for place in best(scores, max(batch, len(rows) // 200)).tolist():
         if eligible.item(row := rows.item(place)):
             done += 1
             yield row, scores.item(place)
