@@ -1,5 +1,4 @@
 import asyncio
-import time
 from collections.abc import AsyncIterator
 from typing import Annotated
 
@@ -24,6 +23,7 @@ from services.classifier.succession import replace_scheme
 from services.classifier.verdicts import Origin
 from services.common.access import CallerDep, allow, api_router
 from services.common.errors import ForbiddenError, UnavailableError
+from services.common.patience import Patience
 from services.common.patterns import worded
 from services.common.publishing import WAITABLE, settle_topics
 from services.common.service import ContextDep, provided
@@ -46,15 +46,13 @@ async def _until_retrained(
     wait: Annotated[bool, Query(description="Reply once every article has been through the new model.")] = False,
 ) -> AsyncIterator[None]:
     yield
-    before, moved_at = None, 0.0
+    patience = Patience(_PATIENCE)
     while wait:
         status = await asyncio.to_thread(get_category_model, classifier)
         if not (status.training or status.reclassifying):
             await settle_topics(context, [RENAMES, DESK])
             return
-        if status != before:
-            before, moved_at = status, time.monotonic()
-        elif time.monotonic() - moved_at > _PATIENCE:
+        if patience.has_run_out(status):
             raise UnavailableError("The request is stored, but training has stalled; the server's log says why.")
         await asyncio.sleep(0.2)
 

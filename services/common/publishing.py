@@ -14,10 +14,10 @@ from services.common.changes import SILENCE, ChangeLog, gathering_time
 from services.common.context import Context
 from services.common.errors import RestoredError, UnavailableError
 from services.common.indexing import ask_to_reindex, reindexed
+from services.common.patience import Patience
 from services.common.topics import INDEX, SERVICES, TOPICS, Topic
 
 LONG_POLL = 2.0
-# `?wait=true` waits as long as followers advance, and this long once they have stopped.
 _PATIENCE = 60.0
 _BUSY_PATIENCE = 10.0
 
@@ -53,15 +53,13 @@ class _Publisher:
         while await self._log.database.glance(self._log.busy) and time.monotonic() < deadline:  # noqa: ASYNC110
             await asyncio.sleep(self._tick / 2)
         head = await self._log.database.glance(self._log.head)
-        before, moved_at = None, 0.0
+        patience = Patience(_PATIENCE)
         while True:
             progress = await self._log.database.glance(self._log.progress)
             behind = {name: position for name, position in progress.items() if position < head}
             if not behind:
                 return
-            if behind != before:
-                before, moved_at = behind, time.monotonic()
-            elif time.monotonic() - moved_at > _PATIENCE:
+            if patience.has_run_out(behind):
                 raise UnavailableError(f"{' and '.join(behind)} stopped following {self._log.topic.name}.")
             await asyncio.sleep(self._tick / 2)
 
@@ -69,11 +67,9 @@ class _Publisher:
         """Return once the topic's Solr core has been written again from SQL."""
         database = self._log.database
         wanted = await asyncio.to_thread(ask_to_reindex, database)
-        before, moved_at = None, 0.0
+        patience = Patience(_PATIENCE)
         while await database.glance(reindexed) < wanted:
-            if (position := (await database.glance(self._log.progress))[INDEX]) != before:
-                before, moved_at = position, time.monotonic()
-            elif time.monotonic() - moved_at > _PATIENCE:
+            if patience.has_run_out((await database.glance(self._log.progress))[INDEX]):
                 raise UnavailableError("Reindexing has stalled, and will resume; `broadsheet status` says why.")
             await asyncio.sleep(self._tick)
 

@@ -1,7 +1,6 @@
 """The posts that wait to be matched. The table is the queue, so a slow Solr costs disk rather than memory."""
 
 import asyncio
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -13,6 +12,7 @@ from services.common.changes import counter
 from services.common.database import Database
 from services.common.errors import UnavailableError
 from services.common.lookups import AT_ONCE
+from services.common.patience import Patience
 from services.common.tables import workers
 from services.popularity.tables import articles, posts
 
@@ -75,11 +75,9 @@ def is_matching_again(connection: Connection) -> bool:
 async def matched(database: Database) -> None:
     """Return once all that is stored now has been matched. Slow matching is waited for, and failing matching is not."""
     last = await database.glance(lambda connection: counter(connection, posts.name))
-    before, moved_at = None, 0.0
+    patience = Patience(_PATIENCE)
     while (ticket := await database.glance(lambda c: c.scalar(_FIRST_TICKET))) is not None and ticket <= last:
-        if ticket != before:
-            before, moved_at = ticket, time.monotonic()
-        elif time.monotonic() - moved_at > _PATIENCE and (cause := await database.glance(_why_stopped)):
+        if patience.has_run_out(ticket) and (cause := await database.glance(_why_stopped)):
             raise UnavailableError(f"The posts are stored, and will count once matching resumes. {cause}")
         await asyncio.sleep(_TICK)
 

@@ -1,5 +1,4 @@
 import asyncio
-import time
 from importlib.resources import files
 from typing import Annotated
 
@@ -9,6 +8,7 @@ from pydantic import ValidationError
 from services.common.access import allow, api_router
 from services.common.context import Context
 from services.common.errors import UnavailableError
+from services.common.patience import Patience
 from services.common.publishing import WAITABLE
 from services.common.service import ContextDep
 from services.common.wire import Id, Page
@@ -173,10 +173,8 @@ async def _poll(context: Context, feed: str | None, *, wait: bool) -> None:
 
 
 async def _polled(context: Context, feed: str | None) -> None:
-    before, moved_at = 0, 0.0
+    patience = Patience(_PATIENCE)
     while waiting := await context.database.glance(lambda connection: store.polls_awaited(connection, feed)):
-        if waiting != before:
-            before, moved_at = waiting, time.monotonic()
-        elif time.monotonic() - moved_at > _PATIENCE:
+        if patience.has_run_out(waiting):
             raise UnavailableError("The poll is queued, but ingest's background work is not running.")
         await asyncio.sleep(0.05)
