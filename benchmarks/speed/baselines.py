@@ -11,6 +11,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from benchmarks.posts import BASELINE_POSTS, one_call_a_post, through_the_api
+from benchmarks.speed.corpus import BUSY_DAY
 from benchmarks.speed.lists import SECONDS, lists
 from benchmarks.speed.report import Figure
 from benchmarks.speed.sites import listening_port
@@ -25,15 +26,19 @@ POSTS = 10_000
 
 
 def beside_pysolr(site, size, corpus):
-    stream = corpus.posts(os.urandom(4).hex(), size.articles)
-    # Java compiles as it goes, so both ways are run before they are timed.
-    for _ in range(2):
-        posts = list(islice(stream, POSTS))
+    # Java compiles as it goes, so the first round is not reported.
+    for name, quoting in (
+        (None, BUSY_DAY),
+        ("the file's posts", 0),
+        ("posts, a tenth quoting articles", BUSY_DAY),
+    ):
+        posts = list(islice(corpus.posts(os.urandom(4).hex(), size.articles, quoting=quoting), POSTS))
         ours = through_the_api(site.api, posts)
         site.settle()
         theirs, _ = one_call_a_post(site.solr_url(), posts[:BASELINE_POSTS])
-    yield Figure("posts by one pysolr call each", theirs, "/s", most_slowdown=None)
-    yield Figure("posts by API beside that", ours / theirs, "x", 6, None)
+        if name:
+            yield Figure(f"{name}, by one pysolr call each", theirs, "/s", most_slowdown=None)
+            yield Figure(f"{name}, by API beside that", ours / theirs, "x", 6, None)
 
 
 def beside_the_paper(site, size, _corpus):

@@ -10,7 +10,7 @@ from services.common import clock
 
 PUBLISHERS = 30
 # What a real stream is mostly made of is small talk.
-SHARE_ABOUT_NEWS = 0.1
+BUSY_DAY = 0.1
 
 
 def rows(path):
@@ -41,13 +41,13 @@ class Corpus:
             "published_at": clock.iso(clock.now() - draw.uniform(0, 2 * clock.DAY)),
         }
 
-    def posts(self, series, articles):
-        """Endless, and no two texts alike. Some quote or link to one of the first `articles`."""
+    def posts(self, series, articles, *, quoting=BUSY_DAY):
+        """Endless, and no two texts alike. A share of them quote or link to one of the first `articles`."""
         draw = random.Random(series)
         for number in count():
             text, ending = draw.choices(self._chatter, k=2)
             post = {"text": f"{text} {' '.join(ending.split()[-3:])}"}
-            if draw.random() < SHARE_ABOUT_NEWS:
+            if draw.random() < quoting:
                 article = self.article(favourite(draw, articles))
                 post = {"text": f"{article['title']} {article['summary'][:80]} {ending[-20:]}"}
                 post |= {"links": [article["url"]]} if draw.random() < 0.3 else {}

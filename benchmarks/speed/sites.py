@@ -9,10 +9,7 @@ from tests.support.server import Server, broadsheet
 
 
 class Site:
-    def megabytes(self):
-        return sum(process.memory_info().rss for process in self.processes()) / 2**20
-
-    def settle(self, *, most_seconds=60):
+    def settle(self, *, most_seconds=300):
         """Waits for the background work to end, so that it is not timed with what comes next."""
         for _ in range(most_seconds):
             before = self._cpu_seconds()
@@ -44,6 +41,9 @@ class OneMachine(Site):
         server = psutil.Process(self.api.process.pid)
         return [server, *server.children(recursive=True)]
 
+    def megabytes(self):
+        return sum(process.memory_info().rss for process in self.processes()) / 2**20
+
     def solr_url(self):
         worker = next(process for process in self.processes() if "services.cli.launcher.worker" in process.cmdline())
         return worker.environ()["BROADSHEET_SOLR_URL"]
@@ -67,6 +67,10 @@ class Compose(Site):
             containers = ("nginx", "web", *SERVICES, "solr", "postgres")
             self._processes = [process for name in containers for process in self._stack.processes(name)]
         return [process for process in self._processes if process.is_running()]
+
+    def megabytes(self):
+        """Proportional sizes, or PostgreSQL's shared buffers would count once for each of its connections."""
+        return sum(process.memory_full_info().pss for process in self.processes()) / 2**20
 
 
 def listening_port(process):
