@@ -1,5 +1,8 @@
 import gzip
+import json
 import stat
+from collections import Counter
+from pathlib import Path
 
 import pytest
 from sqlalchemy import insert, select
@@ -11,6 +14,7 @@ from services.common.settings import Settings
 from services.common.topics import SERVICES
 from tests.support.server import Api, broadsheet, eventually
 
+RELEASED = Path(__file__).with_name("released")
 # They are of the moment, or of the server that wrote them.
 PASSING = {"followers", "leases", "workers", "counters"}
 
@@ -149,3 +153,15 @@ def test_this_machines_data_is_never_taken_for_another_servers(tmp_path):
 def test_a_stack_that_has_never_started_is_not_restored_into(tmp_path):
     done = broadsheet("restore", tmp_path / "file", secrets=tmp_path, data=tmp_path / "scratch")
     assert done.stderr == f"There are no secrets in {tmp_path} yet: run `docker compose up -d --wait` first.\n"
+
+
+@pytest.mark.parametrize("file", sorted(RELEASED.iterdir()), ids=lambda file: file.stem)
+def test_what_a_release_stored_opens_whole(file, backend, tmp_path):
+    stores, stored = {"data": tmp_path, "database_url": backend.new_database()}, Counter()
+    assert broadsheet("restore", file, **stores).stderr == ""
+    for line in map(json.loads, gzip.decompress(file.read_bytes()).splitlines()):
+        if "table" in line and line["table"] not in PASSING:
+            stored[line["service"], line["table"]] += len(line["values"])
+    restored = contents(**stores)
+    assert stored["ingest", "articles"] > 100
+    assert {table: len(restored[table]) for table in stored} == stored
