@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from sqlalchemy.exc import SQLAlchemyError
+
 from services.common import clock
 from services.common.context import Context
 from services.common.errors import NotFoundError, UnavailableError
@@ -68,7 +70,11 @@ class Lists:
     ) -> dict[str, Any]:
         brief, items, cursor = box.brief, box.items, None
         if box.more:
-            cursor = await cursors.write(earlier, on_page, place=earlier.place + len(items), database=self._database)
+            place = earlier.place + len(items)
+            try:
+                cursor = await cursors.write(earlier, on_page, place=place, database=self._database)
+            except SQLAlchemyError:
+                unavailable.add("database")
         return {
             "id": brief.new_id(),
             "placement": brief.name,

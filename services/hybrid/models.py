@@ -84,7 +84,7 @@ class Degradable(Model):
     fallback: bool
     """True when part of the system is not answering, and this is the best list that can be made without it."""
     unavailable: list[str]
-    """Those parts: `solr`, or the names of services."""
+    """Those parts: `solr`, `database`, or the names of services."""
 
 
 class Recommendations(Degradable, Page[Recommendation]):

@@ -4,6 +4,8 @@ from contextlib import ExitStack
 
 import pytest
 
+from services.common.database import Database
+from services.common.settings import Settings
 from tests.support.news import article, run_of
 from tests.support.relay import Relay
 from tests.support.server import Server, eventually
@@ -93,3 +95,19 @@ def test_without_solr_personal_and_related_come_from_memory(replica, lines, stat
         for page in box, replica.read("/v1/related", article="ferry"):
             assert ({item["id"] for item in page["items"]}, page["unavailable"]) == ({"flights", "harbour"}, ["solr"])
         assert not replica.read("/v1/recommendations", reader="ada")["fallback"]
+
+
+def test_a_long_list_is_served_though_its_cursor_cannot_be_stored(server):
+    server.add_articles(*run_of("long", 130))
+    database = Database("hybrid", Settings(data=server.data, database_url=server.settings["database_url"]))
+
+    def rename(old, new):
+        with database.write() as connection:
+            connection.exec_driver_sql(f"ALTER TABLE {old} RENAME TO {new}")
+
+    rename("cursor_blocks", "elsewhere")
+    page = server.read("/v1/recommendations", strategy="latest", limit=125)
+    rename("elsewhere", "cursor_blocks")
+    database.close()
+    assert (len(page["items"]), page["next_cursor"], page["unavailable"]) == (125, None, ["database"])
+    assert server.read("/v1/recommendations", strategy="latest", limit=125)["next_cursor"]
