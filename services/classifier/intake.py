@@ -14,7 +14,7 @@ from services.classifier.store import Article
 from services.classifier.stories import REMEMBERED, Stories
 from services.classifier.tables import classifications
 from services.common import clock
-from services.common.embedding import Vectors, article_text
+from services.common.embedding import Vectors, article_text, packed
 from services.common.lookups import look_up
 from services.common.topics import ArticleChange
 
@@ -68,7 +68,7 @@ class Intake:
         for some in chunked(articles, _PLACED_AT_ONCE):
             for article in some:
                 if not article.deleted:
-                    article.embedding = article.embedding or store.packed(next(vectors))
+                    article.embedding = article.embedding or packed(next(vectors))
             news = {each.id: _report(each) for each in some if _is_news(each, before.get(each.id))}
             self._stories.foresee(list(news.values()))
             for article in some:

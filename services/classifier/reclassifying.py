@@ -10,6 +10,7 @@ from services.classifier.store import Article
 from services.classifier.tables import classifications
 from services.common.changes import counter
 from services.common.database import upsert
+from services.common.embedding import packed
 from services.common.lookups import Query
 from services.common.tables import counters
 
@@ -43,7 +44,7 @@ def reclassify(classifier: Classifier) -> bool:
         classifier.model_version(connection)
         stale = store.load(connection, _between(after, until).order_by(_ORDER.desc()).limit(_BATCH))
     outdated = [article.text for article in stale if article.embedder != classifier.embedder]
-    embeddings = dict(zip(outdated, map(store.packed, classifier.embed(outdated)), strict=True))
+    embeddings = dict(zip(outdated, map(packed, classifier.embed(outdated)), strict=True))
 
     with classifier.database.write() as connection:
         # They may have been rewritten or withdrawn meanwhile.

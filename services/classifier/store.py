@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, get_args
 
-import numpy as np
 from sqlalchemy import Connection, delete, select
 
 from services.classifier.predictors import Weights
@@ -13,7 +12,7 @@ from services.classifier.verdicts import Origin
 from services.common import clock
 from services.common.changes import DELETION_NOTICE, ChangeLog, counter, take_numbers
 from services.common.database import Database, upsert
-from services.common.embedding import Vectors
+from services.common.embedding import Vectors, unpacked
 from services.common.lookups import Query, look_up
 from services.common.tables import counters
 from services.common.topics import CLASSIFICATIONS, ClassificationChange
@@ -49,7 +48,7 @@ class Article:
 
     @property
     def vector(self) -> Vectors:
-        return np.frombuffer(self.embedding, dtype="<f2").astype(np.float32)
+        return unpacked(self.embedding)
 
     @property
     def top_category(self) -> str:
@@ -63,10 +62,6 @@ class Article:
 
 ARTICLES = select(*(classifications.c[each.name] for each in fields(Article))).where(~classifications.c.deleted)
 _CORRECTIONS = select(corrections.c.article, corrections.c.categories)
-
-
-def packed(vector: Vectors) -> bytes:
-    return vector.astype("<f2").tobytes()
 
 
 def change_log(database: Database) -> ChangeLog[ClassificationChange]:

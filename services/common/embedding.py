@@ -82,6 +82,15 @@ def load_embedder(model: str = DEFAULT_MODEL) -> Embedder:
     return Embedder(model)
 
 
+def packed(vector: Vectors) -> bytes:
+    """As it is stored, and sent between services."""
+    return vector.astype("<f2").tobytes()
+
+
+def unpacked(embedding: bytes) -> Vectors:
+    return np.frombuffer(embedding, "<f2").astype(np.float32)
+
+
 def article_text(title: str, summary: str | None = None, body: str | None = None) -> str:
     """What stands for an article when it is embedded: its headline and its opening."""
     opening = (summary or body or "")[:MAX_CHARACTERS]

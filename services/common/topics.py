@@ -44,7 +44,7 @@ class ClassificationChange(Change):
     """Whether a person chose the top category: by the API, a correction or a feed's section."""
     story: str
     embedding: bytes
-    """A unit vector of little-endian float16."""
+    """A unit vector, `packed`."""
     published_at: float
 
 

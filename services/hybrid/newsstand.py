@@ -9,6 +9,7 @@ import numpy as np
 
 from services.common import clock
 from services.common.cards import CardFields
+from services.common.embedding import unpacked
 from services.common.settings import Settings
 from services.common.topics import CardChange, ClassificationChange, DeskChange, PopularityChange, TallyChange
 from services.hybrid import liveness
@@ -16,7 +17,7 @@ from services.hybrid.editorial.desk import Desk
 from services.hybrid.popularity import Popularity
 from services.hybrid.rack import Rack
 from services.hybrid.settings import HybridSettings
-from services.ranking.arrays import Mask, Vectors, grown
+from services.ranking.arrays import Mask, grown
 from services.ranking.catalog import Card, Catalog
 from services.ranking.ranker import Ranker
 from services.ranking.reader import Taste
@@ -71,7 +72,7 @@ class Newsstand:
             elif (row := self.catalog.rows.get(change.id)) is None:
                 _hold(self._early_classifications, change.id, change)
             else:
-                embedding = embedding_of(change)
+                embedding = unpacked(change.embedding)
                 self.catalog.classify(change.id, categories=change.categories, story=change.story, embedding=embedding)
                 self.rack.put(row, self.listings[row] | {"categories": change.categories, "story": change.story})
         self.popularity.refresh()
@@ -169,10 +170,6 @@ def card_of(change: CardChange) -> Card:
         tags=tuple(change.tags),
         language=change.language,
     )
-
-
-def embedding_of(change: ClassificationChange) -> Vectors:
-    return np.frombuffer(change.embedding, "<f2").astype(np.float32)
 
 
 def listing_of(change: CardChange) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from fastapi import Query
 from services.common import clock
 from services.common.access import allow, api_router
 from services.common.context import Context
+from services.common.embedding import unpacked
 from services.common.errors import InvalidError, NotFoundError, UnavailableError
 from services.common.following import look_up
 from services.common.service import provided
@@ -19,7 +20,7 @@ from services.common.topics import ARTICLES, CARDS, CLASSIFICATIONS, ArticleChan
 from services.common.wire import PRINTABLE, Id
 from services.hybrid.breaker import Breaker
 from services.hybrid.models import Degradable, Listing
-from services.hybrid.newsstand import Newsstand, embedding_of, listing_of
+from services.hybrid.newsstand import Newsstand, listing_of
 from services.hybrid.rack import Item, as_report, labels_of
 from services.ranking.arrays import best
 
@@ -119,10 +120,10 @@ class Archive:
 def _agreed(
     seed: ClassificationChange, known: dict[str, ClassificationChange], shares: dict[str, float]
 ) -> dict[str, float]:
-    scores, direction = {}, embedding_of(seed)
+    scores, direction = {}, unpacked(seed.embedding)
     for other in known.values():
         if other.story != seed.story and len(other.embedding) == len(seed.embedding):
-            cosine, share = float(embedding_of(other) @ direction), shares[other.id]
+            cosine, share = float(unpacked(other.embedding) @ direction), shares[other.id]
             if cosine >= LEAST_COSINE and share >= LEAST_WORDS_SHARE:
                 scores[other.id] = (min(cosine, 1) + share) / 2
     return scores

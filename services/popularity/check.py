@@ -9,11 +9,10 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any
 
-import numpy as np
 from sqlalchemy import Row, select
 
 from services.common.database import Database
-from services.common.embedding import Vectors, load_embedder
+from services.common.embedding import Vectors, load_embedder, unpacked
 from services.common.lookups import look_up
 from services.popularity.evidence import Evidence
 from services.popularity.search import Hits
@@ -82,9 +81,7 @@ class Check:
         post, found = load_embedder(self._model).embed([text])[0], {}
         for article in meanings:
             zero = max(0.0, float(post @ _small_talk(self._model, article.language)))
-            if article.embedding and len(article.embedding) == 2 * len(post):
-                vector = np.frombuffer(article.embedding, dtype="<f2").astype(np.float32)
-            else:
+            if len(vector := unpacked(article.embedding or b"")) != len(post):
                 vector = _embedded(self._model, article.opening)
             found[article.id] = (float(post @ vector) - zero) / (1 - zero)
         return found

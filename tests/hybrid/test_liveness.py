@@ -1,7 +1,12 @@
 import numpy as np
 
+from services.common import clock
 from services.common.clock import DAY
+from services.common.settings import Settings
+from services.common.topics import CardChange
 from services.hybrid import liveness
+from services.hybrid.newsstand import Newsstand
+from services.hybrid.settings import HybridSettings
 
 
 def live(days, *, at_least, hidden=()):
@@ -31,3 +36,25 @@ def test_only_what_is_a_month_past_live_and_beyond_the_reserve_is_forgotten(monk
     assert not liveness.forgettable(published, known, max_age=3 * DAY).any()
     monkeypatch.setattr(liveness, "ALWAYS_KEPT", 1)
     assert liveness.forgettable(published, known, max_age=3 * DAY).tolist() == [True, True, True, False, False]
+
+
+def test_an_expired_article_is_forgotten_in_its_turn_and_an_embargoed_one_is_not(monkeypatch):
+    monkeypatch.setattr(liveness, "ALWAYS_KEPT", 1)
+    newsstand, now = Newsstand(HybridSettings(min_live=1), Settings()), clock.now()
+
+    def card(name, days_old, **times):
+        blank = dict.fromkeys(CardChange.model_fields) | {"summary": "", "tags": [], "feeds": [], "restricted": False}
+        dates = dict.fromkeys(["published_at", "arrived_at"], now - days_old * DAY)
+        return CardChange(
+            **blank | dates | times | dict.fromkeys(["id", "title", "url"], name) | {"seq": 1, "deleted": False}
+        )
+
+    newsstand.apply_cards(
+        [
+            card("today's", 0),
+            card("lately expired", 10, expires_at=now - DAY),
+            card("long expired", 90, expires_at=now - 60 * DAY),
+            card("embargoed", 90, embargo_until=now + DAY),
+        ]
+    )
+    assert set(newsstand.catalog.rows) == {"today's", "lately expired", "embargoed"}

@@ -4,12 +4,13 @@ import math
 from collections.abc import Collection
 
 from services.common import clock
+from services.common.embedding import unpacked
 from services.common.following import look_up
 from services.common.peers import Peers
 from services.common.readers import EVENTS_PATH, EventPage, EventsQuery, LoggedEvent
 from services.common.talk import HISTORY_PATH, HourlyTalk
 from services.common.topics import CARDS, CLASSIFICATIONS
-from services.hybrid.newsstand import card_of, embedding_of
+from services.hybrid.newsstand import card_of
 from services.ranking.behaviour import Action
 from services.ranking.log import Article, Deed, Log, Statement, Talk, impressions_of
 
@@ -62,5 +63,5 @@ def _events(peers: Peers) -> tuple[list[LoggedEvent], list[Statement]]:
 def _articles(peers: Peers, wanted: Collection[str]) -> dict[str, Article]:
     articles = {id_: Article(card_of(card), {}) for id_, card in look_up(peers, CARDS, wanted).items()}
     for id_, known in look_up(peers, CLASSIFICATIONS, articles).items():
-        articles[id_] = Article(articles[id_].card, known.categories, embedding_of(known), known.story)
+        articles[id_] = Article(articles[id_].card, known.categories, unpacked(known.embedding), known.story)
     return articles
