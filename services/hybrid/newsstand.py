@@ -60,10 +60,10 @@ class Newsstand:
             else:
                 self._put(change)
         arrived = [change.id for change in changes if not change.deleted]
-        self.apply_classifications(_claim(self._early_classifications, arrived))
         self.apply_popularity(_claim(self._early_popularity, arrived))
         self.apply_tallies(_claim(self._early_tallies, arrived))
-        self.refresh()
+        # Last, because it ends with a refresh.
+        self.apply_classifications(_claim(self._early_classifications, arrived))
 
     def apply_classifications(self, changes: list[ClassificationChange]) -> None:
         for change in changes:
@@ -75,7 +75,8 @@ class Newsstand:
                 embedding = unpacked(change.embedding)
                 self.catalog.classify(change.id, categories=change.categories, story=change.story, embedding=embedding)
                 self.rack.put(row, self.listings[row] | {"categories": change.categories, "story": change.story})
-        self.popularity.refresh()
+        # An article's category or story may be a blocked one.
+        self.refresh()
 
     def apply_popularity(self, changes: list[PopularityChange]) -> None:
         for change in changes:

@@ -1,9 +1,11 @@
 import numpy as np
+import pytest
 
 from services.common import clock
 from services.common.clock import DAY
+from services.common.embedding import packed
 from services.common.settings import Settings
-from services.common.topics import CardChange
+from services.common.topics import CardChange, ClassificationChange, DeskChange
 from services.hybrid import liveness
 from services.hybrid.newsstand import Newsstand
 from services.hybrid.settings import HybridSettings
@@ -13,6 +15,13 @@ def live(days, *, at_least, hidden=()):
     visible = np.array([day not in hidden for day in days], bool)
     mask = liveness.fresh(np.array(days, float) * DAY, visible, max_age=3 * DAY, at_least=at_least)
     return [day for day, is_live in zip(days, mask, strict=True) if is_live]
+
+
+def card(name, days_old, **times):
+    blank = dict.fromkeys(CardChange.model_fields) | {"summary": "", "tags": [], "feeds": [], "restricted": False}
+    dates = dict.fromkeys(["published_at", "arrived_at"], clock.now() - days_old * DAY)
+    names = dict.fromkeys(["id", "title", "url"], name)
+    return CardChange(**blank | dates | times | names | {"seq": 1, "deleted": False})
 
 
 def test_age_counts_back_from_the_newest_article():
@@ -41,14 +50,6 @@ def test_only_what_is_a_month_past_live_and_beyond_the_reserve_is_forgotten(monk
 def test_an_expired_article_is_forgotten_in_its_turn_and_an_embargoed_one_is_not(monkeypatch):
     monkeypatch.setattr(liveness, "ALWAYS_KEPT", 1)
     newsstand, now = Newsstand(HybridSettings(min_live=1), Settings()), clock.now()
-
-    def card(name, days_old, **times):
-        blank = dict.fromkeys(CardChange.model_fields) | {"summary": "", "tags": [], "feeds": [], "restricted": False}
-        dates = dict.fromkeys(["published_at", "arrived_at"], now - days_old * DAY)
-        return CardChange(
-            **blank | dates | times | dict.fromkeys(["id", "title", "url"], name) | {"seq": 1, "deleted": False}
-        )
-
     newsstand.apply_cards(
         [
             card("today's", 0),
@@ -58,3 +59,15 @@ def test_an_expired_article_is_forgotten_in_its_turn_and_an_embargoed_one_is_not
         ]
     )
     assert set(newsstand.catalog.rows) == {"today's", "lately expired", "embargoed"}
+
+
+@pytest.mark.parametrize(("kind", "target"), [("story", "wreck"), ("category", "Crime")])
+def test_an_article_leaves_as_soon_as_it_is_classified_as_something_blocked(kind, target):
+    newsstand = Newsstand(HybridSettings(), Settings())
+    block = {"action": "block", "kind": kind, "target": target}
+    newsstand.apply_desk([DeskChange(id="rule/1", seq=1, settings=block)])
+    newsstand.apply_cards([card("report", 0)])
+    assert newsstand.catalog.live.sum() == 1
+    found = {"categories": {"Crime": 1}, "story": "wreck", "embedding": packed(np.ones(4) / 2)}
+    newsstand.apply_classifications([ClassificationChange(id="report", seq=1, labelled=False, published_at=0, **found)])
+    assert not newsstand.catalog.live.any()
