@@ -52,7 +52,8 @@ def test_without_the_revocations_only_what_is_published_is_served(context):
 def test_revocations_empty_the_cache_of_those_readers_alone(context):
     tastes = Tastes(context.peers, Catalog())
     gate, names = Gate(context, [tastes.forget]), ("erased", "idle", "other")
-    tastes._copies |= {name: Copy(Reader(name), version=1) for name in names}
+    for name in names:
+        tastes._kept(Copy(Reader(name), version=1))
     erased, idle, _ = (gate.signer.sign(reader_caller(name, lasts=60)) for name in names)
     ids = (handle("erased"), copies_handle("idle"))
     gate._apply([RevocationChange(seq=1, id=each, at=clock.now(), until=None) for each in ids])

@@ -154,6 +154,8 @@ async def test_a_large_tree_serves_from_its_last_layout_until_the_next_is_made(n
         newsroom.publish(f"opera-{n}", "opera", hours_ago=0)
     meanwhile = newsroom.ids("tree", who)
     assert (len(tree.layout.leaves), len(meanwhile), before[0] in meanwhile) == (60, 10, False)
+    tree.catch_up()
+    assert len(tree.layout.leaves) == 60
     await tree.lay_out(asyncio.to_thread)
     assert len(tree.layout.leaves) == 109
 
