@@ -147,6 +147,21 @@ def test_a_block_on_a_story_covers_its_later_reports_too(server):
     assert server.listed(section="wreck") == []
 
 
+def test_a_block_on_a_story_holds_when_it_merges_into_another(server):
+    title = "Zookeepers recapture the lynx that escaped from Harrowby"
+    # One publisher's reports are not grouped until another's shows that they belong together.
+    server.add_articles(*(article(name, title=title, section="lynx", source="planet.test") for name in ("am", "pm")))
+    stories = {card["story"] for card in server.recommend(section="lynx")}
+    for story in stories:
+        server.place(f"lynx-{story}", strategy="latest", filters={"section": ["lynx"]})
+        server.rule("block", story, kind="story", placement=f"lynx-{story}")
+    server.add_articles(article("bugle", title=title, section="lynx", source="bugle.test"))
+    assert len(server.listed(section="lynx")) == 1
+    assert [server.listed(placement=f"lynx-{story}") for story in stories] == [[], []]
+    rules = [server.rule("block", story, kind="story", placement=f"lynx-{story}", note="Again") for story in stories]
+    assert [(rule["title"], rule["matches"], "reports" in rule) for rule in rules] == [(title, 3, False)] * 2
+
+
 def test_boxes_share_no_story_and_a_pin_below_is_not_taken_by_a_box_above(server):
     box(server, "top", 12)
     server.place("below", strategy="latest", limit=3, filters={"section": ["top"]})

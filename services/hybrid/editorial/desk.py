@@ -6,10 +6,11 @@ from services.common import clock
 from services.common.errors import NotFoundError
 from services.common.topics import DeskChange
 from services.hybrid.composing import Orders
-from services.hybrid.editorial.models import BUILT_IN, Placement, RuleIn
+from services.hybrid.editorial.models import BUILT_IN, Placement, RuleIn, StoredRule
 from services.hybrid.rack import Label, Rack, label
 
 NO_ORDERS = Orders()
+_REPORTS_STORED = 10
 
 
 def target_of(rule: RuleIn) -> Label:
@@ -19,7 +20,7 @@ def target_of(rule: RuleIn) -> Label:
 class Desk:
     def __init__(self, rack: Rack) -> None:
         self.placements = dict(BUILT_IN)
-        self.rules: dict[str, RuleIn] = {}
+        self.rules: dict[str, StoredRule] = {}
         """In the order that they were made."""
         self.blocked: frozenset[Label] = frozenset()
         """Everywhere, and not just in one placement."""
@@ -33,7 +34,7 @@ class Desk:
             if kind == "rule":
                 self.rules.pop(name, None)
                 if not change.deleted:
-                    self.rules[name] = RuleIn.model_validate(change.settings)
+                    self.rules[name] = StoredRule.model_validate(change.settings)
             elif not change.deleted:
                 self.placements[name] = Placement(name=name, built_in=name in BUILT_IN, **change.settings)
             elif name in BUILT_IN:
@@ -45,11 +46,27 @@ class Desk:
     def refresh(self) -> None:
         """Rules start and expire with no change to announce it."""
         now = clock.now()
-        in_force = [rule for rule in self.rules.values() if rule.in_force(now)]
+        in_force = [self.aimed(rule) for rule in self.rules.values() if rule.in_force(now)]
         if in_force != self._in_force:
             self._in_force, self._orders = in_force, {}
             everywhere = (rule for rule in in_force if rule.action == "block" and rule.placement is None)
             self.blocked = frozenset(map(target_of, everywhere))
+
+    def to_store(self, rule: RuleIn) -> StoredRule:
+        if rule.kind != "story":
+            return StoredRule(**vars(rule))
+        # A rule that is posted again may name a story that has merged since.
+        aim = next((self.aimed(each) for each in self.rules.values() if target_of(each) == target_of(rule)), rule)
+        rows = self._rack.rows(target_of(aim))[:_REPORTS_STORED].tolist()
+        return StoredRule(**vars(rule), reports=tuple(self._rack.listings[row]["id"] for row in rows))
+
+    def aimed(self, rule: StoredRule) -> RuleIn:
+        """A rule on a story that has merged into another passes to that one."""
+        if rule.reports and not len(self._rack.rows(target_of(rule))):
+            for article in rule.reports:
+                if rows := self._rack.rows(label("article", article)).tolist():
+                    return rule.model_copy(update={"target": self._rack.listings[rows[0]]["story"]})
+        return rule
 
     def placement(self, name: str) -> Placement:
         if name not in self.placements:

@@ -145,6 +145,11 @@ class RuleIn(Strict):
         return (self.starts_at is None or self.starts_at <= now) and (self.expires_at is None or now < self.expires_at)
 
 
+class StoredRule(RuleIn):
+    reports: tuple[str, ...] = ()
+    """Some articles of a story. Its id ends if it merges into a larger one, and they show where it went."""
+
+
 class Rule(RuleIn):
     id: str
     title: str | None

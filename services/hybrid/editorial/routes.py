@@ -19,6 +19,7 @@ from services.hybrid.editorial.models import (
     RuleIn,
     Rules,
     Slug,
+    StoredRule,
 )
 from services.hybrid.newsstand import Newsstand
 from services.hybrid.supply import NewsstandDep
@@ -95,7 +96,8 @@ async def add_rule(body: RuleIn, context: ContextDep, newsstand: NewsstandDep) -
         body.expires_at = start + PIN_LASTS
     if body.expires_at is not None and body.expires_at <= start:
         raise InvalidError("should be in the future, and after `starts_at`", field="expires_at")
-    return _shown(await store.put_rule(context, body), body, newsstand)
+    rule = newsstand.desk.to_store(body)
+    return _shown(await store.put_rule(context, rule), rule, newsstand)
 
 
 @rules.delete("/v1/rules/{rule}", status_code=204)
@@ -107,7 +109,7 @@ async def delete_rule(rule: Id, context: ContextDep, desk: DeskDep) -> None:
     await store.remove(context, "rule", rule)
 
 
-def _shown(name: str, rule: RuleIn, newsstand: Newsstand) -> Rule:
-    rows = newsstand.rack.rows(target_of(rule))
+def _shown(name: str, rule: StoredRule, newsstand: Newsstand) -> Rule:
+    rows = newsstand.rack.rows(target_of(newsstand.desk.aimed(rule)))
     title = newsstand.listings[rows.item(0)]["title"] if rule.kind in ("article", "story") and len(rows) else None
     return Rule.model_construct(id=name, title=title, matches=len(rows), **vars(rule))

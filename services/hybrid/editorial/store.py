@@ -15,7 +15,7 @@ from services.common.publishing import settle_topics
 from services.common.renames import successors
 from services.common.topics import DESK, RenameChange
 from services.hybrid.editorial.desk import target_of
-from services.hybrid.editorial.models import PlacementIn, RuleIn
+from services.hybrid.editorial.models import PlacementIn, RuleIn, StoredRule
 from services.hybrid.tables import desk
 
 MOST = {"placement": 1_000, "rule": 10_000}
@@ -25,7 +25,7 @@ async def put_placement(context: Context, name: str, placement: PlacementIn) -> 
     await _change(context, "placement", name, placement.model_dump(mode="json"))
 
 
-async def put_rule(context: Context, rule: RuleIn) -> str:
+async def put_rule(context: Context, rule: StoredRule) -> str:
     """Returns its id."""
     name = _id_of(rule)
     await _change(context, "rule", name, rule.model_dump(mode="json"), expires_at=rule.expires_at)
@@ -51,7 +51,9 @@ def rename_categories(connection: Connection, changes: list[RenameChange]) -> No
             if names != placement.filters.category:
                 placement.filters.category = names
                 _write(connection, row.id, placement.model_dump(mode="json"), None)
-        elif (rule := RuleIn.model_validate(row.settings)).kind == "category" and successor(rule.target) != rule.target:
+            continue
+        rule = StoredRule.model_validate(row.settings)
+        if rule.kind == "category" and successor(rule.target) != rule.target:
             rule.target = successor(rule.target)
             _write(connection, row.id, None, None)
             _write(connection, f"rule/{_id_of(rule)}", rule.model_dump(mode="json"), rule.expires_at)
