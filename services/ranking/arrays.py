@@ -49,13 +49,12 @@ def best(scores: NDArray[np.floating] | NDArray[np.signedinteger], count: int) -
     """The places of the highest scores, highest first; of equal scores the earlier place wins."""
     if len(scores) <= 8 * count:
         return (-scores).argsort(kind="stable")[:count]
-    # A sample's best give a floor that leaves few to sort, for much less than a partition of them all.
-    sample = scores[:: int((len(scores) / count) ** 0.5)].copy()
-    sample.partition(-count)
-    places: Rows = (scores > sample[-count]).nonzero()[0]
+    # The best of each column give a floor that leaves few to sort, for much less than a partition of them all.
+    depth = int((len(scores) / count) ** 0.5)
+    peaks = np.maximum.reduce(scores[: len(scores) - len(scores) % depth].reshape(depth, -1))
+    peaks.partition(-count - 1)
+    floor = peaks[-count - 1]
+    places: Rows = (scores > floor).nonzero()[0]
     if len(places) < count:
-        places = np.concatenate([places, (scores == sample[-count]).nonzero()[0][:count]])
-    elif len(places) > 4 * count:
-        kept = scores.take(places)
-        places = places[kept >= np.partition(kept, -count)[-count]]
+        places = np.concatenate([places, (scores == floor).nonzero()[0][:count]])
     return places.take((-scores.take(places)).argsort(kind="stable")[:count])
