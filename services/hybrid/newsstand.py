@@ -29,8 +29,7 @@ T = TypeVar("T")
 _SHOWN = set(CardFields.model_fields)
 _WINDOW = np.dtype([("known", np.bool_), ("opens", np.float64), ("closes", np.float64), ("live_until", np.float64)])
 _MAX_EARLY = 20_000
-# An insert takes time in proportion to the articles. This many of the one times the other take about 3 ms.
-_INSERTING_AT_ONCE = 60_000
+_INSERTING_SECONDS = 0.002
 # Leaves that take about 3 ms.
 _LAID_OUT_AT_ONCE = 5_000
 
@@ -60,8 +59,10 @@ class Newsstand:
             else:
                 self._put(change)
         arrived = [change.id for change in changes if not change.deleted]
-        self.apply_popularity(_claim(self._early_popularity, arrived))
-        self.apply_tallies(_claim(self._early_tallies, arrived))
+        if scores := _claim(self._early_popularity, arrived):
+            self.apply_popularity(scores)
+        if tallies := _claim(self._early_tallies, arrived):
+            self.apply_tallies(tallies)
         # Last, because it ends with a refresh.
         self.apply_classifications(_claim(self._early_classifications, arrived))
 
@@ -134,7 +135,9 @@ class Newsstand:
         """A few articles at a time, so that requests are served in between."""
         tree, lay_out_at = self.ranker.tree, 0.0
         while True:
-            whole = tree.catch_up(1 + _INSERTING_AT_ONCE // (len(self.listings) + 4_000))
+            pause_at = time.monotonic() + _INSERTING_SECONDS
+            while not (whole := tree.catch_up(1)) and time.monotonic() < pause_at:
+                pass
             if whole or time.monotonic() > lay_out_at:
                 await tree.lay_out(asyncio.to_thread)
                 lay_out_at = time.monotonic() + 1
