@@ -20,8 +20,12 @@ class Breaker:
         self._seconds = seconds
         self._shut_until = 0.0
 
+    @property
+    def tripped(self) -> bool:
+        return bool(self._shut_until)
+
     async def call(self, start: Callable[[], Awaitable[T]]) -> T:
-        if self._shut_until:
+        if self.tripped:
             if time.monotonic() < self._shut_until:
                 raise self._too_slow()
             self._shut_until = time.monotonic() + self._seconds

@@ -3,6 +3,7 @@
 import asyncio
 from collections import OrderedDict
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from functools import partial
 
 from sqlalchemy.exc import SQLAlchemyError
@@ -32,6 +33,7 @@ class Tastes:
         self._catalog = catalog
         self._waiting: list[tuple[str, asyncio.Future[Reader]]] = []
         self._hops: set[asyncio.Task[None]] = set()
+        self._turn = asyncio.Lock()
         self._copies: OrderedDict[str, Copy] = OrderedDict()
         self._by_handle: dict[str, str] = {}
         self._size = 0
@@ -39,7 +41,7 @@ class Tastes:
         self._revision = catalog.revision
 
     async def of(self, reader: str) -> Taste:
-        """Lists that start in one turn of the event loop share a call, which carries the first one's request id."""
+        """Lists that start while a call is out share the next one, which carries the first one's request id."""
         if not self._waiting:
             self._hops.add(hop := asyncio.create_task(self._hop()))
             hop.add_done_callback(self._hops.discard)
@@ -56,10 +58,12 @@ class Tastes:
             self._drop(reader)
 
     async def _hop(self) -> None:
-        # A list that starts from here on needs a new call, or it could miss a click made since this one left.
-        waiting, self._waiting = self._waiting, []
         try:
-            readers = await self._current([reader for reader, _ in waiting])
+            # Nobody waits behind a call that only tests whether profile still hangs.
+            async with nullcontext() if self._breaker.tripped else self._turn:
+                # A list that starts from here on needs a new call, or it could miss a click made since this one left.
+                waiting, self._waiting = self._waiting, []
+                readers = await self._current([reader for reader, _ in waiting])
         except Exception as error:
             down = UnavailableError("Profile's database cannot be read.", part="profile")
             for _, answer in waiting:
