@@ -25,8 +25,8 @@ def write_log(folder: Path, *, impressions: int = 50_000, readers: int = 2_000, 
     pull = random.normal(0, 0.8, count)
     # Teasers for the paywall stay on the page for weeks, and few open them.
     teaser = random.random(count) < 0.02
-    tastes = 0.5 * random.normal(size=(readers, len(SECTIONS))).repeat(5, axis=1)
-    tastes += 0.3 * random.normal(size=(readers, SUBJECTS))
+    reader_cache = 0.5 * random.normal(size=(readers, len(SECTIONS))).repeat(5, axis=1)
+    reader_cache += 0.3 * random.normal(size=(readers, SUBJECTS))
 
     words = np.array(["".join(random.choice(SYLLABLES, 3)) for _ in range(3_000)])
     with (folder / "news.tsv").open("w", encoding="utf-8") as news:
@@ -38,8 +38,10 @@ def write_log(folder: Path, *, impressions: int = 50_000, readers: int = 2_000, 
     old = np.flatnonzero(published < START)
     histories = []
     for reader in range(readers):
-        liking = tastes[reader, subject[old]] + pull[old] + random.gumbel(size=len(old))
-        histories.append(np.sort(old[np.argsort(-liking)[: int(min(100 * activity[reader], 1_000, len(old) / 4))]]))
+        liked_weights = reader_cache[reader, subject[old]] + pull[old] + random.gumbel(size=len(old))
+        histories.append(
+            np.sort(old[np.argsort(-liked_weights)[: int(min(100 * activity[reader], 1_000, len(old) / 4))]])
+        )
     shown = np.zeros((readers, count), np.int16)
     read = np.zeros((readers, count), np.bool_)
 
@@ -52,7 +54,7 @@ def write_log(folder: Path, *, impressions: int = 50_000, readers: int = 2_000, 
             size = min(5 + random.geometric(1 / 7), len(hours) - 1)
             page = np.argpartition(-placing - random.gumbel(size=len(hours)), size)[:size]
             random.shuffle(page)
-            urge = pull[page] + tastes[reader, subject[page]] - 0.5 * np.log1p(hours[page]) * ~teaser[page]
+            urge = pull[page] + reader_cache[reader, subject[page]] - 0.5 * np.log1p(hours[page]) * ~teaser[page]
             urge -= 2.5 * teaser[page] + 0.6 * np.log1p(shown[reader, page]) + 1.5 * read[reader, page]
             click = page[(urge + random.gumbel(size=size)).argmax()]
             shown[reader, page] += 1

@@ -15,7 +15,7 @@ from statistics import mean
 
 import trafilatura
 
-from services.ingest.errors import FormatError
+from services.common.errors import FormatError
 from services.ingest.formats.pages import extract_article
 
 

@@ -20,7 +20,7 @@ import requests
 from more_itertools import chunked
 
 from benchmarks.speed.corpus import rows
-from services.popularity.search import query_of
+from services.popularity.matching.search import query_of
 from tests.support.backends import Backend
 
 BATCH = 5000

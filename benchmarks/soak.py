@@ -15,7 +15,7 @@ from itertools import count
 import psutil
 
 from services.cli.demo import SAMPLE
-from services.common.topics import SERVICES
+from services.common.contracts.topics import SERVICES
 from tests.support.compose import Stack
 
 ARTICLES, READERS = 2_000, 2_000

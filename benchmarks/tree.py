@@ -14,8 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
-from services.ranking.catalog import Card, Catalog
-from services.ranking.tree import SimilarityTree
+from services.ranking.catalog.catalog import Card, Catalog
+from services.ranking.tree.similarity_tree import SimilarityTree
 
 TIMED = 200
 

@@ -3,7 +3,7 @@
 import secrets
 from pathlib import Path
 
-from services.cli.launcher.solr_security import USER, solr_security
+from services.server.embedded_solr.security import USER, solr_security
 
 ROOT = Path("/secrets")
 

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import settings
 
-from services.common.context import Context
+from services.common.context import ServiceContext
 from services.common.migrations import migrate
 from services.common.settings import Settings
 from tests.support.backends import Backend
@@ -72,7 +72,9 @@ def new_context(backend):
     contexts = []
 
     def make(service, **settings):
-        context = Context(service, Settings(data=backend.new_folder(), database_url=backend.new_database(), **settings))
+        context = ServiceContext(
+            service, Settings(data=backend.new_folder(), database_url=backend.new_database(), **settings)
+        )
         migrate(context.database)
         contexts.append(context)
         return context

@@ -2,7 +2,7 @@
 
 import pytest
 
-from services.common.wire import MAX_BODY_BYTES
+from services.common.contracts.fields import MAX_BODY_BYTES
 
 JSON = {"Content-Type": "application/json"}
 PROFILE = "/v1/readers/r/profile"

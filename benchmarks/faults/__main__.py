@@ -14,7 +14,7 @@ from pathlib import Path
 import httpx
 
 from benchmarks.faults.audit import discrepancies
-from benchmarks.faults.ledger import MOMENT, Ledger
+from benchmarks.faults.load import MOMENT, RecordedLoad
 from benchmarks.faults.sites import Cloud, Compose, OneMachine
 from services.cli.demo import SAMPLE
 from tests.support.server import Server
@@ -45,7 +45,7 @@ def caught_up(site, acknowledged, **options):
 
 
 def undergo(site, name, fault):
-    ledger = Ledger(site, name)
+    ledger = RecordedLoad(site, name)
     with ledger.load():
         time.sleep(5)
         for _ in fault():
@@ -63,7 +63,7 @@ def undergo(site, name, fault):
 
 def restore(site, earlier, file):
     """What was acknowledged before the backup began must be in it. What came later is sent again, with the rest."""
-    ledger = Ledger(site, "restore")
+    ledger = RecordedLoad(site, "restore")
     key = site.api.write("/v1/keys", {"name": "Our pages", "kind": "publishable"})["key"]
     with ledger.load():
         time.sleep(10)

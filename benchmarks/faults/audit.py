@@ -4,8 +4,8 @@ import math
 from collections import Counter, defaultdict
 from urllib.parse import quote
 
-from services.common.topics import TALLIES
-from services.ranking.tally import READS
+from services.common.contracts.topics import ARTICLE_COUNTS
+from services.ranking.catalog.decayed_counts import READS
 
 
 def discrepancies(site, acknowledged, *, complete=True):
@@ -45,7 +45,7 @@ def _events(site, events, complete):
             yield f"{reader} has {kept} events of {sent}"
     reads = Counter(event["article"] for event in events)
     if complete and reads:
-        rows = site.internal("profile", f"{TALLIES.path}/lookup", list(reads))["changes"]
+        rows = site.internal("profile", f"{ARTICLE_COUNTS.path}/lookup", list(reads))["changes"]
         if (tallied := {row["id"]: round(row["counts"][READS][-1]) for row in rows}) != reads:
             yield f"reads are tallied as {tallied}, not {dict(reads)}"
 

@@ -11,8 +11,8 @@ from functools import partial
 
 import psutil
 
-from services.cli.launcher.solr import free_port
-from services.common.topics import SERVICES
+from services.common.contracts.topics import SERVICES
+from services.server.embedded_solr.process import free_port
 from tests.support.compose import ROOT, Stack, docker
 from tests.support.server import Api, Server, eventually
 

@@ -15,11 +15,11 @@ from benchmarks.speed.corpus import BUSY_DAY
 from benchmarks.speed.lists import SECONDS, lists
 from benchmarks.speed.report import Figure
 from benchmarks.speed.sites import listening_port
-from services.cli.launcher.solr import free_port
 from services.common import clock
 from services.common.settings import Settings
-from services.common.solr import Core
-from services.hybrid.personal import personal_scores
+from services.common.solr.core import SolrCore
+from services.hybrid.recommendations.solr_scores import personal_scores
+from services.server.embedded_solr.process import free_port
 from tests.support.server import Api, eventually
 
 POSTS = 10_000
@@ -62,7 +62,7 @@ def beside_the_paper(site, size, _corpus):
 
 
 def _serve_the_papers_way(port, url, key, solr_url, articles):
-    app, core = FastAPI(), Core("categories", Settings(solr_url=solr_url))
+    app, core = FastAPI(), SolrCore("categories", Settings(solr_url=solr_url))
     api = httpx.Client(base_url=url, headers={"Authorization": f"Bearer {key}"}, timeout=60, trust_env=False)
 
     @app.get("/v1/recommendations")

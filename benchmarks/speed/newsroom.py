@@ -9,7 +9,7 @@ from rich.progress import track
 
 from benchmarks.speed.corpus import favourite
 from services.common import clock
-from services.common.readers import LIST_ID_DIGITS
+from services.common.contracts.readers import LIST_ID_DIGITS
 
 # Those whose lists are timed. Each has typed weights and this many reads.
 REGULARS, REGULARS_READS = 1_000, 100

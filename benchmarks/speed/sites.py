@@ -4,7 +4,7 @@ import time
 
 import psutil
 
-from services.common.topics import ARTICLES, CARDS, CLASSIFICATIONS, SERVICES
+from services.common.contracts.topics import ARTICLES, CARDS, CLASSIFICATIONS, SERVICES
 from tests.support.server import Server, broadsheet
 
 
@@ -45,7 +45,7 @@ class OneMachine(Site):
         return sum(process.memory_info().rss for process in self.processes()) / 2**20
 
     def solr_url(self):
-        worker = next(process for process in self.processes() if "services.cli.launcher.worker" in process.cmdline())
+        worker = next(process for process in self.processes() if "services.server.worker" in process.cmdline())
         return worker.environ()["BROADSHEET_SOLR_URL"]
 
     def back_up(self, file):

@@ -1,0 +1,1 @@
+"""Gives each article its categories, its embedding and its story."""

@@ -7,24 +7,25 @@ from operator import attrgetter
 from more_itertools import chunked
 from sqlalchemy import Connection, func, select
 
-from services.classifier import corrections, store
-from services.classifier.classifier import Classifier
-from services.classifier.reports import Report
-from services.classifier.store import Article
-from services.classifier.stories import REMEMBERED, Stories
+from services.classifier import store
+from services.classifier.categories import corrections
+from services.classifier.categories.classifier import Classifier
+from services.classifier.store import ClassifiedArticle
+from services.classifier.stories.clustering import RECENT_ARTICLES, StoryClusterer
+from services.classifier.stories.features import StoryFeatures
 from services.classifier.tables import classifications
 from services.common import clock
-from services.common.embedding import Vectors, article_text, packed
-from services.common.lookups import look_up
-from services.common.topics import ArticleChange
+from services.common.contracts.topics import ArticleChange
+from services.common.db.lookups import select_in
+from services.common.text.embedding import Vectors, article_text, pack_embedding
 
 _PLACED_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
 class Batch:
-    articles: list[Article]
-    before: dict[str, Article]
+    articles: list[ClassifiedArticle]
+    before: dict[str, ClassifiedArticle]
     replaced: dict[str, str]
     merged: dict[str, str]
 
@@ -32,7 +33,7 @@ class Batch:
 class Intake:
     def __init__(self, classifier: Classifier) -> None:
         self._classifier = classifier
-        self._stories = Stories()
+        self._stories = StoryClusterer()
         # The last of ingest's changes that the stories have seen.
         self._seen: int | None = None
 
@@ -55,20 +56,25 @@ class Intake:
         present = [article for article in batch.articles if not article.deleted]
         self._classifier.decide(connection, present)
         store.publish(connection, batch.articles)
-        moved = (Article(*row) for row in look_up(connection, store.ARTICLES, classifications.c.story, batch.merged))
+        moved = (
+            ClassifiedArticle(*row)
+            for row in select_in(connection, store.ARTICLES, classifications.c.story, batch.merged)
+        )
         store.publish(connection, [replace(article, story=batch.merged[article.story]) for article in moved])
         taught = {old.id: old.lesson for old in batch.before.values()}
         store.count(connection, "lessons", sum(article.lesson != taught.get(article.id) for article in present))
         for old, new in batch.replaced.items():
             corrections.hand_on(connection, self._classifier, old, new)
 
-    def _group(self, articles: list[Article], before: dict[str, Article], vectors: Iterator[Vectors]) -> dict[str, str]:
+    def _group(
+        self, articles: list[ClassifiedArticle], before: dict[str, ClassifiedArticle], vectors: Iterator[Vectors]
+    ) -> dict[str, str]:
         """`vectors` has the missing embeddings, and is still being worked on meanwhile. Returns the merged stories."""
         self._seen, self._stories.merged = None, {}
         for some in chunked(articles, _PLACED_AT_ONCE):
             for article in some:
                 if not article.deleted:
-                    article.embedding = article.embedding or packed(next(vectors))
+                    article.embedding = article.embedding or pack_embedding(next(vectors))
             news = {each.id: _report(each) for each in some if _is_news(each, before.get(each.id))}
             self._stories.foresee(list(news.values()))
             for article in some:
@@ -86,18 +92,18 @@ class Intake:
         order = classifications.c.article_seq
         if self._seen == (connection.scalar(select(func.max(order))) or 0):
             return
-        self._stories = Stories()
+        self._stories = StoryClusterer()
         usable = store.ARTICLES.where(classifications.c.embedder == self._classifier.embedder)
-        latest = usable.where(order > store.before_latest(connection, REMEMBERED)).order_by(order)
+        latest = usable.where(order > store.before_latest(connection, RECENT_ARTICLES)).order_by(order)
         for row in connection.execute(latest).yield_per(500):
-            article = Article(*row)
+            article = ClassifiedArticle(*row)
             self._stories.recall(_report(article), article.story)
 
 
-def _article(change: ArticleChange, embedder: str) -> Article:
+def _article(change: ArticleChange, embedder: str) -> ClassifiedArticle:
     if change.deleted:
-        return Article(change.id, change.seq, deleted_at=clock.now())
-    return Article(
+        return ClassifiedArticle(change.id, change.seq, deleted_at=clock.now())
+    return ClassifiedArticle(
         change.id,
         change.seq,
         title=change.title,
@@ -112,12 +118,12 @@ def _article(change: ArticleChange, embedder: str) -> Article:
     )
 
 
-def _is_news(article: Article, old: Article | None) -> bool:
+def _is_news(article: ClassifiedArticle, old: ClassifiedArticle | None) -> bool:
     """Whether it has to be placed in a story, or placed again."""
     reported = attrgetter("text", "publisher", "published_at")
     return not article.deleted and (old is None or reported(old) != reported(article))
 
 
-def _report(article: Article) -> Report:
+def _report(article: ClassifiedArticle) -> StoryFeatures:
     publisher = article.publisher.casefold()
-    return Report(article.id, publisher, article.published_at, article.text, article.language, article.vector)
+    return StoryFeatures(article.id, publisher, article.published_at, article.text, article.language, article.vector)

@@ -4,27 +4,32 @@ from typing import Annotated
 
 from pydantic import ConfigDict, Field
 
-from services.classifier.predictors import Method
-from services.classifier.scheme import MAX_CATEGORIES, Category, Name
-from services.classifier.verdicts import Origin
-from services.common.wire import MAX_BATCH, Model, Text, Time
+from services.classifier.categories.labels import Origin
+from services.classifier.categories.taxonomy import MAX_CATEGORIES, Category, Name, Taxonomy
+from services.classifier.learning.predictors import Method
+from services.common.contracts.fields import MAX_BATCH, ApiModel, Text, Time
 
 
-class TextsIn(Model):
+class TextsIn(ApiModel):
     texts: list[Text] = Field(min_length=1, max_length=MAX_BATCH)
     """Each is best as a headline and its opening sentences."""
 
 
-class Prediction(Model):
+class Prediction(ApiModel):
     categories: dict[str, float]
     """The top three, best first."""
 
 
-class Predictions(Model):
+class Predictions(ApiModel):
     results: list[Prediction]
 
 
-class Categories(Model):
+# The API's name for a taxonomy, which generated clients use.
+class Scheme(Taxonomy):
+    pass
+
+
+class Categories(ApiModel):
     items: list[Category]
 
 
@@ -35,12 +40,12 @@ class Replacement(Categories):
     """Former categories that none takes over from. Readers' weights for them are kept, but match no article."""
 
 
-class CorrectionIn(Model):
+class CorrectionIn(ApiModel):
     categories: dict[Name, Annotated[float, Field(gt=0, le=1e9)]] = Field(min_length=1, max_length=MAX_CATEGORIES)
     """Weights on any scale; they are stored as shares of 1."""
 
 
-class Correction(Model):
+class Correction(ApiModel):
     model_config = ConfigDict(from_attributes=True)
 
     article: str
@@ -49,7 +54,7 @@ class Correction(Model):
     corrected_at: Time
 
 
-class Classification(Model):
+class Classification(ApiModel):
     model_config = ConfigDict(from_attributes=True)
 
     id: str
@@ -63,17 +68,17 @@ class Classification(Model):
     story: str
 
 
-class Story(Model):
+class Story(ApiModel):
     id: str
     articles: list[Classification]
     """The oldest first."""
 
 
-class Stories(Model):
+class Stories(ApiModel):
     items: list[Story]
 
 
-class ModelStatus(Model):
+class ModelStatus(ApiModel):
     version: int
     method: Method
     embedder: str

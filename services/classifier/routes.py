@@ -4,8 +4,12 @@ from typing import Annotated
 
 from fastapi import Depends, Query
 
-from services.classifier import corrections, review, store
-from services.classifier.classifier import Classifier
+from services.classifier import queries, store
+from services.classifier.categories import corrections
+from services.classifier.categories.classifier import Classifier
+from services.classifier.categories.labels import Origin
+from services.classifier.categories.replacement import replace_taxonomy
+from services.classifier.categories.taxonomy import Name
 from services.classifier.models import (
     Categories,
     Classification,
@@ -15,26 +19,24 @@ from services.classifier.models import (
     Prediction,
     Predictions,
     Replacement,
+    Scheme,
     Stories,
     TextsIn,
 )
-from services.classifier.scheme import Name, Scheme
-from services.classifier.succession import replace_scheme
-from services.classifier.verdicts import Origin
-from services.common.access import CallerDep, allow, api_router
+from services.common.auth.access import CallerDep, allow, api_router
+from services.common.changefeed.publisher import WAITABLE, wait_for_followers
+from services.common.contracts.fields import Id, Page
+from services.common.contracts.patterns import with_message
+from services.common.contracts.topics import EDITORIAL, RENAMES
 from services.common.errors import ForbiddenError, UnavailableError
-from services.common.patience import Patience
-from services.common.patterns import worded
-from services.common.publishing import WAITABLE, settle_topics
-from services.common.service import ContextDep, provided
-from services.common.topics import DESK, RENAMES
-from services.common.wire import Id, Page
+from services.common.http.app import ContextDep, component
+from services.common.jobs.stall_timeout import StallTimeout
 
 router = api_router("categories")
 
-ClassifierDep = Annotated[Classifier, provided(Classifier)]
+ClassifierDep = Annotated[Classifier, component(Classifier)]
 Limit = Annotated[int, Query(ge=1, le=1000)]
-Cursor = Annotated[str | None, Query(pattern=worded(r"^[0-9]{1,15}$", "the `next_cursor` of the page before"))]
+Cursor = Annotated[str | None, Query(pattern=with_message(r"^[0-9]{1,15}$", "the `next_cursor` of the page before"))]
 
 # The largest scheme takes about two minutes to train on.
 _PATIENCE = 300.0
@@ -46,13 +48,13 @@ async def _until_retrained(
     wait: Annotated[bool, Query(description="Reply once every article has been through the new model.")] = False,
 ) -> AsyncIterator[None]:
     yield
-    patience = Patience(_PATIENCE)
+    patience = StallTimeout(_PATIENCE)
     while wait:
         status = await asyncio.to_thread(get_category_model, classifier)
         if not (status.training or status.reclassifying):
-            await settle_topics(context, [RENAMES, DESK])
+            await wait_for_followers(context, [RENAMES, EDITORIAL])
             return
-        if patience.has_run_out(status):
+        if patience.has_expired(status):
             raise UnavailableError("The request is stored, but training has stalled; the server's log says why.")
         await asyncio.sleep(0.2)
 
@@ -80,7 +82,7 @@ def list_categories(
         raise ForbiddenError("`details` takes the scope `editorial`.")
     with classifier.database.read() as connection:
         fields = None if details else {"items": {"__all__": {"name", "description"}}}
-        return Categories.model_validate(classifier.scheme(connection).model_dump(include=fields))
+        return Categories.model_validate(classifier.taxonomy(connection).model_dump(include=fields))
 
 
 @router.put("/v1/categories", dependencies=_RETRAINS)
@@ -88,7 +90,7 @@ def list_categories(
 def replace_categories(body: Scheme, classifier: ClassifierDep) -> Replacement:
     """Replace the categories with your own. Every article is then classified again, in the background."""
     with classifier.database.write() as connection:
-        return replace_scheme(connection, classifier.scheme(connection), body)
+        return replace_taxonomy(connection, classifier.taxonomy(connection), body)
 
 
 @router.delete("/v1/categories", dependencies=_RETRAINS)
@@ -96,7 +98,7 @@ def replace_categories(body: Scheme, classifier: ClassifierDep) -> Replacement:
 def reset_categories(classifier: ClassifierDep) -> Replacement:
     """Go back to the categories that Broadsheet ships with."""
     with classifier.database.write() as connection:
-        return replace_scheme(connection, classifier.scheme(connection), None)
+        return replace_taxonomy(connection, classifier.taxonomy(connection), None)
 
 
 @router.get("/v1/categories/model")
@@ -104,7 +106,7 @@ def reset_categories(classifier: ClassifierDep) -> Replacement:
 def get_category_model(classifier: ClassifierDep) -> ModelStatus:
     """What the classifier has learned from."""
     with classifier.database.read() as connection:
-        return review.model_status(connection)
+        return queries.model_status(connection)
 
 
 @router.post("/v1/categories/model", dependencies=_RETRAINS, status_code=204)
@@ -126,8 +128,8 @@ def list_classifications(
 ) -> Page[Classification]:
     """Articles with their categories, the last to arrive or change first."""
     with classifier.database.read() as connection:
-        category = category and classifier.scheme(connection).require(category, field="category")
-        return review.articles(connection, category=category, origin=origin, before=int(cursor or 0), limit=limit)
+        category = category and classifier.taxonomy(connection).require(category, field="category")
+        return queries.articles(connection, category=category, origin=origin, before=int(cursor or 0), limit=limit)
 
 
 @router.get("/v1/categories/articles/{article:path}")
@@ -143,7 +145,7 @@ def get_classification(article: Id, classifier: ClassifierDep) -> Classification
 def list_corrections(classifier: ClassifierDep, limit: Limit = 50, cursor: Cursor = None) -> Page[Correction]:
     """The newest first."""
     with classifier.database.read() as connection:
-        return review.all_corrections(connection, skip=int(cursor or 0), limit=limit)
+        return queries.all_corrections(connection, skip=int(cursor or 0), limit=limit)
 
 
 @router.put("/v1/categories/corrections/{article:path}", dependencies=[WAITABLE])
@@ -167,4 +169,4 @@ def withdraw_correction(article: Id, classifier: ClassifierDep) -> None:
 def list_stories(classifier: ClassifierDep, limit: Limit = 50) -> Stories:
     """Events that have several reports, the most recently reported first."""
     with classifier.database.read() as connection:
-        return Stories(items=review.stories(connection, limit=limit))
+        return Stories(items=queries.stories(connection, limit=limit))

@@ -1,4 +1,4 @@
-from services.classifier.predictors import Method
+from services.classifier.learning.predictors import Method
 from services.common.settings import FromEnvironment
 
 

@@ -6,23 +6,23 @@ from typing import Any, Literal, get_args
 
 from sqlalchemy import Connection, delete, select
 
-from services.classifier.predictors import Weights
+from services.classifier.categories.labels import Origin
+from services.classifier.learning.predictors import Weights
 from services.classifier.tables import classifications, corrections
-from services.classifier.verdicts import Origin
 from services.common import clock
-from services.common.changes import DELETION_NOTICE, ChangeLog, counter, take_numbers
-from services.common.database import Database, upsert
-from services.common.embedding import Vectors, unpacked
-from services.common.lookups import Query, look_up
+from services.common.changefeed.change_log import TOMBSTONE_RETENTION, ChangeLog, counter, next_sequence_numbers
+from services.common.contracts.topics import CLASSIFICATIONS, ClassificationChange
+from services.common.db.database import Database, upsert
+from services.common.db.lookups import AnySelect, select_in
 from services.common.tables import counters
-from services.common.topics import CLASSIFICATIONS, ClassificationChange
+from services.common.text.embedding import Vectors, unpack_embedding
 
 # Counts of what calls for a new model: articles with something new to teach, corrections changed, and requests.
-Tally = Literal["lessons", "corrected", "requested"]
+TrainingCounter = Literal["lessons", "corrected", "requested"]
 
 
 @dataclass
-class Article:
+class ClassifiedArticle:
     """A row of `classifications`. A deleted one keeps nothing but its id."""
 
     id: str
@@ -48,7 +48,7 @@ class Article:
 
     @property
     def vector(self) -> Vectors:
-        return unpacked(self.embedding)
+        return unpack_embedding(self.embedding)
 
     @property
     def top_category(self) -> str:
@@ -60,7 +60,9 @@ class Article:
         return self.embedding, None if self.origin == "model" else self.top_category
 
 
-ARTICLES = select(*(classifications.c[each.name] for each in fields(Article))).where(~classifications.c.deleted)
+ARTICLES = select(*(classifications.c[each.name] for each in fields(ClassifiedArticle))).where(
+    ~classifications.c.deleted
+)
 _CORRECTIONS = select(corrections.c.article, corrections.c.categories)
 
 
@@ -71,13 +73,13 @@ def change_log(database: Database) -> ChangeLog[ClassificationChange]:
     return ChangeLog(CLASSIFICATIONS, database, classifications, rows=rows)
 
 
-def load(connection: Connection, query: Query) -> list[Article]:
+def load(connection: Connection, query: AnySelect) -> list[ClassifiedArticle]:
     """`query` narrows `ARTICLES`."""
-    return [Article(*row) for row in connection.execute(query)]
+    return [ClassifiedArticle(*row) for row in connection.execute(query)]
 
 
-def by_id(connection: Connection, ids: Iterable[str]) -> dict[str, Article]:
-    return {row.id: Article(*row) for row in look_up(connection, ARTICLES, classifications.c.id, ids)}
+def by_id(connection: Connection, ids: Iterable[str]) -> dict[str, ClassifiedArticle]:
+    return {row.id: ClassifiedArticle(*row) for row in select_in(connection, ARTICLES, classifications.c.id, ids)}
 
 
 def before_latest(connection: Connection, articles: int) -> int:
@@ -86,9 +88,9 @@ def before_latest(connection: Connection, articles: int) -> int:
     return connection.scalar(ARTICLES.with_only_columns(order).order_by(order.desc()).offset(articles).limit(1)) or 0
 
 
-def publish(connection: Connection, articles: Sequence[Article]) -> None:
+def publish(connection: Connection, articles: Sequence[ClassifiedArticle]) -> None:
     if articles:
-        numbers = take_numbers(connection, classifications, len(articles))
+        numbers = next_sequence_numbers(connection, classifications, len(articles))
         rows = [
             vars(each) | {"seq": next(numbers), "deleted": each.deleted, "top_category": each.top_category}
             for each in articles
@@ -98,19 +100,21 @@ def publish(connection: Connection, articles: Sequence[Article]) -> None:
 
 def drop_old_deletions(database: Database) -> None:
     with database.write() as connection:
-        connection.execute(delete(classifications).where(classifications.c.deleted_at < clock.now() - DELETION_NOTICE))
+        connection.execute(
+            delete(classifications).where(classifications.c.deleted_at < clock.now() - TOMBSTONE_RETENTION)
+        )
 
 
 def corrections_of(connection: Connection, ids: Sequence[str]) -> dict[str, Weights]:
-    return {row.article: row.categories for row in look_up(connection, _CORRECTIONS, corrections.c.article, ids)}
+    return {row.article: row.categories for row in select_in(connection, _CORRECTIONS, corrections.c.article, ids)}
 
 
-def count(connection: Connection, tally: Tally, more: int = 1) -> int:
+def count(connection: Connection, tally: TrainingCounter, more: int = 1) -> int:
     """Adds to a tally, and returns it."""
     total = counter(connection, tally) + more
     upsert(connection, counters, [{"name": tally, "value": total}])
     return total
 
 
-def tallies(connection: Connection) -> dict[Tally, int]:
-    return {tally: counter(connection, tally) for tally in get_args(Tally)}
+def tallies(connection: Connection) -> dict[TrainingCounter, int]:
+    return {tally: counter(connection, tally) for tally in get_args(TrainingCounter)}

@@ -45,7 +45,7 @@ corrections = Table(
 )
 
 # The site's own categories, if it has any: one row.
-schemes = Table(
+taxonomies = Table(
     "schemes",
     metadata,
     Column("version", BigInteger, primary_key=True, autoincrement=False),

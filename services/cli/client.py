@@ -8,13 +8,13 @@ from urllib.parse import urlsplit
 import httpx
 import orjson
 
-from services.cli import registry
-from services.common.addresses import is_loopback
 from services.common.errors import BroadsheetError, InvalidError, UnauthorizedError, UnavailableError
-from services.common.urls import DEFAULT_URL
+from services.common.http.addresses import is_loopback
+from services.common.text.urls import DEFAULT_URL
+from services.server import registry
 
 
-class RefusedError(BroadsheetError):
+class ServerError(BroadsheetError):
     """The server's own error reply."""
 
     def __init__(self, reply: httpx.Response) -> None:
@@ -68,7 +68,7 @@ class Client:
         if reply.status_code == 401:
             raise UnauthorizedError(f"Set BROADSHEET_ADMIN_KEY to the admin key of the server at {self.url}.")
         if not reply.is_success:
-            raise RefusedError(reply)
+            raise ServerError(reply)
         if reply.content and not reply.headers.get("content-type", "").startswith(expects):
             raise UnavailableError(f"What answers at {self.url} is not Broadsheet's API: check BROADSHEET_URL.")
         return reply

@@ -5,23 +5,23 @@ from collections.abc import Callable
 
 import typer
 
-from services.cli import (
+from services.cli.commands import (
     accounts,
+    backup,
     categories,
     evaluate_categories,
+    evaluate_ranking,
     feeds,
     import_articles,
     import_events,
+    import_posts,
     keys,
-    posts,
-    ranking,
     readers,
     recommend,
     serve,
     sources,
     status,
 )
-from services.cli.backup import commands as backup
 from services.common.errors import BroadsheetError
 
 
@@ -53,7 +53,7 @@ app = _group(
             {
                 "articles": import_articles.articles,
                 "feeds": import_articles.feeds,
-                "posts": posts.import_posts,
+                "posts": import_posts.import_posts,
                 "events": import_events.events,
             },
         ),
@@ -112,8 +112,8 @@ app = _group(
         "evaluate": _group(
             "Measure quality offline, on the code that serves.",
             {
-                "ranking": ranking.ranking,
-                "popularity": posts.evaluate_popularity,
+                "ranking": evaluate_ranking.ranking,
+                "popularity": import_posts.evaluate_popularity,
                 "categories": evaluate_categories.categories,
             },
         ),

@@ -2,14 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import orjson
 
+from services.common.contracts.topics import RenameChange
 from services.common.errors import InvalidError, UnavailableError
-from services.common.peers import Peers
+from services.common.http.client import ServiceClient
 
 
 @lru_cache(maxsize=1024)
@@ -18,12 +19,24 @@ def category_key(name: str) -> str:
     return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", name).casefold().replace("&", "and"))
 
 
-async def require_known(names: Sequence[str], peers: Peers, *, field: str = "category") -> None:
+async def require_known(names: Sequence[str], service_client: ServiceClient, *, field: str = "category") -> None:
     """Tells a misspelt category from one that merely has no articles. The classifier is done without if it is down."""
     if names:
         with suppress(UnavailableError):
-            reply = orjson.loads(await peers.call("classifier", "GET", "/v1/categories", seconds=2))
+            reply = orjson.loads(await service_client.call("classifier", "GET", "/v1/categories", seconds=2))
             known = [category["name"] for category in reply["items"]]
             for name in names:
                 if category_key(name) not in map(category_key, known):
                     raise InvalidError(f'unknown category "{name}"; choose from {", ".join(known)}', field=field)
+
+
+def successors(changes: Sequence[RenameChange]) -> Callable[[str], str]:
+    """What any category is called after the changes."""
+
+    @cache
+    def successor(name: str) -> str:
+        for change in changes:
+            name = change.successor if category_key(name) == category_key(change.id) else name
+        return name
+
+    return successor

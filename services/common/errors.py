@@ -13,6 +13,10 @@ class InvalidError(BroadsheetError):
         self.field = field
 
 
+class FormatError(InvalidError):
+    """A file or a document is not in the format that it was given as."""
+
+
 class UnauthorizedError(BroadsheetError):
     status = 401
 

@@ -9,9 +9,9 @@ from platformdirs import user_cache_path, user_data_path
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from services.common.contracts.patterns import message_of, with_message
 from services.common.errors import InvalidError
-from services.common.patterns import message_of, worded
-from services.common.urls import DEFAULT_URL
+from services.common.text.urls import DEFAULT_URL
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
@@ -20,12 +20,12 @@ Language = Literal["any", "ar", "da", "de", "en", "es", "fi", "fr", "it", "nl", 
 Network = IPv4Network | IPv6Network
 Origin = Annotated[
     str,
-    Field(pattern=worded(r"^https?://(\*\.)?[^/*\s]+$", "sites with no path, such as https://www.example.com")),
+    Field(pattern=with_message(r"^https?://(\*\.)?[^/*\s]+$", "sites with no path, such as https://www.example.com")),
     BeforeValidator(lambda text: text.lower().rstrip("/")),
 ]
 Address = Annotated[
     str,
-    Field(pattern=worded(r"^https?://", "an address that starts with http:// or https://")),
+    Field(pattern=with_message(r"^https?://", "an address that starts with http:// or https://")),
     BeforeValidator(lambda text: text.rstrip("/")),
 ]
 _LISTED = BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value)
@@ -51,7 +51,7 @@ class Settings(FromEnvironment):
     """Where people reach the site, such as `https://news.example.com`, for the links in invitations."""
     admin_key: SecretStr | None = None
     solr_url: Address | None = None
-    solr_heap: str = Field("256m", pattern=worded(r"^\d+[mg]$", "a size such as 512m or 2g"))
+    solr_heap: str = Field("256m", pattern=with_message(r"^\d+[mg]$", "a size such as 512m or 2g"))
     database_url: SecretStr | None = None
     embedding_model: str = DEFAULT_MODEL
     language: Language = "en"

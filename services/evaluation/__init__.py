@@ -1,0 +1,1 @@
+"""Offline measurement of quality, on the code that serves."""

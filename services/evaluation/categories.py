@@ -8,16 +8,16 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 from scipy.stats import binomtest
 
-from services.classifier.fitting import fit
-from services.classifier.learning import LABELLED_A_CATEGORY, UNLABELLED
-from services.classifier.lessons import Lesson, course_of
-from services.classifier.predictors import Weights
-from services.classifier.scheme import Scheme
-from services.common.embedding import Embedder, article_text
+from services.classifier.categories.taxonomy import Taxonomy
+from services.classifier.learning.examples import Example, training_set_of
+from services.classifier.learning.fitting import fit
+from services.classifier.learning.predictors import Weights
+from services.classifier.learning.trainer import LABELLED_A_CATEGORY, UNLABELLED
+from services.common.contracts.fields import ApiModel, Text
 from services.common.errors import InvalidError
-from services.common.problems import describe
-from services.common.wire import Model, Text
-from services.ingest.formats.records import Columns, Record, records
+from services.common.http.problems import describe
+from services.common.importing.records import ColumnNames, Record, records
+from services.common.text.embedding import Embedder, article_text
 
 
 @dataclass(frozen=True)
@@ -50,14 +50,14 @@ class Result(Accuracy):
     categories: dict[str, CategoryResult]
 
 
-class _Row(Model):
+class _Row(ApiModel):
     title: Text
     summary: Text | None = None
     body: Text | None = None
     category: str = ""
 
 
-_COLUMNS = Columns(
+_COLUMNS = ColumnNames(
     "labelled articles",
     {
         "title": "headline text",
@@ -69,40 +69,44 @@ _COLUMNS = Columns(
 )
 
 
-def evaluate(scheme: Scheme, embedder: Embedder, test: Sequence[Labelled], train: Sequence[Labelled] = ()) -> Result:
+def evaluate(
+    taxonomy: Taxonomy, embedder: Embedder, test: Sequence[Labelled], train: Sequence[Labelled] = ()
+) -> Result:
     texts = [each.text for each in test]
     tested = set(texts)
     unseen = [each for each in train if each.text not in tested]
     # As a server does, learn from the last of each category.
     taught = [
         each
-        for name in scheme.names
+        for name in taxonomy.names
         for each in [each for each in unseen if each.category == name][-LABELLED_A_CATEGORY:]
     ]
     vectors = embedder.embed([each.text for each in taught])
-    lessons = [Lesson(each.text, vector, each.category) for each, vector in zip(taught, vectors, strict=True)]
+    lessons = [Example(each.text, vector, each.category) for each, vector in zip(taught, vectors, strict=True)]
     others = [each.text for each in unseen if not each.category][-UNLABELLED:]
-    course = course_of(scheme, embedder.embed, lessons, list(zip(others, embedder.embed(others), strict=True)))
+    training_set = training_set_of(
+        taxonomy, embedder.embed, lessons, list(zip(others, embedder.embed(others), strict=True))
+    )
     embeddings = embedder.embed(texts)
 
     truth = [each.category for each in test]
-    ours = fit("linear", course).predict(texts, embeddings)
+    ours = fit("linear", training_set).predict(texts, embeddings)
     return Result(
         **_accuracy(truth, ours).model_dump(),
-        knn=_accuracy(truth, fit("knn", course).predict(texts, embeddings)),
+        knn=_accuracy(truth, fit("knn", training_set).predict(texts, embeddings)),
         articles=len(test),
         trained_on=len(taught),
         left_out_of_training=len(train) - len(unseen),
-        categories=_by_category(scheme, truth, [next(iter(each)) for each in ours]),
+        categories=_by_category(taxonomy, truth, [next(iter(each)) for each in ours]),
     )
 
 
-def read_labelled(text: str, scheme: Scheme, *, training: bool = False) -> list[Labelled]:
+def read_labelled(text: str, taxonomy: Taxonomy, *, training: bool = False) -> list[Labelled]:
     """A bad row stops it, since leaving rows out would change the figures."""
     articles = []
     for record in records(text, _COLUMNS):
         try:
-            articles.append(_labelled(record, scheme, training=training))
+            articles.append(_labelled(record, taxonomy, training=training))
         except InvalidError as error:
             raise InvalidError(f"{record.place}: {error}") from None
     if not any(article.category for article in articles):
@@ -110,7 +114,7 @@ def read_labelled(text: str, scheme: Scheme, *, training: bool = False) -> list[
     return articles
 
 
-def _labelled(record: Record, scheme: Scheme, *, training: bool) -> Labelled:
+def _labelled(record: Record, taxonomy: Taxonomy, *, training: bool) -> Labelled:
     if record.problem:
         raise InvalidError(record.problem)
     try:
@@ -119,7 +123,7 @@ def _labelled(record: Record, scheme: Scheme, *, training: bool) -> Labelled:
         raise InvalidError(str(describe(error.errors()[0]))) from None
     if not (row.category or training):
         raise InvalidError("category: Field required")
-    category = row.category and (scheme.of_section(row.category) or scheme.require(row.category))
+    category = row.category and (taxonomy.of_section(row.category) or taxonomy.require(row.category))
     return Labelled(article_text(row.title, row.summary, row.body), category)
 
 
@@ -131,9 +135,9 @@ def _accuracy(truth: Sequence[str], predicted: Sequence[Weights]) -> Accuracy:
     return Accuracy(top1=right / len(pairs), top1_interval=(low, high), top3=top3)
 
 
-def _by_category(scheme: Scheme, truth: Sequence[str], chosen: Sequence[str]) -> dict[str, CategoryResult]:
+def _by_category(taxonomy: Taxonomy, truth: Sequence[str], chosen: Sequence[str]) -> dict[str, CategoryResult]:
     results = {}
-    for name in scheme.names:
+    for name in taxonomy.names:
         answers = Counter(answer for category, answer in zip(truth, chosen, strict=True) if category == name)
         if articles := answers.total():
             right = answers.pop(name, 0)

@@ -12,23 +12,25 @@ from more_itertools import chunked
 from pydantic import BaseModel, ValidationError
 from sqlalchemy import select
 
-from services.common.changes import ChangeLog
-from services.common.context import Context
+from services.common.changefeed.change_log import ChangeLog
+from services.common.context import ServiceContext
+from services.common.contracts.fields import MAX_BATCH, Id
+from services.common.contracts.topics import ARTICLES, ArticleChange
+from services.common.db.lookups import MAX_BOUND_VALUES
 from services.common.errors import InvalidError, UnavailableError
-from services.common.lookups import AT_ONCE
 from services.common.migrations import migrate
 from services.common.settings import Settings
-from services.common.topics import ARTICLES, ArticleChange
-from services.common.wire import MAX_BATCH, Id
 from services.ingest import tables as ingest_tables
-from services.ingest.articles import posting
+from services.ingest.articles import from_api
 from services.ingest.articles.models import ArticleIn
-from services.ingest.articles.search import Archive
-from services.popularity import inbox, library, totals
+from services.ingest.articles.search import ArticleSearch
 from services.popularity.formats.shared import fault
-from services.popularity.ledger import Ledger
-from services.popularity.matching import Matcher
+from services.popularity.matching import article_cache
+from services.popularity.matching.matcher import Matcher
 from services.popularity.models import Delivery, Post
+from services.popularity.posts import post_store
+from services.popularity.scores import totals
+from services.popularity.scores.mentions import MentionRecorder
 from services.popularity.tables import posts
 
 M = TypeVar("M", bound=BaseModel)
@@ -43,12 +45,12 @@ class LabelledPost(Post):
 
 
 @dataclass(frozen=True)
-class Talk:
+class LabelledDataset:
     articles: list[ArticleIn]
     posts: list[LabelledPost]
 
 
-def read_talk(folder: Path, more_articles: Sequence[Path]) -> Talk:
+def read_dataset(folder: Path, more_articles: Sequence[Path]) -> LabelledDataset:
     articles = _read(folder / "articles.jsonl", ArticleIn)
     ids, titles = {article.id for article in articles}, {article.title for article in articles}
     for number, path in enumerate(more_articles):
@@ -60,10 +62,10 @@ def read_talk(folder: Path, more_articles: Sequence[Path]) -> Talk:
         raise InvalidError(f'A post is about "{unknown.pop()}", which is not in articles.jsonl.')
     if not any(post.about for post in labelled):
         raise InvalidError("No post names an article in `about`, so there is nothing to measure.")
-    return Talk(articles, labelled)
+    return LabelledDataset(articles, labelled)
 
 
-def evaluate(talk: Talk, settings: Settings) -> dict[str, Figures]:
+def evaluate(talk: LabelledDataset, settings: Settings) -> dict[str, Figures]:
     """`settings` name a scratch folder and a Solr that we may fill."""
     changes = _index(talk.articles, _context("ingest", settings))
     results = {}
@@ -73,7 +75,7 @@ def evaluate(talk: Talk, settings: Settings) -> dict[str, Figures]:
     return results
 
 
-def report(talk: Talk, results: dict[str, Figures]) -> str:
+def report(talk: LabelledDataset, results: dict[str, Figures]) -> str:
     true = sum(post.about is not None for post in talk.posts)
     lines = [
         f"{len(talk.articles):,} articles, {true:,} true posts and {len(talk.posts) - true:,} everyday posts.",
@@ -102,17 +104,17 @@ def _read(path: Path, model: type[M]) -> list[M]:
     return records
 
 
-def _context(service: str, settings: Settings) -> Context:
+def _context(service: str, settings: Settings) -> ServiceContext:
     settings.data.mkdir(exist_ok=True)
-    context = Context(service, settings)
+    context = ServiceContext(service, settings)
     migrate(context.database)
     return context
 
 
-def _index(articles: list[ArticleIn], ingest: Context) -> list[ArticleChange]:
+def _index(articles: list[ArticleIn], ingest: ServiceContext) -> list[ArticleChange]:
     for batch in chunked(articles, MAX_BATCH):
-        posting.post(ingest.database, batch)
-    step, deadline = Archive(ingest).indexer.job().step, time.monotonic() + _SOLR_START
+        from_api.post(ingest.database, batch)
+    step, deadline = ArticleSearch(ingest).indexer.job().step, time.monotonic() + _SOLR_START
     while True:
         try:
             if not step():
@@ -123,14 +125,18 @@ def _index(articles: list[ArticleIn], ingest: Context) -> list[ArticleChange]:
             time.sleep(0.2)
 
 
-def _measure(talk: Talk, changes: list[ArticleChange], context: Context) -> Figures:
-    ledger, matcher = Ledger(context.settings), Matcher(context)
+def _measure(talk: LabelledDataset, changes: list[ArticleChange], context: ServiceContext) -> Figures:
+    recorder, matcher = MentionRecorder(context.settings), Matcher(context)
     with context.database.write() as connection:
-        for some in chunked(changes, AT_ONCE):
-            library.apply(connection, library.prepare(some, usual_language=context.settings.language), ledger=ledger)
+        for some in chunked(changes, MAX_BOUND_VALUES):
+            article_cache.apply(
+                connection, article_cache.prepare(some, usual_language=context.settings.language), recorder=recorder
+            )
         # The labels say how much was said in all, so nothing is allowed to fade.
         timeless: list[Post] = [post.model_copy(update={"created_at": None}) for post in talk.posts]
-        inbox.receive(connection, ledger, Delivery.model_construct(posts=timeless, deleted=[], deleted_authors=[]))
+        post_store.receive(
+            connection, recorder, Delivery.model_construct(posts=timeless, deleted=[], deleted_authors=[])
+        )
     while matcher.step():
         pass
     with context.database.read() as connection:

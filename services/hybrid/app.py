@@ -1,22 +1,23 @@
 from fastapi import FastAPI
 
-from services.common.changes import ChangeLog
-from services.common.context import Context
-from services.common.service import service_app
-from services.common.topics import DESK
-from services.hybrid import embed, interests, privacy, related, routes, tables
+from services.common.changefeed.change_log import ChangeLog
+from services.common.context import ServiceContext
+from services.common.contracts.topics import EDITORIAL
+from services.common.http.app import service_app
+from services.hybrid import embed, privacy, tables
+from services.hybrid.cache.article_cache import ArticleCache
+from services.hybrid.cache.sync import CacheSync
 from services.hybrid.digests import routes as digest_routes
 from services.hybrid.editorial import attribution
 from services.hybrid.editorial import routes as editorial_routes
 from services.hybrid.learning import routes as model_routes
-from services.hybrid.learning.rounds import LiveModel
-from services.hybrid.lists import Lists
-from services.hybrid.newsstand import Newsstand
+from services.hybrid.learning.retraining import LiveModel
+from services.hybrid.recommendations import interests, related, routes
+from services.hybrid.recommendations.service import RecommendationService
 from services.hybrid.settings import HybridSettings
 from services.hybrid.studies import routes as study_routes
-from services.hybrid.supply import Supply
 from services.hybrid.trending import routes as trending_routes
-from services.hybrid.trending.chart import Trending
+from services.hybrid.trending.service import TrendingService
 
 ROUTERS = [
     routes.router,
@@ -34,18 +35,30 @@ ROUTERS = [
 ]
 
 
-def create_app(context: Context) -> FastAPI:
-    newsstand = Newsstand(HybridSettings(), context.settings)
-    supply = Supply(context, newsstand)
-    archive = related.Archive(context, newsstand)
-    lists = Lists(context, newsstand, supply, archive)
-    model = LiveModel(context, newsstand.ranker)
+def create_app(context: ServiceContext) -> FastAPI:
+    article_cache = ArticleCache(HybridSettings(), context.settings)
+    cache_sync = CacheSync(context, article_cache)
+    archive = related.RelatedSearch(context, article_cache)
+    lists = RecommendationService(context, article_cache, cache_sync, archive)
+    model = LiveModel(context, article_cache.ranker)
     return service_app(
         context,
         ROUTERS,
-        parts=[newsstand, supply, archive, lists, model, Trending(context.peers, newsstand, supply.check)],
-        publishes=[ChangeLog(DESK, context.database, tables.desk)],
-        tasks=[newsstand.keep_time, newsstand.grow_tree, model.follow, *(mirror.run for mirror in supply.mirrors)],
-        reader_caches=[lists.tastes.forget],
-        checks=[mirror.check for mirror in supply.mirrors],
+        parts=[
+            article_cache,
+            cache_sync,
+            archive,
+            lists,
+            model,
+            TrendingService(context.service_client, article_cache, cache_sync.check),
+        ],
+        publishes=[ChangeLog(EDITORIAL, context.database, tables.editorial_settings)],
+        tasks=[
+            article_cache.keep_time,
+            article_cache.grow_tree,
+            model.follow,
+            *(mirror.run for mirror in cache_sync.mirrors),
+        ],
+        reader_caches=[lists.reader_cache.forget],
+        checks=[mirror.check for mirror in cache_sync.mirrors],
     )

@@ -1,16 +1,20 @@
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import ConfigDict, Field
 
 from services.common import clock
-from services.common.wire import Id, Model, Time
-from services.hybrid.rack import Rack, all_of, label
+from services.common.categories import category_key, require_known
+from services.common.contracts.fields import ApiModel, Id, Time
+from services.common.http.client import ServiceClient
+from services.hybrid.cache.filter_index import FilterIndex, all_of, filter_key
 from services.ranking.arrays import Mask
+from services.ranking.catalog.catalog import Catalog
 
 Names = Annotated[tuple[Id, ...], Field(max_length=200)]
 
 
-class Filters(Model):
+class Filters(ApiModel):
     """An article must pass each filter, by having any one of its values. Letter case does not matter."""
 
     model_config = ConfigDict(extra="forbid")
@@ -39,17 +43,25 @@ class Filters(Model):
         aged = clock.now() - self.max_age_hours * clock.HOUR
         return aged if self.since is None else max(aged, self.since)
 
-    def passed(self, rack: Rack) -> Mask | None:
+    def passed(self, filter_index: FilterIndex) -> Mask | None:
         masks = [
-            rack.mask(label(kind, name) for name in names)
+            filter_index.mask(filter_key(kind, name) for name in names)
             for kind in ("category", "section", "tag", "source", "language", "feed")
             if (names := getattr(self, kind))
         ]
         for kind, wanted in ("restricted", self.restricted), ("has_image", self.has_image):
             if wanted is not None:
-                masks.append(rack.mask([label(kind, str(wanted))]))
+                masks.append(filter_index.mask([filter_key(kind, str(wanted))]))
         if (earliest := self.earliest()) is not None:
-            masks.append(rack.published >= earliest)
+            masks.append(filter_index.published >= earliest)
         if self.until is not None:
-            masks.append(rack.published < self.until)
+            masks.append(filter_index.published < self.until)
         return all_of(*masks)
+
+
+async def check_categories(
+    names: Sequence[str], catalog: Catalog, service_client: ServiceClient, *, field: str = "category"
+) -> None:
+    """The classifier is asked only about those that no article has had."""
+    seen = {category_key(name) for name in catalog.category_codes.names} if names else ()
+    await require_known([name for name in names if category_key(name) not in seen], service_client, field=field)

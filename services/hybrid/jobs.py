@@ -1,29 +1,29 @@
 from sqlalchemy import delete
 
 from services.common import clock
-from services.common.context import Context
-from services.common.following import follower
-from services.common.jobs import Job
-from services.common.topics import RENAMES
-from services.hybrid import cursors
-from services.hybrid.digests.store import forget_old
+from services.common.changefeed.follower import follower_job
+from services.common.context import ServiceContext
+from services.common.contracts.topics import RENAMES
+from services.common.jobs.runner import Job
+from services.hybrid.digests.store import purge_old
 from services.hybrid.editorial.store import rename_categories, retire_expired
-from services.hybrid.learning.rounds import retraining
+from services.hybrid.learning.retraining import retraining_job
+from services.hybrid.recommendations import cursors
 from services.hybrid.settings import HybridSettings
 from services.hybrid.tables import cursor_blocks
 
 
-def jobs(context: Context) -> list[Job]:
+def jobs(context: ServiceContext) -> list[Job]:
     minutes = HybridSettings().retrain_minutes
     always = [
-        follower(context, RENAMES, rename_categories),
-        Job("forget what has expired", lambda: tidy(context), pause=clock.HOUR),
+        follower_job(context, RENAMES, rename_categories),
+        Job("forget what has expired", lambda: purge_expired(context), pause=clock.HOUR),
     ]
-    return [*always, retraining(context, every=minutes * clock.MINUTE)] if minutes else always
+    return [*always, retraining_job(context, every=minutes * clock.MINUTE)] if minutes else always
 
 
-def tidy(context: Context) -> None:
+def purge_expired(context: ServiceContext) -> None:
     with context.database.write() as connection:
         retire_expired(connection)
-        forget_old(connection)
+        purge_old(connection)
         connection.execute(delete(cursor_blocks).where(cursor_blocks.c.created_at < clock.now() - cursors.LIFETIME))

@@ -33,7 +33,7 @@ ranking_models = Table(
 )
 
 # Placements and rules.
-desk = Table(
+editorial_settings = Table(
     "desk",
     metadata,
     Column("id", Text, primary_key=True),

@@ -3,15 +3,7 @@
 from services.common.errors import InvalidError
 
 
-class IntakeError(InvalidError):
-    pass
-
-
-class FormatError(IntakeError):
-    """The document is not what it was given as."""
-
-
-class FetchError(IntakeError):
+class FetchError(InvalidError):
     """The site did not hand over the document."""
 
     def __init__(

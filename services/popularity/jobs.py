@@ -3,30 +3,31 @@ from functools import partial
 from sqlalchemy import Connection
 
 from services.common import clock
-from services.common.context import Context
-from services.common.following import copy_rows, follower
-from services.common.jobs import Job
+from services.common.changefeed.follower import copy_rows, follower_job
+from services.common.context import ServiceContext
+from services.common.contracts.topics import ARTICLES, CLASSIFICATIONS, ClassificationChange
+from services.common.jobs.runner import Job
 from services.common.settings import load
-from services.common.topics import ARTICLES, CLASSIFICATIONS, ClassificationChange
-from services.popularity import backlog, library, retention
-from services.popularity.ledger import Ledger
-from services.popularity.matching import Matcher
+from services.popularity.matching import article_cache
+from services.popularity.matching.matcher import Matcher
+from services.popularity.posts import backlog, retention
+from services.popularity.scores.mentions import MentionRecorder
 from services.popularity.settings import PopularitySettings
-from services.popularity.sources.running import run_sources
+from services.popularity.sources.runner import run_sources
 from services.popularity.tables import embeddings
 
 
-def jobs(context: Context) -> list[Job]:
-    ledger, kept = Ledger(context.settings), load(PopularitySettings).post_retention_days * clock.DAY
+def jobs(context: ServiceContext) -> list[Job]:
+    recorder, kept = MentionRecorder(context.settings), load(PopularitySettings).post_retention_days * clock.DAY
 
     def forget() -> bool:
         with context.database.write() as connection:
-            return retention.forget(connection, ledger, retention=kept)
+            return retention.forget(connection, recorder, retention=kept)
 
-    prepare = partial(library.prepare, usual_language=context.settings.language)
+    prepare = partial(article_cache.prepare, usual_language=context.settings.language)
     return [
-        follower(context, ARTICLES, partial(library.apply, ledger=ledger), prepare=prepare),
-        follower(context, CLASSIFICATIONS, _copy_embeddings),
+        follower_job(context, ARTICLES, partial(article_cache.apply, recorder=recorder), prepare=prepare),
+        follower_job(context, CLASSIFICATIONS, _copy_embeddings),
         Job(backlog.JOB, Matcher(context).step, eager=True),
         Job("forget old posts", forget, pause=30),
         Job("read sources", partial(run_sources, context), endless=True),

@@ -2,8 +2,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from services.common.patterns import worded
-from services.common.wire import MAX_BATCH, STORABLE, Id, Model, Time
+from services.common.contracts.fields import MAX_BATCH, STORABLE, ApiModel, Id, Time
+from services.common.contracts.patterns import with_message
 
 MAX_TEXT = 30_000
 MAX_LINKS = 200
@@ -14,7 +14,7 @@ Link = Annotated[str, Field(max_length=MAX_LINK), STORABLE]
 Count = Annotated[int, Field(ge=0, le=10**9)]
 
 
-class Post(Model):
+class Post(ApiModel):
     id: Id
     text: Annotated[str, Field(max_length=MAX_TEXT), STORABLE] = ""
     """Needed unless the post has `links` or an `original`."""
@@ -24,7 +24,7 @@ class Post(Model):
     """Its arrival, if missing or later than that."""
     links: list[Link] | None = Field(None, max_length=MAX_LINKS)
     """Expanded addresses. Those in the text are found too."""
-    source: str = Field("api", pattern=worded(r"^[a-z0-9_.-]{1,32}$", "up to 32 of a-z, 0-9, _, . and -"))
+    source: str = Field("api", pattern=with_message(r"^[a-z0-9_.-]{1,32}$", "up to 32 of a-z, 0-9, _, . and -"))
     """The name under which trending stories count it."""
     kind: Literal["post", "repost", "like"] = "post"
     original: Id | None = None
@@ -46,7 +46,7 @@ class Post(Model):
         return self
 
 
-class Delivery(Model):
+class Delivery(ApiModel):
     """Posts and deletions, from the API, a file or a source. Deletions are applied last."""
 
     posts: list[Post] = Field(default_factory=list, max_length=MAX_BATCH)
@@ -64,14 +64,14 @@ class Delivery(Model):
         self.deleted_authors += other.deleted_authors
 
 
-class Receipt(Model):
+class Receipt(ApiModel):
     accepted: int
     """Posts that were new, or edits."""
     duplicates: int
     deleted: int
 
 
-class StoredPost(Model):
+class StoredPost(ApiModel):
     id: str
     source: str
     created_at: Time
@@ -84,12 +84,12 @@ class StoredPost(Model):
     """What it has added to each article, before any decay."""
 
 
-class Score(Model):
+class Score(ApiModel):
     id: str
     score: float
 
 
-class Chart(Model):
+class Chart(ApiModel):
     items: list[Score]
     matching: Literal["checked", "plain"]
     waiting: int

@@ -3,16 +3,17 @@ from typing import Annotated
 
 from fastapi import Query
 
-from services.common import talk
-from services.common.access import allow, api_router
-from services.common.context import Context
+from services.common.auth.access import allow, api_router
+from services.common.changefeed.publisher import WAITABLE
+from services.common.context import ServiceContext
+from services.common.contracts import social
+from services.common.contracts.fields import Id
 from services.common.errors import InvalidError
-from services.common.publishing import WAITABLE
-from services.common.service import ContextDep
-from services.common.wire import Id
-from services.popularity import backlog, history, inbox, totals
-from services.popularity.ledger import Ledger
+from services.common.http.app import ContextDep
 from services.popularity.models import Chart, Delivery, Receipt, StoredPost
+from services.popularity.posts import backlog, post_store
+from services.popularity.scores import history, totals
+from services.popularity.scores.mentions import MentionRecorder
 
 router = api_router("popularity")
 internal = api_router()
@@ -35,7 +36,7 @@ async def add_posts(body: Delivery, context: ContextDep, wait: bool = False) -> 
 def get_post(post: Id, context: ContextDep) -> StoredPost:
     """What a post counts for."""
     with context.database.read() as connection:
-        return inbox.stored_post(connection, post)
+        return post_store.stored_post(connection, post)
 
 
 @router.delete("/v1/posts/{post:path}", status_code=204, dependencies=[WAITABLE])
@@ -54,24 +55,24 @@ def get_popularity(context: ContextDep, limit: Annotated[int, Query(ge=1, le=100
         return Chart(items=items, matching=context.settings.matching, waiting=connection.scalar(backlog.LENGTH) or 0)
 
 
-@internal.get(talk.HISTORY_PATH)
-def talk_history(since: float, context: ContextDep) -> talk.HourlyTalk:
+@internal.get(social.HISTORY_PATH)
+def talk_history(since: float, context: ContextDep) -> social.HourlyScores:
     with context.database.read() as connection:
         return history.hourly(connection, context.settings, since)
 
 
-@internal.get(talk.WINDOW_PATH)
-def talk_in_window(hours: int, context: ContextDep) -> talk.TalkWindow:
+@internal.get(social.WINDOW_PATH)
+def talk_in_window(hours: int, context: ContextDep) -> social.MentionWindow:
     with context.database.read() as connection:
         return history.window(connection, context.settings, hours)
 
 
-@internal.post(talk.STORIES_PATH)
-def talk_about_stories(body: talk.StoriesAsked, context: ContextDep) -> talk.StoriesTalk:
+@internal.post(social.STORIES_PATH)
+def talk_about_stories(body: social.StoryMentionsQuery, context: ContextDep) -> social.StoryMentionsReply:
     with context.database.read() as connection:
-        return talk.StoriesTalk(stories=history.stories(connection, context.settings, body))
+        return social.StoryMentionsReply(stories=history.stories(connection, context.settings, body))
 
 
-def _receive(context: Context, delivery: Delivery) -> Receipt:
+def _receive(context: ServiceContext, delivery: Delivery) -> Receipt:
     with context.database.write() as connection:
-        return inbox.receive(connection, Ledger(context.settings), delivery)
+        return post_store.receive(connection, MentionRecorder(context.settings), delivery)

@@ -3,25 +3,29 @@ from typing import Any
 
 from fastapi import FastAPI
 
-from services.common.changes import ChangeLog
-from services.common.context import Context
-from services.common.readers import CHANGED_PATH
-from services.common.service import service_app
-from services.common.topics import REVOCATIONS, TALLIES
-from services.profile import clicks, history, internal, reporting, routes
+from services.common.changefeed.change_log import ChangeLog
+from services.common.context import ServiceContext
+from services.common.contracts.readers import CHANGED_PATH
+from services.common.contracts.topics import ARTICLE_COUNTS, REVOCATIONS
+from services.common.http.app import service_app
+from services.profile import internal
 from services.profile.accounts import administration, sessions
 from services.profile.accounts.passwords import Throttle
 from services.profile.credentials import keys, tokens
+from services.profile.events import click_rates
+from services.profile.events import routes as event_routes
 from services.profile.privacy import routes as privacy
+from services.profile.readers import history
+from services.profile.readers import routes as reader_routes
 from services.profile.settings import ProfileSettings
-from services.profile.tables import revocations, tallies
+from services.profile.tables import decayed_counts, revocations
 
 ROUTERS = [
     internal.router,
-    clicks.router,
-    routes.router,
+    click_rates.router,
+    reader_routes.router,
     history.router,
-    reporting.router,
+    event_routes.router,
     privacy.router,
     tokens.router,
     keys.router,
@@ -30,20 +34,20 @@ ROUTERS = [
 ]
 
 
-def create_app(context: Context) -> FastAPI:
+def create_app(context: ServiceContext) -> FastAPI:
     logs: list[ChangeLog[Any]] = [
-        ChangeLog(TALLIES, context.database, tallies),
+        ChangeLog(ARTICLE_COUNTS, context.database, decayed_counts),
         ChangeLog(REVOCATIONS, context.database, revocations),
     ]
     settings = ProfileSettings()
-    recorder = reporting.Recorder(context.database, settings)
-    parts = [settings, recorder, tokens.GuestRate(settings), Throttle()]
+    recorder = event_routes.EventRecorder(context.database, settings)
+    parts = [settings, recorder, tokens.GuestRateLimiter(settings), Throttle()]
     return service_app(
         context,
         ROUTERS,
         parts=parts,
         publishes=logs,
         tasks=[recorder.run],
-        watches=[keys.watch(context.settings)],
-        shortcuts={CHANGED_PATH: partial(internal.changed_readers, context)},
+        status_counts=[keys.watch(context.settings)],
+        local_handlers={CHANGED_PATH: partial(internal.changed_readers, context)},
     )

@@ -4,9 +4,9 @@ import orjson
 from fastapi import Request, Response
 from sqlalchemy import select, tuple_
 
-from services.common.access import api_router
-from services.common.context import Context
-from services.common.readers import (
+from services.common.auth.access import api_router
+from services.common.context import ServiceContext
+from services.common.contracts.readers import (
     CHANGED_PATH,
     EVENTS_PATH,
     STATES_PATH,
@@ -15,20 +15,20 @@ from services.common.readers import (
     LoggedEvent,
     ReaderState,
 )
-from services.common.service import ContextDep, as_json
-from services.profile import interests
-from services.profile.models import ArticleIds
-from services.profile.tables import events, readers, traces
+from services.common.http.app import ContextDep, as_json
+from services.profile.readers import interests
+from services.profile.readers.models import ArticleIds
+from services.profile.tables import events, interactions, readers
 
 EVENTS_A_PAGE = 5_000
 
 router = api_router()
 
 
-async def changed_readers(context: Context, known: dict[str, int]) -> dict[str, ReaderState]:
+async def changed_readers(context: ServiceContext, known: dict[str, int]) -> dict[str, ReaderState]:
     """Takes the version that the caller has of each reader, and gives the states of those who are past it."""
     # In a thread, SQLite would hand the interpreter back and forth at every row, which costs more than the read.
-    return await context.database.glance(lambda connection: interests.states_since(connection, known))
+    return await context.database.read_async(lambda connection: interests.states_since(connection, known))
 
 
 @router.post(CHANGED_PATH)
@@ -63,7 +63,9 @@ def event_log(query: EventsQuery, context: ContextDep) -> EventPage:
 def saved_articles(body: ArticleIds, context: ContextDep) -> ArticleIds:
     """Those of the articles that some reader has bookmarked, which retention must spare."""
     saved = (
-        select(traces.c.article).distinct().where(traces.c.article.in_(body.articles), traces.c.at != 0, traces.c.saved)
+        select(interactions.c.article)
+        .distinct()
+        .where(interactions.c.article.in_(body.articles), interactions.c.at != 0, interactions.c.saved)
     )
     with context.database.read() as connection:
         return ArticleIds(articles=list(connection.scalars(saved)))

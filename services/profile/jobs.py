@@ -5,25 +5,26 @@ from typing import Any
 from sqlalchemy import Connection
 
 from services.common import clock
-from services.common.context import Context
-from services.common.following import copy_rows, follower
-from services.common.jobs import Job
-from services.common.topics import CARDS, CLASSIFICATIONS, RENAMES, CardChange, ClassificationChange
-from services.profile import activity, renaming
+from services.common.changefeed.follower import copy_rows, follower_job
+from services.common.context import ServiceContext
+from services.common.contracts.topics import CARDS, CLASSIFICATIONS, RENAMES, CardChange, ClassificationChange
+from services.common.jobs.runner import Job
+from services.profile.events import event_store
 from services.profile.privacy import retention
+from services.profile.readers import category_renames
 from services.profile.settings import ProfileSettings
 from services.profile.tables import articles, classifications
 
 
-def jobs(context: Context) -> list[Job]:
+def jobs(context: ServiceContext) -> list[Job]:
     settings = ProfileSettings()
     # Often enough that nothing outstays its period by more than a small part of it.
     periods = (settings.guest_idle_days, settings.event_retention_days or settings.guest_idle_days)
     pause = min(max(min(periods) * clock.DAY / 10, 1), clock.HOUR)
     return [
-        follower(context, CARDS, _copy_cards),
-        follower(context, CLASSIFICATIONS, _copy_classifications),
-        follower(context, RENAMES, renaming.rename),
+        follower_job(context, CARDS, _copy_cards),
+        follower_job(context, CLASSIFICATIONS, _copy_classifications),
+        follower_job(context, RENAMES, category_renames.rename),
         Job("retention", lambda: retention.sweep(context, settings), pause=pause),
     ]
 
@@ -32,7 +33,7 @@ def _copy_cards(connection: Connection, changes: list[CardChange]) -> None:
     copy_rows(connection, articles, changes)
     for change in changes:
         if change.replaced_by:
-            activity.move(connection, change.id, change.replaced_by)
+            event_store.move(connection, change.id, change.replaced_by)
 
 
 def _copy_classifications(connection: Connection, changes: list[ClassificationChange]) -> None:
@@ -40,5 +41,5 @@ def _copy_classifications(connection: Connection, changes: list[ClassificationCh
         category = max(change.categories, key=change.categories.__getitem__)
         return {"top_category": category, "confidence": change.categories[category]}
 
-    activity.recategorise(connection, {change.id: change.categories for change in changes if not change.deleted})
+    event_store.recategorise(connection, {change.id: change.categories for change in changes if not change.deleted})
     copy_rows(connection, classifications, changes, derive=top)

@@ -63,7 +63,7 @@ events = Table(
 )
 
 # Each reader's events on each article, summed up as in `ranking.behaviour.Trace`.
-traces = Table(
+interactions = Table(
     "traces",
     metadata,
     _reader(),
@@ -99,7 +99,7 @@ list_views = Table(
     sqlite_with_rowid=False,
 )
 
-tallies = Table(
+decayed_counts = Table(
     "tallies",
     metadata,
     Column("id", Text, primary_key=True),
@@ -190,7 +190,7 @@ classifications = Table(
 )
 
 
-def on_show() -> ColumnElement[bool]:
+def is_published() -> ColumnElement[bool]:
     """Of `articles`. Readers can name any id, so a title must not be shown for one that is embargoed or expired."""
     now = clock.now()
     return (func.coalesce(articles.c.embargo_until, now) <= now) & (func.coalesce(articles.c.expires_at, now) >= now)

@@ -1,0 +1,1 @@
+"""Ranking as arithmetic on arrays, with no I/O. Serving, training and evaluation all use it."""

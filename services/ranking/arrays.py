@@ -1,11 +1,12 @@
 """Rows and columns, and the few ways of growing, searching and ordering them that all of ranking shares."""
 
 from functools import lru_cache
-from hashlib import blake2b
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
+
+from services.common.text.hashing import hash63
 
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -13,39 +14,34 @@ Vectors = NDArray[np.float32]
 Column = TypeVar("Column", bound=NDArray[Any])
 
 
-def grown(column: Column, size: int) -> Column:
+def padded(column: Column, size: int) -> Column:
     larger = np.zeros((size, *column.shape[1:]), column.dtype)
     larger[: len(column)] = column
     return cast(Column, larger)
 
 
-def hashed(text: str) -> int:
-    """63 bits that every process agrees on."""
-    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest()) >> 1
-
-
-key_of = lru_cache(50_000)(hashed)
+cached_hash = lru_cache(50_000)(hash63)
 """For the ids of articles and stories, which come up again and again. A reader's id must not be left in it."""
 
 
-def resorted(rows: Rows, column: NDArray[Any]) -> Rows:
+def sorted_by(rows: Rows, column: NDArray[Any]) -> Rows:
     """By a column. A stable sort takes one pass over what is nearly in order."""
     return rows.take(column.take(rows).argsort(kind="stable"))
 
 
-def found_in(ordered: NDArray[np.int64], wanted: NDArray[np.int64]) -> tuple[Rows, Rows]:
+def find_sorted(ordered: NDArray[np.int64], wanted: NDArray[np.int64]) -> tuple[Rows, Rows]:
     """The places in `wanted` of the values that a sorted array has, and their places in it."""
     places = ordered.searchsorted(wanted)
     found = (ordered.take(places, mode="clip") == wanted).nonzero()[0] if len(ordered) else places[:0]
     return found, places.take(found)
 
 
-def highest(scores: NDArray[np.floating]) -> float:
+def max_or_zero(scores: NDArray[np.floating]) -> float:
     """0 for none. `max` takes longer to set up than to run."""
     return float(scores.item(scores.argmax())) if len(scores) else 0.0
 
 
-def best(scores: NDArray[np.floating] | NDArray[np.signedinteger], count: int) -> Rows:
+def top_k(scores: NDArray[np.floating] | NDArray[np.signedinteger], count: int) -> Rows:
     """The places of the highest scores, highest first; of equal scores the earlier place wins."""
     if len(scores) <= 8 * count:
         return (-scores).argsort(kind="stable")[:count]

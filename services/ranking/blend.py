@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from services.ranking.arrays import highest
+from services.ranking.arrays import max_or_zero
 
 Scores = NDArray[np.float64]
 
@@ -18,6 +18,6 @@ def blend(popularity: NDArray[np.floating], personal: NDArray[np.floating], *, a
 
 
 def scaled_to_max(scores: NDArray[np.floating], to: float = 1.0) -> Scores:
-    top = highest(scores)
+    top = max_or_zero(scores)
     # A signal with nothing in it yet (no posts, a new reader) must not decide the order.
     return np.asarray(np.multiply(scores, to / top if top > 1e-300 else 0.0, dtype=np.float64))

@@ -5,18 +5,18 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from services.ranking.arrays import Mask, highest
+from services.ranking.arrays import Mask, max_or_zero
 from services.ranking.blend import DEFAULT_ALPHA
-from services.ranking.catalog import Catalog
-from services.ranking.model import STARTING
-from services.ranking.reader import Taste
-from services.ranking.shelf import Shelf
-from services.ranking.strategies.base import Ask, Strategy
+from services.ranking.catalog.catalog import Catalog
+from services.ranking.catalog.live_articles import LiveArticles
+from services.ranking.catalog.subjects import SubjectIndex
+from services.ranking.model.click_model import UNTRAINED_MODEL
+from services.ranking.readers.reader import ReaderFeatures
+from services.ranking.strategies.base import RankingContext, Strategy
 from services.ranking.strategies.formulas import Hybrid, Latest, Personal, Popular
 from services.ranking.strategies.learned import Learned
-from services.ranking.strategies.trecom import Trecom
-from services.ranking.topics import TopicIndex
-from services.ranking.tree import SimilarityTree
+from services.ranking.strategies.tree import Trecom
+from services.ranking.tree.similarity_tree import SimilarityTree
 
 StrategyName = Literal["learned", "tree", "hybrid", "personal", "popular", "latest"]
 
@@ -30,7 +30,7 @@ STRATEGIES: Mapping[StrategyName, Strategy] = {
 }
 
 
-class Pick(NamedTuple):
+class RankedArticle(NamedTuple):
     row: int
     score: float
     popularity: float
@@ -46,31 +46,41 @@ class Ranker:
     def __init__(self, catalog: Catalog, tree: SimilarityTree | None = None) -> None:
         self.catalog = catalog
         self.tree = tree or SimilarityTree(catalog)
-        self.topics = TopicIndex(catalog)
-        self.model = STARTING
-        self._shelf = self._other_shelf = Shelf(catalog, catalog.live)
+        self.subjects = SubjectIndex(catalog)
+        self.model = UNTRAINED_MODEL
+        self._live_articles = self._other_articles = LiveArticles(catalog, catalog.live)
 
-    def ask(self, taste: Taste, now: float, *, alpha: float = DEFAULT_ALPHA, live: Mask | None = None) -> Ask:
+    def context(
+        self, reader_features: ReaderFeatures, now: float, *, alpha: float = DEFAULT_ALPHA, live: Mask | None = None
+    ) -> RankingContext:
         """Finish with the answer before the catalog next changes. `live` stands in for the catalog's own."""
         catalog = self.catalog
-        if taste.revision != catalog.revision:
-            taste = Taste(taste.reader, catalog)
+        if reader_features.revision != catalog.revision:
+            reader_features = ReaderFeatures(reader_features.reader, catalog)
         if live is None:
-            if (shelf := self._shelf).revision != catalog.revision:
-                shelf = self._shelf = Shelf(catalog, catalog.live, shelf)
-        elif (shelf := self._other_shelf).revision != catalog.revision or not np.array_equal(shelf.live, live):
-            shelf = self._other_shelf = Shelf(catalog, live, shelf)
-        return Ask(catalog, shelf, self.tree, self.topics, self.model, taste, now, alpha)
+            if (live_articles := self._live_articles).revision != catalog.revision:
+                live_articles = self._live_articles = LiveArticles(catalog, catalog.live, live_articles)
+        elif (live_articles := self._other_articles).revision != catalog.revision or not np.array_equal(
+            live_articles.live, live
+        ):
+            live_articles = self._other_articles = LiveArticles(catalog, live, live_articles)
+        return RankingContext(catalog, live_articles, self.tree, self.subjects, self.model, reader_features, now, alpha)
 
 
-def recommend(strategy: StrategyName, ask: Ask, eligible: Mask | None = None, limit: int = 10) -> list[Pick]:
+def recommend(
+    strategy: StrategyName, context: RankingContext, eligible: Mask | None = None, limit: int = 10
+) -> list[RankedArticle]:
     """A reader's list, from the catalog rows in `eligible` (by default all of them)."""
-    if limit < 1 or not len(ask.shelf.rows):
+    if limit < 1 or not len(context.live_articles.rows):
         return []
-    choices = STRATEGIES[strategy].choose(ask, ask.unread if eligible is None else ask.unread & eligible, limit)
-    place, popularity, personal = ask.shelf.place.item, ask.shelf.popularity, ask.personal
-    most_popular, most_personal = highest(popularity) or 1, highest(personal) or 1
+    choices = STRATEGIES[strategy].choose(
+        context, context.unread if eligible is None else context.unread & eligible, limit
+    )
+    place, popularity, personal = context.live_articles.place.item, context.live_articles.popularity, context.personal
+    most_popular, most_personal = max_or_zero(popularity) or 1, max_or_zero(personal) or 1
     return [
-        Pick(row, score, popularity.item(at := place(row)) / most_popular, personal.item(at) / most_personal, reason)
+        RankedArticle(
+            row, score, popularity.item(at := place(row)) / most_popular, personal.item(at) / most_personal, reason
+        )
         for row, score, reason in choices
     ]

@@ -11,7 +11,7 @@ import orjson
 from yarl import URL
 
 from services.common.errors import BroadsheetError, UnavailableError
-from services.common.problems import MEDIA_TYPE
+from services.common.http.problems import MEDIA_TYPE
 
 Json = dict[str, Any]
 
@@ -20,7 +20,7 @@ _READ, _WRITE = (aiohttp.ClientTimeout(total=seconds, sock_connect=2) for second
 _PATIENCE_WITH_EXTRAS = 5
 
 
-class RefusedError(BroadsheetError):
+class ApiError(BroadsheetError):
     """The API's own error, with its status."""
 
     def __init__(self, status: int, detail: str) -> None:
@@ -29,15 +29,15 @@ class RefusedError(BroadsheetError):
 
 
 @dataclass(frozen=True)
-class Api:
+class ApiClient:
     connections: aiohttp.ClientSession
     url: str
     headers: Mapping[str, str]
 
-    def using(self, credential: str) -> "Api":
+    def using(self, credential: str) -> "ApiClient":
         """A blank one is not sent: some proxies refuse a header that ends in a space."""
         signed = {"Authorization": f"Bearer {credential}"} if credential else {}
-        return Api(self.connections, self.url, {**self.headers, **signed})
+        return ApiClient(self.connections, self.url, {**self.headers, **signed})
 
     async def get(self, path: str, /, **query: object) -> Any:
         return await self.call("GET", path, **query)
@@ -68,7 +68,7 @@ class Api:
         if reply.status < 300:
             return content
         if reply.content_type == MEDIA_TYPE:
-            raise RefusedError(reply.status, orjson.loads(content)["detail"])
+            raise ApiError(reply.status, orjson.loads(content)["detail"])
         raise UnavailableError(f"Broadsheet's services answered {reply.status}. Try again in a moment.")
 
 

@@ -8,15 +8,15 @@ from starlette.middleware.gzip import GZipMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from services.common.settings import Settings, load
-from services.web.desk import categories, feeds, keys, people, placements, rules, sources, studies, watch
+from services.web.desk import categories, feeds, keys, people, placements, previews, rules, sources, studies
 from services.web.errors import reply_with_pages
-from services.web.pages import account, archive, article, entrance, interests, news, reactions, study
+from services.web.pages import account, archive, article, interests, news, reactions, sign_in, study
 from services.web.settings import WebSettings
-from services.web.site import SampleReader, Site
+from services.web.site import SampleReader, SiteState
 from services.web.templating import STATIC
 
-PAGES = (news, article, archive, reactions, interests, study, entrance, account)
-DESK = (watch, feeds, sources, categories, rules, placements, studies, people, keys)
+PAGES = (news, article, archive, reactions, interests, study, sign_in, account)
+DESK = (previews, feeds, sources, categories, rules, placements, studies, people, keys)
 TYPEFACES: list[str | tuple[str, str]] = [("fontpkg_newsreader", "files"), ("fontpkg_libre_franklin", "files")]
 MAX_UPLOAD_BYTES = 8 * 2**20
 
@@ -32,7 +32,7 @@ HEADERS = {
 
 
 def create_app(settings: Settings, *, api_url: str, samples: Sequence[SampleReader] = ()) -> FastAPI:
-    site = Site(load(WebSettings).site_name, settings, api_url.rstrip("/"), samples)
+    site = SiteState(load(WebSettings).site_name, settings, api_url.rstrip("/"), samples)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

@@ -5,7 +5,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from services.common.errors import BroadsheetError
-from services.common.problems import describe, problem
+from services.common.http.problems import describe, problem
 from services.web import cookies
 from services.web.api import link, optional
 from services.web.visit import Visit

@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from services.common import clock
-from services.common.urls import segment
+from services.common.text.urls import path_segment
 from services.web import charts
 from services.web.api import Json, link
 
@@ -97,5 +97,8 @@ TEMPLATES = Environment(
 )
 TEMPLATES.globals.update(link=link, static=static, today=today, charts=charts)
 TEMPLATES.filters.update(
-    {each.__name__: each for each in (article_text, by_folder, counted, figure, host, outside, p_value, segment, when)}
+    {
+        each.__name__: each
+        for each in (article_text, by_folder, counted, figure, host, outside, p_value, path_segment, when)
+    }
 )

@@ -16,8 +16,8 @@ from starlette.datastructures import FormData
 
 from services.common.errors import ForbiddenError, UnauthorizedError, UnavailableError
 from services.web import cookies
-from services.web.api import Json, RefusedError, optional
-from services.web.site import Site
+from services.web.api import ApiError, Json, optional
+from services.web.site import SiteState
 from services.web.templating import TEMPLATES
 
 ROLES = ("reader", "editor", "admin")
@@ -26,7 +26,7 @@ _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
 
 @dataclass(frozen=True)
-class Account:
+class SignedInUser:
     name: str
     role: str = "reader"
     is_sample: bool = False
@@ -37,18 +37,18 @@ class Account:
 
 
 # Has a token, but the profile service cannot say whose. The other services check it themselves, so the news goes on.
-UNCONFIRMED = Account("")
+UNCONFIRMED = SignedInUser("")
 
 
 class Visit:
     def __init__(self, request: Request) -> None:
         self.request = request
-        self.site: Site = request.app.state.site
+        self.site: SiteState = request.app.state.site
         session = cookies.read(request, "session")
         self._token = session if session.isascii() and session.isprintable() else ""
         self._visitor = cookies.read(request, "visitor") or secrets.token_urlsafe()
         self.api = self.site.api_for(request).using(self._token)
-        self.account: Account | None = None
+        self.account: SignedInUser | None = None
         self.sections: list[Json] = []
         self.form = FormData()
 
@@ -72,17 +72,17 @@ class Visit:
         if self.request.method == "POST" and not hmac.compare_digest(self.text("csrf").encode(), self.csrf.encode()):
             raise ForbiddenError("This form has expired, or cookies are off. Reload the page and try again.")
 
-    async def _identify(self) -> Account | None:
+    async def _identify(self) -> SignedInUser | None:
         borrowed = cookies.read(self.request, "sample")
         if sample := next((each for each in self.site.samples if each.id == borrowed), None):
-            return Account(sample.name, is_sample=True)
+            return SignedInUser(sample.name, is_sample=True)
         try:
             account = await self.api.get("/v1/sessions/current")
-        except RefusedError as error:
+        except ApiError as error:
             if error.status in (401, 403, 404):
                 return None
             raise
-        return Account(account["username"], account["role"])
+        return SignedInUser(account["username"], account["role"])
 
     async def from_profile(self, call: Coroutine[Any, Any, Any], default: Any) -> Any:
         """An optional call to the profile service, which is not waited for twice in one visit."""

@@ -7,9 +7,9 @@ from importlib import import_module
 import httpx
 import pytest
 
-from services.common.callers import Caller, Signer, reader_caller
+from services.common.auth.callers import Caller, Signer, reader_caller
+from services.common.contracts.topics import REVOCATIONS, SERVICES, TOPICS
 from services.common.settings import Settings
-from services.common.topics import REVOCATIONS, SERVICES, TOPICS
 from tests.access.routes import ANYONE, BODIES, INVALID, ROUTES
 from tests.support.callers import PASSWORD, server_key, session_for, token_for
 

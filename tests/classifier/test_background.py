@@ -4,22 +4,23 @@ from itertools import count
 
 import pytest
 
-from services.classifier import corrections, reclassifying, review, store
-from services.classifier.classifier import Classifier
-from services.classifier.fitting import fit
+from services.classifier import queries, store
+from services.classifier.categories import corrections, reclassification
+from services.classifier.categories.classifier import Classifier
+from services.classifier.categories.reclassification import reclassify
+from services.classifier.categories.replacement import replace_taxonomy
+from services.classifier.categories.taxonomy import default_taxonomy, parse_taxonomy
 from services.classifier.intake import Intake
-from services.classifier.learning import Trainer
-from services.classifier.reclassifying import reclassify
-from services.classifier.scheme import parse, shipped
+from services.classifier.learning.fitting import fit
+from services.classifier.learning.trainer import Trainer
 from services.classifier.settings import ClassifierSettings
-from services.classifier.succession import replace_scheme
 from services.common import clock
-from services.common.embedding import model_files
+from services.common.contracts.topics import ArticleChange
 from services.common.errors import UnavailableError
-from services.common.topics import ArticleChange
+from services.common.text.embedding import model_files
 
 OWN = '[Sports]\ndescription = "Football and tennis"\n[Local]\ndescription = "The council and the roads"'
-SCHEME = parse(OWN)
+SCHEME = parse_taxonomy(OWN)
 STRIKE = "Port workers in Rotterdam begin three-day strike over pay"
 UNSET = dict.fromkeys(ArticleChange.model_fields) | {"summary": "", "body": "", "tags": [], "feeds": [], "url": ""}
 
@@ -52,7 +53,7 @@ class Worker:
     @property
     def model(self):
         with self.context.database.read() as connection:
-            return review.model_status(connection)
+            return queries.model_status(connection)
 
     def top(self, article):
         return next(iter(self.published[article].categories))
@@ -61,7 +62,9 @@ class Worker:
 @pytest.fixture(autouse=True)
 def _fit_in_this_process(monkeypatch):
     """A process for each fit would load scikit-learn each time. test_service.py goes that way."""
-    monkeypatch.setattr(Trainer, "_fit", lambda self, course: fit(self._settings.category_method, course).to_bytes())
+    monkeypatch.setattr(
+        Trainer, "_fit", lambda self, training_set: fit(self._settings.category_method, training_set).to_bytes()
+    )
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +76,7 @@ def cache(tmp_path_factory):
 def worker(new_context, cache):
     worker = Worker(new_context("classifier"), cache)
     with worker.context.database.write() as connection:
-        replace_scheme(connection, shipped(), SCHEME)
+        replace_taxonomy(connection, default_taxonomy(), SCHEME)
     worker.learn()
     return worker
 
@@ -121,7 +124,7 @@ def test_sections_teach_the_model_once_an_import_is_over(worker, later):
 def test_a_section_that_comes_to_mean_a_category_teaches_the_model(worker):
     worker.arrive(*(change(f"l{day}", f"Quayside Rovers win on day {day}", section="town") for day in range(60)))
     with worker.context.database.write() as connection:
-        replace_scheme(connection, SCHEME, parse(f'{OWN}\nsections = ["town"]'))
+        replace_taxonomy(connection, SCHEME, parse_taxonomy(f'{OWN}\nsections = ["town"]'))
     worker.learn()
     assert worker.model.labelled == 60
 
@@ -134,27 +137,27 @@ def test_a_section_that_comes_to_mean_a_category_teaches_the_model(worker):
     ],
     ids=["renamed", "split"],
 )
-def test_new_categories_are_learned_from_their_own_labels_at_once(worker, scheme):
-    before = parse(f'{OWN}\nsections = ["harbour"]')
+def test_new_categories_are_learned_from_their_own_labels_at_once(worker, taxonomy):
+    before = parse_taxonomy(f'{OWN}\nsections = ["harbour"]')
     with worker.context.database.write() as connection:
-        replace_scheme(connection, SCHEME, before)
+        replace_taxonomy(connection, SCHEME, before)
     worker.arrive(change("unlabelled", "Quayside Rovers win"), change("given", STRIKE, categories={"local": 1}))
     worker.arrive(*(change(f"l{day}", f"Quayside Rovers win on day {day}", section="harbour") for day in range(20)))
     with worker.context.database.write() as connection:
-        replace_scheme(connection, before, parse(scheme))
+        replace_taxonomy(connection, before, parse_taxonomy(taxonomy))
     worker.learn()
     assert (worker.model.labelled, worker.top("unlabelled")) == (21, "Town")
 
 
 def test_a_routine_model_finishes_what_the_last_one_left_stale(worker, monkeypatch):
-    monkeypatch.setattr(reclassifying, "_BATCH", 2)
+    monkeypatch.setattr(reclassification, "_BATCH", 2)
     worker.arrive(*(change(f"n{number}", f"Notice {number}") for number in range(5)))
     with worker.context.database.write() as connection:
-        reclassifying.mark_stale(connection, after=0)
+        reclassification.mark_stale(connection, after=0)
     reclassify(worker.classifier)
     assert worker.model.reclassifying == 3
     with worker.context.database.write() as connection:
-        reclassifying.mark_stale(connection, after=store.before_latest(connection, 1))
+        reclassification.mark_stale(connection, after=store.before_latest(connection, 1))
     assert worker.model.reclassifying == 5
     worker.learn()
     assert worker.model.reclassifying == 0
@@ -162,7 +165,7 @@ def test_a_routine_model_finishes_what_the_last_one_left_stale(worker, monkeypat
 
 def test_a_category_that_was_dropped_can_be_claimed_later(worker):
     with worker.context.database.write() as connection:
-        replaced = replace_scheme(connection, SCHEME, parse('[SPORTS]\n[Town]\nformerly = ["Politics"]'))
+        replaced = replace_taxonomy(connection, SCHEME, parse_taxonomy('[SPORTS]\n[Town]\nformerly = ["Politics"]'))
     assert (replaced.moved, replaced.dropped) == ({"Sports": "SPORTS", "Politics": "Town"}, ["Local"])
 
 

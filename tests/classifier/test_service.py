@@ -2,9 +2,9 @@
 
 import pytest
 
-from services.classifier.scheme import parse
+from services.classifier.categories.taxonomy import parse_taxonomy
 from services.common.settings import Settings
-from services.common.solr import Core
+from services.common.solr.core import SolrCore
 
 FIFTEEN = {"Sports", "Politics", "Business", "Life Style", "Health", "Entertainment", "World", "Money", "Science"}
 FIFTEEN |= {"Technology", "Arts", "People", "Crime", "Environment", "Economy"}
@@ -32,7 +32,7 @@ def correct(server, article, categories):
 
 
 def indexed_weight(server, article, term):
-    core = Core("categories", Settings(solr_url=server.settings["solr_url"]))
+    core = SolrCore("categories", Settings(solr_url=server.settings["solr_url"]))
     found = core.search("{!func}payload(weights,$c)", c=term, fq="{!term f=id v=$a}", a=article, fl="score")
     return next((each["score"] for each in found["response"]["docs"]), None)
 
@@ -187,7 +187,7 @@ def test_a_newsroom_replaces_the_categories_with_their_readers_and_goes_back(ser
     assert [rule["target"] for rule in server.read("/v1/rules")["items"]] == ["Games"]
     assert "replaced" not in server.listed(placement="outdoors")
     assert server.cli("categories", "classify", "Storms are forecast").stdout.startswith("Weather")
-    assert parse(server.cli("categories", "export").stdout) == parse(own.read_text())
+    assert parse_taxonomy(server.cli("categories", "export").stdout) == parse_taxonomy(own.read_text())
 
     reset = server.write("/v1/categories", method="DELETE")
     assert (reset["moved"], reset["dropped"]) == ({"Games": "Sports"}, ["Weather"])

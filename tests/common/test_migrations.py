@@ -6,9 +6,9 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from services.common import tables
+from services.common.contracts.topics import SERVICES
 from services.common.errors import ConflictError
 from services.common.migrations import migrate
-from services.common.topics import SERVICES
 
 
 @pytest.mark.parametrize("service", SERVICES)

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import services
-from services.common.database import Database
+from services.common.db.database import Database
 from services.common.errors import InvalidError
 from services.common.settings import Settings, load
 

@@ -1,6 +1,6 @@
 import pytest
 
-from services.common.topics import SERVICES
+from services.common.contracts.topics import SERVICES
 from tests.support.compose import Stack
 
 

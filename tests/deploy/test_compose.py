@@ -6,7 +6,7 @@ import time
 import pytest
 
 from services.cli.demo import SAMPLE
-from services.common.topics import SERVICES
+from services.common.contracts.topics import SERVICES
 from tests.support.compose import docker
 from tests.support.server import Api, eventually
 

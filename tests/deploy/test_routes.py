@@ -1,7 +1,7 @@
 import re
 from importlib import import_module
 
-from services.common.topics import SERVICES
+from services.common.contracts.topics import SERVICES
 from tests.support.compose import ROOT
 
 

@@ -7,8 +7,8 @@ import jsonschema_rs
 import pytest
 from fastapi import FastAPI
 
-from services.cli.launcher.openapi import openapi
-from services.cli.launcher.operations import Operations
+from services.server.openapi import openapi
+from services.server.operations import Operations
 
 REFERENCE = Path(__file__).parents[2] / "docs/api.md"
 

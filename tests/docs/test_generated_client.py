@@ -6,8 +6,8 @@ from importlib.resources import files
 
 import pytest
 
-from services.cli.launcher.install import install_solr
 from services.common.settings import Settings
+from services.server.embedded_solr.install import install_solr
 
 SETTINGS = {"matching": "plain"}
 

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from services.classifier.scheme import parse, shipped
-from services.common.embedding import load_embedder
+from services.classifier.categories.taxonomy import default_taxonomy, parse_taxonomy
 from services.common.errors import InvalidError
+from services.common.text.embedding import load_embedder
 from services.evaluation.categories import Labelled, evaluate, read_labelled
 from tests.support.server import broadsheet
 
@@ -28,8 +28,8 @@ def test_the_command_counts_right_and_wrong_answers(tmp_path):
 def test_training_helps_and_never_sees_a_test_article():
     test = [Labelled("Rovers play football in a gale", "Weather")]
     train = [Labelled(f"Rovers play football in a gale on day {day}", "Weather") for day in range(5)]
-    assert evaluate(parse(OWN), load_embedder(), test, test).top1 == 0
-    result = evaluate(parse(OWN), load_embedder(), test, test + train)
+    assert evaluate(parse_taxonomy(OWN), load_embedder(), test, test).top1 == 0
+    result = evaluate(parse_taxonomy(OWN), load_embedder(), test, test + train)
     assert (result.top1, result.trained_on, result.left_out_of_training) == (1, 5, 1)
 
 
@@ -42,7 +42,7 @@ def test_training_helps_and_never_sees_a_test_article():
     ],
 )
 def test_files_read_the_same_however_they_were_saved(text):
-    assert read_labelled(text, shipped()) == [Labelled("Soup. For winter", "Life Style")]
+    assert read_labelled(text, default_taxonomy()) == [Labelled("Soup. For winter", "Life Style")]
 
 
 @pytest.mark.parametrize(
@@ -55,4 +55,4 @@ def test_files_read_the_same_however_they_were_saved(text):
 )
 def test_a_bad_row_is_named(line, cause):
     with pytest.raises(InvalidError, match=cause):
-        read_labelled('{"title": "Goal", "category": "Sports"}\n' + line, shipped())
+        read_labelled('{"title": "Goal", "category": "Sports"}\n' + line, default_taxonomy())

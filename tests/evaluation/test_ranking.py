@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.dense_log import write_log
 from services.common.errors import InvalidError
-from services.evaluation.ranking import trial
+from services.evaluation.ranking import evaluator
 from services.evaluation.ranking.mind import parse_time, read_mind
 from services.ranking.ranker import STRATEGIES
 from tests.ranking.simulated import busy_log
@@ -59,16 +59,16 @@ def test_a_fault_is_named_with_its_line(tmp_path, old, new, message):
 
 
 def test_training_uses_nothing_from_the_test_period(monkeypatch):
-    log, models, real_fit = busy_log(400), [], trial.fit
+    log, models, real_fit = busy_log(400), [], evaluator.fit
     start = log.impressions[380].at
-    monkeypatch.setattr(trial, "fit", lambda examples: models.append(real_fit(examples)) or models[-1])
+    monkeypatch.setattr(evaluator, "fit", lambda examples: models.append(real_fit(examples)) or models[-1])
     flipped = [
         each if each.at < start else each._replace(clicked=[not click for click in each.clicked])
         for each in log.impressions
     ]
-    earlier = [deed for deed in log.deeds if deed.action.at < start]
-    assert trial.evaluate(log, start)["learned"]["trained_on"] == 380
-    trial.evaluate(replace(log, impressions=flipped, deeds=earlier), start)
+    earlier = [deed for deed in log.events if deed.action.at < start]
+    assert evaluator.evaluate(log, start)["learned"]["trained_on"] == 380
+    evaluator.evaluate(replace(log, impressions=flipped, events=earlier), start)
     assert models[0].as_data() == models[1].as_data()
 
 

@@ -5,12 +5,12 @@ from itertools import product
 
 import numpy as np
 
-from services.ranking.arrays import hashed
-from services.ranking.behaviour import Action, trace
-from services.ranking.catalog import Card, Catalog
-from services.ranking.history import History
+from services.common.text.hashing import hash63
+from services.ranking.catalog.catalog import Card, Catalog
 from services.ranking.ranker import Ranker, recommend
-from services.ranking.reader import Reader, Taste
+from services.ranking.readers.history import History
+from services.ranking.readers.interactions import Action, summarise
+from services.ranking.readers.reader import Reader, ReaderFeatures
 
 NOW = 1_800_000_000.0
 SUBJECTS = {
@@ -24,14 +24,14 @@ SUBJECTS = {
 
 
 def direction(name):
-    return np.random.default_rng(hashed(name)).normal(size=128)
+    return np.random.default_rng(hash63(name)).normal(size=128)
 
 
 def reader(*, read=(), actions=(), **fields):
     everything = [*(Action(article, "read", NOW - 60 * (len(read) - n)) for n, article in enumerate(read)), *actions]
     articles = dict.fromkeys(action.article for action in everything)
-    traces = [trace([action for action in everything if action.article == article]) for article in articles]
-    return Reader(id="ada", history=History().updated(traces, NOW)[0], **fields)
+    summaries = [summarise([action for action in everything if action.article == article]) for article in articles]
+    return Reader(id="ada", history=History().updated(summaries, NOW)[0], **fields)
 
 
 class Newsroom:
@@ -60,11 +60,11 @@ class Newsroom:
         self.ranker.tree.catch_up()
         return self
 
-    def ask(self, who=None, **options):
-        return self.ranker.ask(Taste(who or Reader(), self.catalog), NOW, **options)
+    def context(self, who=None, **options):
+        return self.ranker.context(ReaderFeatures(who or Reader(), self.catalog), NOW, **options)
 
     def picks(self, strategy, who=None, limit=10, eligible=None):
-        picks = recommend(strategy, self.ask(who), eligible, limit)
+        picks = recommend(strategy, self.context(who), eligible, limit)
         return {self.catalog.cards[pick.row].id: pick for pick in picks}
 
     def ids(self, *arguments, **options):

@@ -2,8 +2,8 @@
 
 from contextlib import ExitStack, contextmanager
 
-from services.cli.launcher.solr import embedded_solr
 from services.common.settings import Settings
+from services.server.embedded_solr.process import embedded_solr
 from tests.support.server import Server
 
 

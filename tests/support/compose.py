@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 
-from services.cli.launcher.solr import free_port
+from services.server.embedded_solr.process import free_port
 from tests.support.server import Api, environment, eventually
 
 ROOT = Path(__file__).parents[2]

@@ -9,7 +9,7 @@ import psycopg
 from testcontainers.core.container import DockerContainer
 from testcontainers.core.network import Network
 
-from services.common.solr import CORES
+from services.common.solr.core import CORES
 from tests.support.backends import Backend
 from tests.support.server import eventually
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import httpx
 
-from services.cli.launcher.solr import free_port
+from services.server.embedded_solr.process import free_port
 
 BROADSHEET = Path(sys.executable).with_name("broadsheet")
 ADMIN_KEY = "key-for-tests"

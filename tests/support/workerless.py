@@ -2,10 +2,10 @@
 
 from contextlib import nullcontext
 
-from services.cli.launcher import server
 from services.cli.main import main
+from services.server import startup
 
 if __name__ == "__main__":
-    assert server.Child
-    server.Child = lambda *_, **__: nullcontext()
+    assert startup.Child
+    startup.Child = lambda *_, **__: nullcontext()
     main()

@@ -125,12 +125,12 @@ def take_part(page, name, link, categories, popularity):
     """Returns the ratings down each α's list, worked out here from the participant's answers."""
     # Settled before the questions are seen: their order depends on the reader's id, which is random.
     dice = random.Random(name)
-    tastes, opinions = ({title: dice.choice((0, 1, 2)) for title in categories} for _ in range(2))
+    reader_cache, opinions = ({title: dice.choice((0, 1, 2)) for title in categories} for _ in range(2))
     page.goto(link)
     enter(page, name, "Make my account")
     submit(page, "Take part")
     follow(page, "Rate articles")
-    answers = rate(page, tastes.get)
+    answers = rate(page, reader_cache.get)
     submit(page, "Done")
     profile = Counter()
     for title, rating in answers.items():

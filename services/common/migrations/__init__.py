@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.schema import CreateSchema
 
-from services.common.database import Database
+from services.common.db.database import Database
 from services.common.errors import ConflictError, UnavailableError
 
 _HERE = Path(__file__).parent

@@ -8,7 +8,7 @@ from pathlib import Path
 from alembic import command
 
 from services.common import tables
-from services.common.database import Database
+from services.common.db.database import Database
 from services.common.migrations import alembic_config, folder_of, migrate
 from services.common.settings import Settings
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from dateutil.parser import isoparse
 
 from services.common.errors import InvalidError
-from services.ranking.behaviour import Action
-from services.ranking.catalog import Card
-from services.ranking.log import Article, Deed, Impression, Log
+from services.ranking.catalog.catalog import Card
+from services.ranking.offline.click_log import ClickLog, Impression, LoggedArticle, ReaderEvent
+from services.ranking.readers.interactions import Action
 
 _LABELLED = re.compile(r"(.+)-([01])")
 _MIND_TIMES = ("%m/%d/%Y %I:%M:%S %p", "%m/%d/%Y %H:%M:%S", "%m/%d/%Y %I:%M %p", "%m/%d/%Y %H:%M", "%m/%d/%Y")
@@ -32,7 +32,7 @@ def parse_time(text: str) -> float:
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
-def read_mind(folder: Path, *, language: str | None = None) -> Log:
+def read_mind(folder: Path, *, language: str | None = None) -> ClickLog:
     """The format has no publication times, so an article is as old as its first appearance in the log."""
     news = {cells[0]: cells for _, cells in _rows(folder / "news.tsv", columns=4)}
     impressions = sorted(_impressions(folder / "behaviors.tsv", set(news)), key=lambda impression: impression.at)
@@ -47,14 +47,14 @@ def read_mind(folder: Path, *, language: str | None = None) -> Log:
     for article, at in first_seen.items():
         _, category, subcategory, title, summary, *_ = *news[article], ""
         card = Card(article, title, at, summary, section=f"{category}/{subcategory}", language=language)
-        articles[article] = Article(card, {category: 1.0} if category else {})
-    deeds = [
-        Deed(impression.reader, Action(article, "read", impression.at))
+        articles[article] = LoggedArticle(card, {category: 1.0} if category else {})
+    events = [
+        ReaderEvent(impression.reader, Action(article, "read", impression.at))
         for impression in impressions
         for article, clicked in zip(impression.articles, impression.clicked, strict=True)
         if clicked
     ]
-    return Log(articles, impressions, deeds)
+    return ClickLog(articles, impressions, events)
 
 
 def _impressions(path: Path, known: set[str]) -> Iterator[Impression]:

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 
 from services.common.errors import InvalidError
-from services.evaluation.ranking.trial import UNTRAINED, Report
+from services.evaluation.ranking.evaluator import UNTRAINED, Figures
 
 ACCURACY = {"auc": "AUC", "mrr": "MRR", "ndcg@5": "nDCG@5", "ndcg@10": "nDCG@10", "auc_over_hybrid": "AUC − hybrid"}
 LISTS = {
@@ -20,7 +20,7 @@ LISTS = {
 BAR_WIDTH = 40
 
 
-def print_report(report: Report) -> None:
+def print_report(report: Figures) -> None:
     learned = report["learned"]
     accuracy = _table(f"{learned['impressions']:,} lists reordered, ± 95 % intervals", "", *ACCURACY.values())
     lists = _table("Ten articles chosen from all the live ones", "", *LISTS.values())
@@ -44,7 +44,7 @@ def print_report(report: Report) -> None:
     Console(highlight=False).print(accuracy, training, "", lists, sweep, sep="\n")
 
 
-def draw_sweep(report: Report, path: Path) -> None:
+def draw_sweep(report: Figures, path: Path) -> None:
     from matplotlib.figure import Figure
 
     steps = report["hybrid"]["alpha_sweep"]

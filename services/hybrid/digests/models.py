@@ -1,9 +1,9 @@
 from pydantic import Field
 
-from services.common.wire import MAX_BATCH, Id, Model
+from services.common.contracts.fields import MAX_BATCH, ApiModel, Id
 from services.hybrid.editorial.models import Limit, Slug
 from services.hybrid.filters import Filters
-from services.hybrid.models import Degradable, Recommendation
+from services.hybrid.recommendations.models import Degradable, Recommendation
 
 MAX_ITEMS = 100_000
 
@@ -19,7 +19,7 @@ class DigestsIn(Filters):
     """Give the lists, but record nothing as sent."""
 
 
-class Digest(Model):
+class Digest(ApiModel):
     reader: str
     id: str
     """The `list_id` for events that come of it."""

@@ -2,18 +2,17 @@ from typing import Annotated
 
 from fastapi import Query, Response
 
-from services.common.access import allow, api_router
-from services.common.service import ContextDep, as_json, provided
-from services.common.wire import Id
-from services.hybrid.briefs import brief_for
-from services.hybrid.categories import check_categories
+from services.common.auth.access import allow, api_router
+from services.common.contracts.fields import Id
+from services.common.http.app import ContextDep, as_json, component
+from services.hybrid.cache.sync import ArticleCacheDep, CacheSync
 from services.hybrid.digests.atom import as_atom
-from services.hybrid.digests.mailing import Mailing
+from services.hybrid.digests.builder import DigestBuilder
 from services.hybrid.digests.models import Digests, DigestsIn
 from services.hybrid.editorial.models import Limit, Slug
-from services.hybrid.filters import Filters
-from services.hybrid.lists import Lists
-from services.hybrid.supply import NewsstandDep, Supply
+from services.hybrid.filters import Filters, check_categories
+from services.hybrid.recommendations.list_spec import list_spec
+from services.hybrid.recommendations.service import RecommendationService
 
 router = api_router("digests")
 
@@ -34,24 +33,29 @@ class AtomQuery(Filters, extra="ignore"):
 @router.post("/v1/digests", response_model=Digests)
 @allow("readers")
 async def make_digests(
-    body: DigestsIn, context: ContextDep, newsstand: NewsstandDep, supply: Annotated[Supply, provided(Supply)]
+    body: DigestsIn,
+    context: ContextDep,
+    article_cache: ArticleCacheDep,
+    cache_sync: Annotated[CacheSync, component(CacheSync)],
 ) -> Response:
     """A newsletter's list for each of many readers, with no story that they were sent before and nothing they read."""
-    await check_categories(body.category, newsstand.catalog, context.peers)
-    mailing, unavailable = Mailing(context, newsstand, body), sorted(supply.silent())
-    head = {"edition": body.edition, "title": mailing.placement.title}
+    await check_categories(body.category, article_cache.catalog, context.service_client)
+    builder, unavailable = DigestBuilder(context, article_cache, body), sorted(cache_sync.silent())
+    head = {"edition": body.edition, "title": builder.placement.title}
     return as_json(
-        head | {"fallback": bool(unavailable), "unavailable": unavailable, "digests": await mailing.digests()}
+        head | {"fallback": bool(unavailable), "unavailable": unavailable, "digests": await builder.digests()}
     )
 
 
 @router.get("/v1/atom", response_class=Atom)
 @allow("feed", "own")
 async def get_atom_feed(
-    query: Annotated[AtomQuery, Query()], lists: Annotated[Lists, provided(Lists)], newsstand: NewsstandDep
+    query: Annotated[AtomQuery, Query()],
+    lists: Annotated[RecommendationService, component(RecommendationService)],
+    article_cache: ArticleCacheDep,
 ) -> Atom:
     """A reader's ranked list as a private Atom feed."""
-    brief = brief_for(newsstand.desk.placement(query.placement), query.reader, limit=query.limit, filters=query)
-    (page,) = await lists.page(query.reader, [brief])
+    spec = list_spec(article_cache.editorial.placement(query.placement), query.reader, limit=query.limit, filters=query)
+    (page,) = await lists.page(query.reader, [spec])
     headers = {"Cache-Control": "private, no-store", "X-Robots-Tag": "noindex", "Referrer-Policy": "no-referrer"}
     return Atom(as_atom(page, reader=query.reader or ""), headers=headers)

@@ -5,20 +5,20 @@ from typing import Annotated
 from fastapi import Query
 
 from services.common import clock
-from services.common.access import allow, api_router
-from services.common.readers import CLICKS_PATH, ClicksQuery
-from services.common.service import ContextDep
-from services.common.wire import Model, Time
+from services.common.auth.access import allow, api_router
+from services.common.contracts.fields import ApiModel, Time
+from services.common.contracts.readers import CLICKS_PATH, ClicksQuery
+from services.common.http.app import ContextDep
 from services.hybrid.editorial.models import Placement, Slug
-from services.hybrid.editorial.routes import DeskDep
-from services.ranking.experiments import Clicks, compare
+from services.hybrid.editorial.routes import EditorialDep
+from services.ranking.experiments.ab_tests import ClickSums, compare
 
 router = api_router("placements")
 
 DEFAULT_SPAN = 30 * clock.DAY
 
 
-class AttributionQuery(Model):
+class AttributionQuery(ApiModel):
     placement: Slug | None = None
     since: Time | None = None
     """By default 30 days before `until`. The period is widened to whole hours."""
@@ -26,7 +26,7 @@ class AttributionQuery(Model):
     """By default now."""
 
 
-class Comparison(Model):
+class Comparison(ApiModel):
     difference: float
     """This variant's rate less the control's."""
     low: float
@@ -35,7 +35,7 @@ class Comparison(Model):
     """Two-sided. It holds for one look at a test whose length was fixed beforehand."""
 
 
-class ClickRate(Model):
+class ClickRate(ApiModel):
     placement: str
     experiment: str | None
     """Null for the lists that were served outside any experiment."""
@@ -51,31 +51,31 @@ class ClickRate(Model):
     versus_control: Comparison | None
 
 
-class Attribution(Model):
+class Attribution(ApiModel):
     items: list[ClickRate]
 
 
 @router.get("/v1/attribution")
 @allow("editorial")
 async def get_attribution(
-    query: Annotated[AttributionQuery, Query()], context: ContextDep, desk: DeskDep
+    query: Annotated[AttributionQuery, Query()], context: ContextDep, editorial: EditorialDep
 ) -> Attribution:
     """How often what each placement and variant showed was read, with confidence intervals."""
-    placements = [desk.placement(query.placement)] if query.placement else list(desk.placements.values())
+    placements = [editorial.placement(query.placement)] if query.placement else list(editorial.placements.values())
     until = clock.now() if query.until is None else query.until
-    asked = ClicksQuery(
+    request = ClicksQuery(
         since=until - DEFAULT_SPAN if query.since is None else query.since,
         until=until,
         placements=[placement.name for placement in placements],
     )
-    found = await context.peers.ask("profile", CLICKS_PATH, asked.model_dump())
-    arms = {tuple(kind.split(".")): Clicks(*sums) for kind, sums in found.items()}
+    found = await context.service_client.ask("profile", CLICKS_PATH, request.model_dump())
+    arms = {tuple(kind.split(".")): ClickSums(*sums) for kind, sums in found.items()}
     return Attribution(items=[rate for placement in placements for rate in _rates(placement, arms)])
 
 
-def _rates(placement: Placement, arms: dict[tuple[str, ...], Clicks]) -> list[ClickRate]:
+def _rates(placement: Placement, arms: dict[tuple[str, ...], ClickSums]) -> list[ClickRate]:
     rates = [_rate(placement.name, None, None, plain, None)] if (plain := arms.get((placement.name,))) else []
-    experiments: dict[str, dict[str, Clicks]] = {}
+    experiments: dict[str, dict[str, ClickSums]] = {}
     for arm in sorted(arm for arm in arms if len(arm) == 3 and arm[0] == placement.name):
         experiments.setdefault(arm[1], {})[arm[2]] = arms[arm]
     for name, variants in experiments.items():
@@ -89,7 +89,7 @@ def _rates(placement: Placement, arms: dict[tuple[str, ...], Clicks]) -> list[Cl
 
 
 def _rate(
-    placement: str, experiment: str | None, variant: str | None, own: Clicks, control: Clicks | None
+    placement: str, experiment: str | None, variant: str | None, own: ClickSums, control: ClickSums | None
 ) -> ClickRate:
     low, high = own.interval()
     return ClickRate(

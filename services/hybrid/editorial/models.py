@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from services.common.patterns import worded
-from services.common.wire import STORABLE, Id, Model, Time
+from services.common.contracts.fields import STORABLE, ApiModel, Id, Time
+from services.common.contracts.patterns import with_message
 from services.hybrid.filters import Filters
 from services.ranking.ranker import StrategyName
 
@@ -16,7 +16,7 @@ DEFAULT_LIMIT = 10
 Slug = Annotated[
     str,
     Field(
-        pattern=worded(r"^[a-z0-9][a-z0-9_-]*$", "made of a-z, 0-9, - and _, starting with a letter or digit"),
+        pattern=with_message(r"^[a-z0-9][a-z0-9_-]*$", "made of a-z, 0-9, - and _, starting with a letter or digit"),
         max_length=64,
     ),
 ]
@@ -25,13 +25,13 @@ Limit = Annotated[int, Field(ge=1, le=MAX_LIMIT)]
 ListStrategy = Literal[StrategyName, "related"]
 
 
-class Strict(Model):
+class StrictModel(ApiModel):
     """A misspelt field is an error, since an editor would otherwise believe that it had taken effect."""
 
     model_config = ConfigDict(extra="forbid")
 
 
-class Caps(Strict):
+class Caps(StrictModel):
     """The most items that one page may have of any one source, category or section."""
 
     source: Limit | None = None
@@ -39,7 +39,7 @@ class Caps(Strict):
     section: Limit | None = None
 
 
-class Variant(Strict):
+class Variant(StrictModel):
     """With neither `strategy` nor `alpha`, it is the placement as it stands."""
 
     name: Slug
@@ -49,7 +49,7 @@ class Variant(Strict):
     alpha: Alpha | None = None
 
 
-class Experiment(Strict):
+class Experiment(StrictModel):
     name: Slug
     """A new name deals the readers out afresh and starts new results."""
     variants: list[Variant] = Field(min_length=2, max_length=10)
@@ -64,7 +64,7 @@ class Experiment(Strict):
         return self
 
 
-class PlacementIn(Strict):
+class PlacementIn(StrictModel):
     title: Annotated[str, Field(max_length=200), STORABLE] = ""
     """The heading to draw above the box."""
     strategy: ListStrategy | None = None
@@ -98,7 +98,7 @@ class Placement(PlacementIn):
     """Deleting a built-in placement restores its defaults."""
 
 
-class Placements(Model):
+class Placements(ApiModel):
     items: list[Placement]
 
 
@@ -118,7 +118,7 @@ BUILT_IN = {
 WITHOUT_ARTICLE = BUILT_IN.keys() - {"related"}
 
 
-class RuleIn(Strict):
+class RuleIn(StrictModel):
     action: Literal["pin", "boost", "bury", "block"]
     kind: Literal["article", "story", "tag", "source", "section", "category", "feed"] = "article"
     target: Id
@@ -158,5 +158,5 @@ class Rule(RuleIn):
     """How many recent articles it covers. With 0, check the target's spelling."""
 
 
-class Rules(Model):
+class Rules(ApiModel):
     items: list[Rule]

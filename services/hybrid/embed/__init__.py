@@ -4,7 +4,7 @@ from importlib.resources import files
 
 from fastapi import Response
 
-from services.common.access import api_router, public
+from services.common.auth.access import api_router, public
 
 router = api_router("recommendations")
 

@@ -3,19 +3,19 @@ from typing import Annotated
 
 from fastapi import Path
 
-from services.common.access import allow, api_router
+from services.common.auth.access import allow, api_router
+from services.common.contracts.fields import ApiModel, Time
 from services.common.errors import NotFoundError
-from services.common.service import ContextDep, provided
-from services.common.wire import Model, Time
+from services.common.http.app import ContextDep, component
 from services.hybrid.learning import store
-from services.hybrid.learning.rounds import LiveModel, run_round
+from services.hybrid.learning.retraining import LiveModel, retrain
 
 router = api_router("models")
 
-LiveModelDep = Annotated[LiveModel, provided(LiveModel)]
+LiveModelDep = Annotated[LiveModel, component(LiveModel)]
 
 
-class TrainedModel(Model):
+class TrainedModel(ApiModel):
     id: int
     created_at: Time
     trained_on: int
@@ -28,13 +28,13 @@ class TrainedModel(Model):
     won: bool
 
 
-class Models(Model):
+class Models(ApiModel):
     live: int | None
     """Null while `learned` ranks with its starting weights."""
     items: list[TrainedModel]
 
 
-class Outcome(Model):
+class Outcome(ApiModel):
     message: str
     live: int | None
 
@@ -51,7 +51,7 @@ def list_models(context: ContextDep) -> Models:
 @router.post("/v1/models")
 async def train_model(context: ContextDep, live: LiveModelDep) -> Outcome:
     """Train now, and reply when it is done. The new model goes live only if it beats the live one on later clicks."""
-    message = await run_round(context)
+    message = await retrain(context)
     await live.refresh()
     return Outcome(message=message, live=live.id)
 

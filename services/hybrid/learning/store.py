@@ -5,10 +5,10 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, insert, select
 
 from services.common import clock
-from services.common.changes import take_numbers
+from services.common.changefeed.change_log import next_sequence_numbers
 from services.hybrid.tables import ranking_models
-from services.ranking.model import STARTING, Model
-from services.ranking.training import Contest
+from services.ranking.model.click_model import UNTRAINED_MODEL, ClickModel
+from services.ranking.offline.training import ChallengerResult
 
 ROUNDS_KEPT = 50
 # However old they are, so that there is a model to go back to.
@@ -23,19 +23,19 @@ def live_id(connection: Connection) -> int | None:
     return newest
 
 
-def live_model(connection: Connection) -> tuple[Model, float]:
+def live_model(connection: Connection) -> tuple[ClickModel, float]:
     """With the time of the last list that it learned from."""
     row = connection.execute(_WINNERS.limit(1)).first()
-    model = Model.from_data(row.weights) if row else None
-    return (model, row.trained_until) if row and model else (STARTING, 0.0)
+    model = ClickModel.from_data(row.weights) if row else None
+    return (model, row.trained_until) if row and model else (UNTRAINED_MODEL, 0.0)
 
 
 def history(connection: Connection) -> list[Row[Any]]:
     return list(connection.execute(_NEWEST_FIRST))
 
 
-def add(connection: Connection, contest: Contest, *, trained_until: float) -> None:
-    number = next(take_numbers(connection, ranking_models, 1))
+def add(connection: Connection, contest: ChallengerResult, *, trained_until: float) -> None:
+    number = next(next_sequence_numbers(connection, ranking_models, 1))
     figures = {name: value for name, value in contest._asdict().items() if name != "challenger"}
     weights = contest.challenger.as_data() if contest.won else None
     row = figures | {"id": number, "created_at": clock.now(), "trained_until": trained_until, "weights": weights}

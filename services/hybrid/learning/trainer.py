@@ -5,22 +5,22 @@ import sys
 import threading
 from bisect import bisect_right
 
-from services.common.context import Context
+from services.common.context import ServiceContext
 from services.common.errors import BroadsheetError
 from services.common.settings import Settings
 from services.hybrid.learning import store
-from services.hybrid.learning.site_log import site_log
-from services.ranking.training import MIN_LISTS, contest, examples_of
+from services.hybrid.learning.click_log import site_click_log
+from services.ranking.offline.training import MIN_LISTS, evaluate_challenger, examples_of
 
 
-def train(context: Context) -> str:
+def train(context: ServiceContext) -> str:
     """Returns what came of it, in a sentence."""
     context.database.pin()
-    examples, times = examples_of(site_log(context.peers))
+    examples, times = examples_of(site_click_log(context.service_client))
     with context.database.read() as connection:
         champion_id = store.live_id(connection)
         champion, trained_until = store.live_model(connection)
-    result = contest(examples, champion, seen_by_champion=bisect_right(times, trained_until))
+    result = evaluate_challenger(examples, champion, seen_by_champion=bisect_right(times, trained_until))
     if result is None:
         if len(examples) < MIN_LISTS:
             return f"Training needs {MIN_LISTS} shown lists with a click in them, and there are {len(examples)}."
@@ -43,6 +43,6 @@ if __name__ == "__main__":
     threading.Thread(target=_end_with_input, daemon=True).start()
     os.nice(10)
     try:
-        print(train(Context("hybrid", Settings())))
+        print(train(ServiceContext("hybrid", Settings())))
     except BroadsheetError as error:
         sys.exit(str(error))

@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from services.common.wire import MAX_BATCH, STORABLE, Id, Model, Time
-from services.hybrid.editorial.models import Slug, Strict
+from services.common.contracts.fields import MAX_BATCH, STORABLE, ApiModel, Id, Time
+from services.hybrid.editorial.models import Slug, StrictModel
 from services.hybrid.filters import Filters
 
 
-class StudyIn(Strict):
+class StudyIn(StrictModel):
     name: Annotated[str, Field(min_length=1, max_length=200), STORABLE]
     id: Slug | None = None
     """Give one so that a retry finds the same study rather than make a second."""
@@ -20,12 +20,12 @@ class StudyIn(Strict):
     """The length of each α's list."""
 
 
-class StudyPatch(Strict):
+class StudyPatch(StrictModel):
     open: bool
     """A closed study takes no more participants or ratings."""
 
 
-class Study(Model):
+class Study(ApiModel):
     id: str
     name: str
     created_at: Time
@@ -40,15 +40,15 @@ class Study(Model):
     finished: int
 
 
-class Invitees(Strict):
+class Invitees(StrictModel):
     readers: list[Id] = Field(min_length=1, max_length=1_000)
 
 
-class Joining(Strict):
+class Joining(StrictModel):
     invitation: Id
 
 
-class Participation(Model):
+class Participation(ApiModel):
     study: str
     name: str
     open: bool
@@ -59,7 +59,7 @@ class Participation(Model):
     """0 until the pool is made."""
 
 
-class PooledArticle(Model):
+class PooledArticle(ApiModel):
     """It shows no score, category or rank, so that the rating is blind."""
 
     id: str
@@ -75,17 +75,17 @@ class Pool(Participation):
     items: list[PooledArticle]
 
 
-class PoolRating(Model):
+class PoolRating(ApiModel):
     article: Id
     rating: Literal[0, 1, 2]
     """Not interesting, interesting, very interesting."""
 
 
-class PoolRatings(Model):
+class PoolRatings(ApiModel):
     ratings: list[PoolRating] = Field(min_length=1, max_length=1_000)
 
 
-class AlphaResult(Model):
+class AlphaResult(ApiModel):
     alpha: float
     mawp: float
     low: float | None
@@ -98,7 +98,7 @@ class AlphaResult(Model):
 System = Literal["popularity", "profile", "blend"]
 
 
-class SystemResult(Model):
+class SystemResult(ApiModel):
     system: System
     alpha: float
     """1 for popularity, 0 for the profile, and for the blend the best of those between."""
@@ -106,7 +106,7 @@ class SystemResult(Model):
     """Of the lists cut at rank 1, 2 and so on."""
 
 
-class PairedTest(Model):
+class PairedTest(ApiModel):
     first: System
     second: System
     difference: float
@@ -118,7 +118,7 @@ class PairedTest(Model):
     """Two-sided."""
 
 
-class StudyReport(Model):
+class StudyReport(ApiModel):
     """Percentages, over the participants who have finished."""
 
     participants: int
@@ -131,5 +131,5 @@ class StudyReport(Model):
     tests: list[PairedTest]
 
 
-class Application(Strict):
+class Application(StrictModel):
     placement: Slug

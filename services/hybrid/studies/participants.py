@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, bindparam, case, func, select, update
 
 from services.common import clock
-from services.common.database import insert_into
+from services.common.db.database import insert_into
 from services.common.errors import ConflictError, ForbiddenError, InvalidError
 from services.hybrid.studies.models import Participation, PoolRating
 from services.hybrid.tables import studies, study_participants, study_rows

@@ -7,42 +7,42 @@ import numpy as np
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from services.common import clock
-from services.common.context import Context
+from services.common.changefeed.follower import fetch_rows
+from services.common.context import ServiceContext
+from services.common.contracts.topics import CARDS, CardChange
 from services.common.errors import ConflictError
-from services.common.following import look_up
-from services.common.topics import CARDS, CardChange
+from services.common.text.hashing import hash63
 from services.hybrid.studies.models import Pool, PooledArticle
 from services.hybrid.studies.participants import must_be_open, participation, ratings_of
 from services.hybrid.tables import study_articles, study_participants, study_rows
-from services.ranking.arrays import hashed
-from services.ranking.study import lists
+from services.ranking.experiments.alpha_study import lists
 
-Lists = dict[float, list[str]]
+ListsByAlpha = dict[float, list[str]]
 
 
-def published(context: Context, articles: Collection[str]) -> dict[str, CardChange]:
+def published_cards(context: ServiceContext, articles: Collection[str]) -> dict[str, CardChange]:
     """A study keeps no text of its own, so that what is withdrawn, expired or under embargo leaves it too."""
-    cards, now = look_up(context.peers, CARDS, articles).values(), clock.now()
+    cards, now = fetch_rows(context.service_client, CARDS, articles).values(), clock.now()
     return {card.id: card for card in cards if (card.embargo_until or 0) <= now < (card.expires_at or np.inf)}
 
 
-def opened(context: Context, study: Row[Any], reader: str, profile: Mapping[str, float]) -> Pool:
+def open_pool(context: ServiceContext, study: Row[Any], reader: str, profile: Mapping[str, float]) -> Pool:
     """The first call fixes the profile. An article that goes before it is rated gives way to the next best."""
     with context.database.read() as connection:
         progress, ratings = participation(connection, study, reader), ratings_of(connection, study, reader)
-    cards = published(context, ratings)
+    cards = published_cards(context, ratings)
     has_gap = any(rating is None and article not in cards for article, rating in ratings.items())
     if not ratings or (has_gap and study.open):
         _make_lists(context, study, reader, profile)
         with context.database.read() as connection:
             progress, ratings = participation(connection, study, reader), ratings_of(connection, study, reader)
-        cards = published(context, ratings)
+        cards = published_cards(context, ratings)
     # An order of the participant's own, which stays the same and says nothing of rank.
-    order = sorted(cards, key=lambda article: hashed(f"{study.id}\n{reader}\n{article}"))
+    order = sorted(cards, key=lambda article: hash63(f"{study.id}\n{reader}\n{article}"))
     return Pool(**vars(progress), items=[PooledArticle(**vars(cards[each]), rating=ratings[each]) for each in order])
 
 
-def _make_lists(context: Context, study: Row[Any], reader: str, profile: Mapping[str, float]) -> None:
+def _make_lists(context: ServiceContext, study: Row[Any], reader: str, profile: Mapping[str, float]) -> None:
     must_be_open(study)
     whose = {"study": study.id, "reader": reader}
     with context.database.read() as connection:
@@ -63,22 +63,22 @@ def _make_lists(context: Context, study: Row[Any], reader: str, profile: Mapping
             connection.execute(insert(study_rows).values(whose), rows)
 
 
-def _rankings(connection: Connection, study: Row[Any], profile: Mapping[str, float]) -> Lists:
+def _rankings(connection: Connection, study: Row[Any], profile: Mapping[str, float]) -> ListsByAlpha:
     if not profile:
         raise ConflictError("This reader has no profile yet: they must rate the questionnaire or type their interests.")
     frozen = study_articles.c
     scored = select(frozen.article, frozen.popularity, frozen.categories).filter_by(study=study.id)
     articles, popularity, categories = zip(*connection.execute(scored.order_by(frozen.position)), strict=True)
     personal = [sum(profile.get(name, 0) * weight for name, weight in each.items()) for each in categories]
-    orders = lists(np.array(popularity), np.array(personal, float), len(articles))
-    return {alpha: [articles[place] for place in order.tolist()] for alpha, order in orders.items()}
+    effects = lists(np.array(popularity), np.array(personal, float), len(articles))
+    return {alpha: [articles[place] for place in order.tolist()] for alpha, order in effects.items()}
 
 
-def _tops(context: Context, rankings: Lists, depth: int, *, kept: set[str]) -> Lists:
+def _tops(context: ServiceContext, rankings: ListsByAlpha, depth: int, *, kept: set[str]) -> ListsByAlpha:
     """The best of each ranking that can still be shown, or are `kept`. It looks deeper only if it has to."""
     reach = depth
     while True:
-        usable = kept | published(context, {each for order in rankings.values() for each in order[:reach]}).keys()
+        usable = kept | published_cards(context, {each for order in rankings.values() for each in order[:reach]}).keys()
         tops = {alpha: [each for each in order[:reach] if each in usable][:depth] for alpha, order in rankings.items()}
         if all(len(top) == depth for top in tops.values()):
             return tops

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Row, select
 
-from services.common.context import Context
+from services.common.context import ServiceContext
 from services.hybrid.studies.models import AlphaResult, PairedTest, StudyReport, System, SystemResult
 from services.hybrid.studies.participants import participations
-from services.hybrid.studies.pools import published
+from services.hybrid.studies.pools import published_cards
 from services.hybrid.tables import study_rows
 from services.ranking.blend import Scores
-from services.ranking.study import ALPHAS, average_precision, awp, best_alpha, estimate
+from services.ranking.experiments.alpha_study import ALPHAS, average_precision, awp, best_alpha, estimate
 
 _ORDER = study_rows.c.reader, study_rows.c.alpha, study_rows.c.rank
 _PAIRS: list[tuple[System, System]] = [("blend", "profile"), ("blend", "popularity"), ("profile", "popularity")]
@@ -52,11 +52,11 @@ def report(connection: Connection, study: Row[Any]) -> StudyReport:
     )
 
 
-def as_csv(context: Context, study: Row[Any]) -> str:
+def as_csv(context: ServiceContext, study: Row[Any]) -> str:
     query = select(*_ORDER, study_rows.c.article, study_rows.c.rating).filter_by(study=study.id).order_by(*_ORDER)
     with context.database.read() as connection:
         rows = connection.execute(query).all()
-    titles = {article: card.title for article, card in published(context, {row.article for row in rows}).items()}
+    titles = {article: card.title for article, card in published_cards(context, {row.article for row in rows}).items()}
     text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(("reader", "alpha", "rank", "article", "title", "rating"))

@@ -7,18 +7,18 @@ from typing import Annotated, Any
 from fastapi import Depends, Response
 from sqlalchemy import Row, delete, select, update
 
-from services.common.access import allow, api_router
+from services.common.auth.access import allow, api_router
+from services.common.contracts.fields import Id, Page
 from services.common.errors import ConflictError, ForbiddenError, UnavailableError
-from services.common.service import ContextDep, provided
-from services.common.wire import Id, Page
+from services.common.http.app import ContextDep, component
+from services.hybrid.cache.reader_cache import fetch_readers
+from services.hybrid.cache.sync import ArticleCacheDep, CacheSync
 from services.hybrid.editorial.models import Placement, PlacementIn, Slug
-from services.hybrid.editorial.routes import DeskDep
+from services.hybrid.editorial.routes import EditorialDep
 from services.hybrid.editorial.store import put_placement
 from services.hybrid.studies import models, participants, pools, report, store
 from services.hybrid.studies.models import Participation, Study, StudyReport
-from services.hybrid.supply import NewsstandDep, Supply
 from services.hybrid.tables import studies
-from services.hybrid.tastes import readers_now
 
 router = api_router("studies")
 
@@ -38,13 +38,16 @@ class Csv(Response):
 @router.post("/v1/studies")
 @allow("editorial")
 async def make_study(
-    body: models.StudyIn, context: ContextDep, newsstand: NewsstandDep, supply: Annotated[Supply, provided(Supply)]
+    body: models.StudyIn,
+    context: ContextDep,
+    article_cache: ArticleCacheDep,
+    cache_sync: Annotated[CacheSync, component(CacheSync)],
 ) -> Study:
     """Freeze a set of articles, with their categories and popularity, for participants to rate."""
-    if silent := supply.silent():
+    if silent := cache_sync.silent():
         raise UnavailableError(f"The scores may be out of date while {' and '.join(sorted(silent))} cannot be reached.")
-    articles = store.frozen(newsstand, body)
-    return await context.database.transact(lambda connection: store.add(connection, body, articles))
+    articles = store.snapshot_articles(article_cache, body)
+    return await context.database.write_async(lambda connection: store.add(connection, body, articles))
 
 
 @router.get("/v1/studies")
@@ -116,14 +119,16 @@ def export_study(found: StudyDep, context: ContextDep) -> Csv:
 
 @router.post("/v1/studies/{study}/apply")
 @allow("editorial")
-async def apply_study(found: StudyDep, body: models.Application, context: ContextDep, desk: DeskDep) -> Placement:
+async def apply_study(
+    found: StudyDep, body: models.Application, context: ContextDep, editorial: EditorialDep
+) -> Placement:
     """Make a placement rank by `hybrid` with the study's best α. Its other settings stay."""
     alpha = (await asyncio.to_thread(get_study_report, found, context)).best_alpha
     if alpha is None:
         raise ConflictError("No participant has finished yet, so there is no best α.")
-    settings = dict(desk.placement(body.placement)) | {"strategy": "hybrid", "alpha": alpha}
+    settings = dict(editorial.placement(body.placement)) | {"strategy": "hybrid", "alpha": alpha}
     await put_placement(context, body.placement, PlacementIn.model_validate(settings))
-    return desk.placement(body.placement)
+    return editorial.placement(body.placement)
 
 
 @router.get("/v1/participations")
@@ -149,8 +154,8 @@ def join_study(found: StudyDep, reader: Id, body: models.Joining, context: Conte
 @allow("own")
 async def open_pool(found: StudyDep, reader: Id, context: ContextDep) -> models.Pool:
     """The articles for a participant to rate. The first call makes them from the profile, and later ones resume."""
-    (now,) = await readers_now(context.peers, [reader])
-    return await asyncio.to_thread(pools.opened, context, found, reader, now.categories)
+    (now,) = await fetch_readers(context.service_client, [reader])
+    return await asyncio.to_thread(pools.open_pool, context, found, reader, now.categories)
 
 
 @router.post("/v1/studies/{study}/ratings")

@@ -8,52 +8,54 @@ import numpy as np
 from sqlalchemy import Connection, Row, insert, select
 
 from services.common import clock
+from services.common.contracts.fields import MAX_BATCH
 from services.common.errors import InvalidError, NotFoundError
-from services.common.wire import MAX_BATCH
-from services.hybrid.newsstand import Newsstand
-from services.hybrid.rack import all_of, label
+from services.hybrid.cache.article_cache import ArticleCache
+from services.hybrid.cache.filter_index import all_of, filter_key
 from services.hybrid.studies.models import Study, StudyIn
 from services.hybrid.studies.participants import participations
 from services.hybrid.tables import studies, study_articles
-from services.ranking.catalog import NONE
+from services.ranking.catalog.catalog import NONE
 
 
-def frozen(newsstand: Newsstand, asked: StudyIn) -> list[dict[str, Any]]:
+def snapshot_articles(article_cache: ArticleCache, request: StudyIn) -> list[dict[str, Any]]:
     """Rows of `study_articles`, newest first."""
-    catalog, rack, earliest = newsstand.catalog, newsstand.rack, asked.filters.earliest()
-    held = newsstand.visible() & (catalog.category != NONE)
-    if asked.articles:
-        if missing := [each for each in asked.articles if not held[rack.rows(label("article", each))].any()]:
+    catalog, filter_index, earliest = article_cache.catalog, article_cache.filter_index, request.filters.earliest()
+    held = article_cache.visible() & (catalog.category != NONE)
+    if request.articles:
+        if missing := [
+            each for each in request.articles if not held[filter_index.rows(filter_key("article", each))].any()
+        ]:
             raise InvalidError(f'"{missing[0]}" is not a recent, published and classified article', field="articles")
-        held &= rack.mask(label("article", each) for each in asked.articles)
+        held &= filter_index.mask(filter_key("article", each) for each in request.articles)
     elif earliest is None:
         held &= catalog.live
-    rows = np.flatnonzero(np.asarray(all_of(held, asked.filters.passed(rack))))
-    if len(rows) < asked.depth:
-        raise InvalidError(f"a study needs at least {asked.depth}, and there are {len(rows)}", field="articles")
+    rows = np.flatnonzero(np.asarray(all_of(held, request.filters.passed(filter_index))))
+    if len(rows) < request.depth:
+        raise InvalidError(f"a study needs at least {request.depth}, and there are {len(rows)}", field="articles")
     rows = rows[np.lexsort((catalog.key[rows], -catalog.published[rows]))][:MAX_BATCH]
     return [
         {
-            "article": rack.listings[row]["id"],
+            "article": filter_index.listings[row]["id"],
             "position": position,
             "popularity": catalog.popularity.item(row),
-            "categories": rack.listings[row]["categories"],
+            "categories": filter_index.listings[row]["categories"],
         }
         for position, row in enumerate(rows.tolist())
     ]
 
 
-def add(connection: Connection, asked: StudyIn, articles: list[dict[str, Any]]) -> Study:
-    study = asked.id or secrets.token_hex(6)
+def add(connection: Connection, request: StudyIn, articles: list[dict[str, Any]]) -> Study:
+    study = request.id or secrets.token_hex(6)
     if not connection.scalar(select(studies.c.id).where(studies.c.id == study)):
         connection.execute(
             insert(studies).values(
                 id=study,
-                name=asked.name,
+                name=request.name,
                 created_at=clock.now(),
                 open=True,
                 invitation=secrets.token_urlsafe(16),
-                depth=asked.depth,
+                depth=request.depth,
                 articles=len(articles),
                 popular_articles=sum(each["popularity"] > 0 for each in articles),
             )

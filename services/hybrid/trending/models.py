@@ -2,12 +2,12 @@ from datetime import datetime
 
 from pydantic import Field
 
-from services.common import talk
-from services.common.wire import Model, Time
-from services.hybrid.models import Listing, PopularityParts
+from services.common.contracts import social
+from services.common.contracts.fields import ApiModel, Time
+from services.hybrid.recommendations.models import Listing, PopularityParts
 
 
-class Hour(Model):
+class Hour(ApiModel):
     hour: datetime
     mentions: int
 
@@ -19,12 +19,12 @@ class TrendingStory(Listing):
     publishers: int
     mentions: int
     accounts: int
-    sources: dict[str, talk.SourceTalk]
+    sources: dict[str, social.SourceTalk]
     series: list[Hour]
     """Every hour of the window, oldest first."""
 
 
-class TrendingStories(Model):
+class TrendingStories(ApiModel):
     items: list[TrendingStory]
     since: Time
     until: Time

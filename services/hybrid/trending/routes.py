@@ -2,12 +2,12 @@ from typing import Annotated
 
 from fastapi import Query, Response
 
-from services.common.access import allow, api_router
+from services.common.auth.access import allow, api_router
+from services.common.contracts.patterns import with_message
 from services.common.errors import InvalidError
-from services.common.patterns import worded
-from services.common.service import provided
-from services.hybrid.trending.chart import Trending
+from services.common.http.app import component
 from services.hybrid.trending.models import TrendingStories
+from services.hybrid.trending.service import TrendingService
 
 _LONGEST_WINDOW = 7 * 24
 
@@ -17,12 +17,12 @@ router = api_router("trending")
 @router.get("/v1/trending")
 @allow("read")
 async def get_trending(
-    trending: Annotated[Trending, provided(Trending)],
+    trending: Annotated[TrendingService, component(TrendingService)],
     response: Response,
     window: Annotated[
         str,
         Query(
-            pattern=worded(r"^[0-9]{1,3}[hd]$", "hours or days, such as 24h or 7d"),
+            pattern=with_message(r"^[0-9]{1,3}[hd]$", "hours or days, such as 24h or 7d"),
             description="Such as 1h, 24h or 7d.",
         ),
     ] = "24h",

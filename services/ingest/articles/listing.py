@@ -6,10 +6,10 @@ from pydantic import FiniteFloat, TypeAdapter
 from sqlalchemy import BindParameter, ColumnElement, Connection, Select, bindparam, func, select, tuple_
 
 from services.common import clock
-from services.common.lookups import look_up
-from services.common.wire import Id, Page
+from services.common.contracts.fields import Id, Page
+from services.common.db.lookups import select_in
 from services.ingest.articles.cursors import read_cursor, write_cursor
-from services.ingest.articles.models import ArticleCard, ListQuery
+from services.ingest.articles.models import ArticleCard, ArticlesQuery
 from services.ingest.articles.store import Row
 from services.ingest.tables import articles, feeds, sightings
 
@@ -25,10 +25,10 @@ _CARDS = select(*(articles.c[name] for name in ArticleCard.model_fields)).where(
 
 def cards_of(connection: Connection, ids: Collection[str]) -> dict[str, Row]:
     """Without what is withdrawn, embargoed or expired."""
-    return {row.id: row._asdict() for row in look_up(connection, _CARDS, articles.c.id, ids)}
+    return {row.id: row._asdict() for row in select_in(connection, _CARDS, articles.c.id, ids)}
 
 
-def newest(connection: Connection, query: ListQuery) -> Page[ArticleCard]:
+def newest(connection: Connection, query: ArticlesQuery) -> Page[ArticleCard]:
     places = _places(query)
     order = places.selected_columns
     if query.cursor:
@@ -42,7 +42,7 @@ def newest(connection: Connection, query: ListQuery) -> Page[ArticleCard]:
     )
 
 
-def _places(query: ListQuery) -> Select[float, str]:
+def _places(query: ArticlesQuery) -> Select[float, str]:
     """The time and id of each article that is asked for, from the table that has an index in that order."""
     wanted: list[ColumnElement[bool]] = [_ON_SHOW]
     wanted += [articles.c[name] == value for name in ("source", "section") if (value := getattr(query, name))]

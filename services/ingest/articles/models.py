@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from services.common.cards import CardFields
-from services.common.wire import MAX_BATCH, STORABLE, Id, Model, Page, Time
+from services.common.contracts.articles import CardFields
+from services.common.contracts.fields import MAX_BATCH, STORABLE, ApiModel, Id, Page, Time
 from services.ingest.formats import markup
 from services.ingest.formats.items import BODY_LENGTH
 
@@ -34,7 +34,7 @@ Choices = Annotated[tuple[Name, ...], Field(max_length=100)]
 Prose = Annotated[str, Field(max_length=BODY_LENGTH), STORABLE]
 
 
-class ArticleIn(Model):
+class ArticleIn(ApiModel):
     id: Id | None = None
     """Your own id. Without one, the article is known by its URL and we make a short id."""
     title: Annotated[str, Field(max_length=1000), STORABLE, AfterValidator(_not_blank)]
@@ -62,11 +62,11 @@ class ArticleIn(Model):
     """Used as they are, in place of the classifier's."""
 
 
-class ArticlesIn(Model):
+class ArticlesIn(ApiModel):
     articles: list[ArticleIn] = Field(min_length=1, max_length=MAX_BATCH)
 
 
-class Stored(Model):
+class Stored(ApiModel):
     ids: list[str]
     """In the order given."""
     created: int = 0
@@ -92,7 +92,7 @@ class Article(ArticleCard):
     expires_at: Time | None
 
 
-class ListQuery(Model):
+class ArticlesQuery(ApiModel):
     feed: Id | None = None
     """A feed's id."""
     folder: Name | None = None
@@ -103,7 +103,7 @@ class ListQuery(Model):
     cursor: str | None = None
 
 
-class SearchQuery(Model):
+class SearchQuery(ApiModel):
     q: Annotated[str, Field(max_length=200), STORABLE] = ""
     """Words that must all appear. `"a phrase"` and `-word` work; all else is plain text."""
     source: Choices = ()
@@ -124,7 +124,7 @@ class SearchQuery(Model):
     cursor: str | None = None
 
 
-class Highlights(Model):
+class Highlights(ApiModel):
     """HTML: escaped text with the matching words in `<mark>`."""
 
     title: str
@@ -136,7 +136,7 @@ class Hit(ArticleCard):
     highlights: Highlights
 
 
-class FacetValue(Model):
+class FacetValue(ApiModel):
     value: str
     count: int
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection
 from sqlalchemy import Connection, Select, delete, func, select, tuple_
 
 from services.common import clock
-from services.common.changes import DELETION_NOTICE
-from services.common.database import Database, insert_into
+from services.common.changefeed.change_log import TOMBSTONE_RETENTION
+from services.common.db.database import Database, insert_into
 from services.ingest.articles import store
 from services.ingest.tables import article_keys, articles, purged_keys
 
@@ -29,7 +29,7 @@ def purge(database: Database, *, days: float, saved_among: Callable[[list[str]],
             doomed = [store.emptied(row) for row in rows if row["from_feed"] and not row["deleted"]]
             store.save(connection, doomed)
             _leave_only_keys(connection, [row["id"] for row in doomed])
-    announced = old.where(articles.c.deleted_at < now - DELETION_NOTICE, articles.c.replaced_by.is_(None))
+    announced = old.where(articles.c.deleted_at < now - TOMBSTONE_RETENTION, articles.c.replaced_by.is_(None))
     while batch := _read(database, announced):
         ids = [article for _, article in batch]
         with database.write() as connection:

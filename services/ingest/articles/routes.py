@@ -3,22 +3,22 @@ from typing import Annotated
 from fastapi import Query
 from fastapi.concurrency import run_in_threadpool
 
-from services.common.access import CallerDep, allow, api_router
+from services.common.auth.access import CallerDep, allow, api_router
 from services.common.categories import require_known
-from services.common.publishing import WAITABLE
-from services.common.service import ContextDep, provided
-from services.common.wire import Id, Page
-from services.ingest.articles import identity, listing, posting, store, visibility
+from services.common.changefeed.publisher import WAITABLE
+from services.common.contracts.fields import Id, Page
+from services.common.http.app import ContextDep, component
+from services.ingest.articles import deduplication, from_api, listing, store, visibility
 from services.ingest.articles.models import (
     Article,
     ArticleCard,
     ArticlesIn,
-    ListQuery,
+    ArticlesQuery,
     SearchQuery,
     SearchResults,
     Stored,
 )
-from services.ingest.articles.search import Archive
+from services.ingest.articles.search import ArticleSearch
 
 router = api_router("articles")
 internal = api_router()
@@ -28,12 +28,12 @@ internal = api_router()
 @allow("articles")
 def post_articles(body: ArticlesIn, context: ContextDep) -> Stored:
     """Add articles, or replace those whose id is known. A replaced article keeps its clicks and score."""
-    return posting.post(context.database, body.articles)
+    return from_api.post(context.database, body.articles)
 
 
 @router.get("/v1/articles")
 @allow("read")
-def list_articles(query: Annotated[ListQuery, Query()], context: ContextDep) -> Page[ArticleCard]:
+def list_articles(query: Annotated[ArticlesQuery, Query()], context: ContextDep) -> Page[ArticleCard]:
     """The archive, newest first, without what is withdrawn, embargoed or expired."""
     with context.database.read() as connection:
         return listing.newest(connection, query)
@@ -59,14 +59,14 @@ def withdraw_article(article: Id, context: ContextDep) -> None:
 @allow("read")
 async def search(
     query: Annotated[SearchQuery, Query()],
-    archive: Annotated[Archive, provided(Archive)],
+    archive: Annotated[ArticleSearch, component(ArticleSearch)],
     caller: CallerDep,
     context: ContextDep,
 ) -> SearchResults:
     """Search the whole archive. Repeat a filter to allow any of its values."""
     results = await run_in_threadpool(archive.search, query, in_restricted_bodies=caller.sees_restricted)
     if not results.total:
-        await require_known([name for name in query.category if name], context.peers)
+        await require_known([name for name in query.category if name], context.service_client)
     return results
 
 
@@ -74,4 +74,4 @@ async def search(
 def article_at(url: str, context: ContextDep) -> str | None:
     """The id of the article that has, or once had, this address."""
     with context.database.read() as connection:
-        return next(iter(store.known_by(connection, [identity.url_key(url)]).values()), None)
+        return next(iter(store.known_by(connection, [deduplication.url_key(url)]).values()), None)

@@ -8,11 +8,11 @@ from pydantic import Field, TypeAdapter
 
 from services.common import clock
 from services.common.categories import category_key
-from services.common.changes import ChangeLog
-from services.common.context import Context
-from services.common.indexing import Indexer
-from services.common.solr import Core, Document
-from services.common.topics import ARTICLES, ArticleChange
+from services.common.changefeed.change_log import ChangeLog
+from services.common.context import ServiceContext
+from services.common.contracts.topics import ARTICLES, ArticleChange
+from services.common.solr.core import Document, SolrCore
+from services.common.solr.indexer import Indexer
 from services.ingest.articles import listing
 from services.ingest.articles.cursors import read_cursor, write_cursor
 from services.ingest.articles.models import FacetValue, Highlights, Hit, SearchQuery, SearchResults
@@ -31,9 +31,9 @@ _TERM = re.compile(r'(-?)(?:"([^"]+)"|(\S+))')
 _OUTSIDE_THE_PAYWALL = "{!bool should=$open should=$teased}"
 
 
-class Archive:
-    def __init__(self, context: Context) -> None:
-        self._core = Core("articles", context.settings)
+class ArticleSearch:
+    def __init__(self, context: ServiceContext) -> None:
+        self._core = SolrCore("articles", context.settings)
         self._database = context.database
         # The suffix picks the analysis; see the core's schema.
         fields = ("title", "text", "teaser")

@@ -6,10 +6,10 @@ from more_itertools import chunked
 from sqlalchemy import Connection, Select, bindparam, delete, select, update
 
 from services.common import clock
-from services.common.database import upsert
-from services.common.lookups import look_up
+from services.common.db.database import upsert
+from services.common.db.lookups import select_in
 from services.ingest.articles import store
-from services.ingest.articles.identity import Identified
+from services.ingest.articles.deduplication import KeyedItem
 from services.ingest.articles.store import Row
 from services.ingest.tables import sightings
 
@@ -27,7 +27,7 @@ _MARKED_ANYWHERE = select(sightings.c.article).where(sightings.c.among_newest)
 
 
 def last_seen(connection: Connection, feed: str, ids: Iterable[str]) -> dict[str, Row]:
-    found = look_up(connection, _SIGHTINGS, sightings.c.article, ids, of_feed=feed)
+    found = select_in(connection, _SIGHTINGS, sightings.c.article, ids, of_feed=feed)
     return {row.article: row._asdict() for row in found}
 
 
@@ -36,7 +36,7 @@ def carried_by(connection: Connection, feed: str) -> Iterator[list[Row]]:
         yield list(store.rows_of(connection, ids).values())
 
 
-def record(connection: Connection, feed: str, sighted: Sequence[tuple[Identified, Row]]) -> None:
+def record(connection: Connection, feed: str, sighted: Sequence[tuple[KeyedItem, Row]]) -> None:
     notes = [
         {"feed": feed, "article": row["id"], "published_at": row["published_at"]}
         | {"guid": one.guid, "fingerprint": one.fingerprint}
@@ -64,7 +64,7 @@ def _ids(connection: Connection, query: Select[str], feed: str) -> set[str]:
 def _keep_newest_live(connection: Connection, ids: Iterable[str]) -> None:
     """Set `live_until` on those that are among any feed's newest, and clear it on the rest."""
     rows = store.rows_of(connection, ids)
-    marked = look_up(connection, _MARKED_ANYWHERE, sightings.c.article, rows)
+    marked = select_in(connection, _MARKED_ANYWHERE, sightings.c.article, rows)
     until = {article: rows[article]["published_at"] + KEPT_LIVE_FOR for (article,) in marked}
     moved = [row for row in rows.values() if row["live_until"] != until.get(row["id"]) and not row["deleted"]]
     store.save(connection, [row | {"live_until": until.get(row["id"])} for row in moved])

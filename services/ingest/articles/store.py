@@ -6,10 +6,10 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, delete, select, update
 
 from services.common import clock
-from services.common.changes import take_numbers
-from services.common.database import upsert
+from services.common.changefeed.change_log import next_sequence_numbers
+from services.common.db.database import upsert
+from services.common.db.lookups import select_in
 from services.common.errors import NotFoundError
-from services.common.lookups import look_up
 from services.ingest.articles.models import Article
 from services.ingest.formats.markup import as_html
 from services.ingest.tables import article_keys, articles, pages, sightings
@@ -41,19 +41,19 @@ def emptied(row: Row, *, replaced_by: str | None = None) -> Row:
 
 
 def rows_of(connection: Connection, ids: Iterable[str]) -> dict[str, Row]:
-    return {row.id: row._asdict() for row in look_up(connection, _ARTICLES, articles.c.id, ids)}
+    return {row.id: row._asdict() for row in select_in(connection, _ARTICLES, articles.c.id, ids)}
 
 
 def save(connection: Connection, rows: Collection[Row]) -> None:
     if rows:
-        numbers = take_numbers(connection, articles, len(rows))
+        numbers = next_sequence_numbers(connection, articles, len(rows))
         upsert(connection, articles, [row | {"seq": next(numbers)} for row in rows])
     if carried := [{"id": row["id"], "at": row["published_at"]} for row in rows if row["seq"] and row["feeds"]]:
         connection.execute(_REDATE, carried)
 
 
 def known_by(connection: Connection, keys: Iterable[int]) -> dict[int, str]:
-    return {row.key: row.article for row in look_up(connection, _KEYS, article_keys.c.key, keys)}
+    return {row.key: row.article for row in select_in(connection, _KEYS, article_keys.c.key, keys)}
 
 
 def remember(connection: Connection, keys: Mapping[int, str]) -> None:

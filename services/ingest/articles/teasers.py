@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from sqlalchemy import Connection
 
-from services.common.database import upsert
+from services.common.db.database import upsert
 from services.ingest.articles.store import Row
 from services.ingest.tables import pages
 

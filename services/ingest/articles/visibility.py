@@ -1,7 +1,7 @@
 """What a caller may see of one article: the paywall, embargoes and expiry."""
 
 from services.common import clock
-from services.common.callers import Caller
+from services.common.auth.callers import Caller
 from services.common.errors import NotFoundError
 from services.ingest.articles.models import Article
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ParamSpec, TypeVar
 
-from services.common.context import Context
+from services.common.context import ServiceContext
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ _IDLE_TICK = 0.2
 class Dispatcher:
     """At most `width` tasks are busy at once. Stalled ones are bounded by `width` times the fetch deadline."""
 
-    def __init__(self, context: Context, *, width: int) -> None:
+    def __init__(self, context: ServiceContext, *, width: int) -> None:
         self._context = context
         self._width = width
         self._running: dict[str, tuple[float, asyncio.Task[None]]] = {}

@@ -9,17 +9,18 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, delete, select, update
 
 from services.common import clock
-from services.common.context import Context
+from services.common.context import ServiceContext
+from services.common.errors import FormatError
 from services.ingest.articles import store
-from services.ingest.errors import FetchError, FormatError
+from services.ingest.errors import FetchError
 from services.ingest.feeds import schedule
 from services.ingest.feeds.dispatch import Dispatcher
 from services.ingest.formats.items import summary_of
-from services.ingest.formats.pages import Page, extract_article
+from services.ingest.formats.pages import ExtractedPage, extract_article
+from services.ingest.http.fetcher import Fetcher
+from services.ingest.http.robots import Robots
 from services.ingest.settings import IngestSettings
 from services.ingest.tables import articles, feeds, pages
-from services.ingest.web.fetching import Fetcher
-from services.ingest.web.robots import Robots
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +31,7 @@ _HOSTS_DUE = select(pages.c.host).where(pages.c.due_at <= bindparam("now")).dist
 
 
 class PageReader:
-    def __init__(self, context: Context, settings: IngestSettings) -> None:
+    def __init__(self, context: ServiceContext, settings: IngestSettings) -> None:
         self._database = context.database
         self._settings = settings
         self._dispatcher = Dispatcher(context, width=4)
@@ -53,7 +54,7 @@ class PageReader:
         return sorted(rested, key=lambda host: self._resting.get(host, 0))
 
     async def _read_next(self, host: str) -> None:
-        wanted = await self._database.glance(partial(_next_page, host=host))
+        wanted = await self._database.read_async(partial(_next_page, host=host))
         if not wanted:
             self._hosts = self._hosts - {host}
             return
@@ -73,7 +74,7 @@ class PageReader:
         self._resting[host] = clock.now() + max(pause, min(self._robots.crawl_delay(wanted.url), clock.HOUR))
         await self._dispatcher.compute(self._finish, wanted, page, retry_in)
 
-    async def _read(self, wanted: Any) -> Page:
+    async def _read(self, wanted: Any) -> ExtractedPage:
         check = partial(self._robots.check, trusted=wanted.added_url)
         headers = {"Accept": "text/html, application/xhtml+xml"}
         fetched = await self._fetcher.get(
@@ -81,7 +82,7 @@ class PageReader:
         )
         return await self._dispatcher.compute(extract_article, fetched.body, url=fetched.url)
 
-    def _finish(self, wanted: Any, page: Page | None, retry_in: float | None) -> None:
+    def _finish(self, wanted: Any, page: ExtractedPage | None, retry_in: float | None) -> None:
         this_page = pages.c.article == wanted.article
         with self._database.write() as connection:
             if retry_in is not None:
@@ -99,7 +100,7 @@ def _next_page(connection: Connection, host: str) -> Any:
     return connection.execute(due.order_by(pages.c.due_at).limit(1)).first()
 
 
-def _completed(old: store.Row, page: Page) -> store.Row:
+def _completed(old: store.Row, page: ExtractedPage) -> store.Row:
     row = old | {name: old[name] or getattr(page, name) for name in ("author", "image", "language")}
     # A paywall or a consent notice gives less than the feed did.
     if len(page.body) > len(old["body"] or old["summary"]):

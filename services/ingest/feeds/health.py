@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, case, func, select
 
-from services.common.lookups import Query
+from services.common.db.lookups import AnySelect
 from services.ingest.feeds import store
 from services.ingest.feeds.models import Feed, FeedName, Status
 from services.ingest.formats.opml import Subscription
@@ -50,7 +50,7 @@ def subscriptions(connection: Connection) -> list[Subscription]:
     ]
 
 
-def _in_order(connection: Connection, query: Query) -> list[dict[str, Any]]:
+def _in_order(connection: Connection, query: AnySelect) -> list[dict[str, Any]]:
     """By folder and title, in any letter case, which SQLite cannot do beyond ASCII."""
     result = connection.execute(query)
     columns = list(result.keys())

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import httpx
 from pydantic import AfterValidator, Field
 
-from services.common.wire import STORABLE, Model, Time
+from services.common.contracts.fields import STORABLE, ApiModel, Time
 from services.ingest.articles.models import Name
 from services.ingest.formats.markup import web_address
 
@@ -26,7 +26,7 @@ def feed_address(typed: str) -> str:
     raise ValueError("should be the http:// or https:// address of a feed or a site")
 
 
-class FeedIn(Model):
+class FeedIn(ApiModel):
     url: Annotated[str, STORABLE, AfterValidator(feed_address)]
     """A feed's address, or that of a site that has one."""
     title: Name | None = None
@@ -38,7 +38,7 @@ class FeedIn(Model):
     """Read the article's page when the feed has only a teaser."""
 
 
-class FeedPatch(Model):
+class FeedPatch(ApiModel):
     """Only the fields that are given change."""
 
     title: Name | None = None
@@ -47,7 +47,7 @@ class FeedPatch(Model):
     full_text: bool = True
 
 
-class Feed(Model):
+class Feed(ApiModel):
     id: str
     url: str
     """Where it is polled, with any name and password hidden."""
@@ -71,20 +71,20 @@ class Feed(Model):
     """Null once the publisher has said that the feed is gone."""
 
 
-class FeedName(Model):
+class FeedName(ApiModel):
     id: str
     title: str | None
     folder: str | None
 
 
-class Subscribed(Model):
+class Subscribed(ApiModel):
     added: int
     known: int
     """Those that were there already."""
     problems: list[str] = Field(default_factory=list)
 
 
-class FeedImported(Model):
+class FeedImported(ApiModel):
     title: str
     items: int
     created: int

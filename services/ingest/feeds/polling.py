@@ -11,23 +11,23 @@ from typing import Any
 from sqlalchemy.exc import OperationalError
 
 from services.common import clock
-from services.common.context import Context
-from services.common.errors import NotFoundError
-from services.ingest.articles.intake import Origin, take_in
-from services.ingest.errors import FetchError, FormatError, IntakeError
+from services.common.context import ServiceContext
+from services.common.errors import FormatError, NotFoundError
+from services.ingest.articles.from_feeds import FeedOrigin, store_feed_items
+from services.ingest.errors import FetchError
 from services.ingest.feeds import schedule, store
 from services.ingest.feeds.dispatch import Dispatcher
 from services.ingest.formats.feeds import parse_feed
 from services.ingest.formats.items import ParsedFeed
 from services.ingest.formats.pages import feed_candidates
+from services.ingest.http.fetcher import Fetched, Fetcher
 from services.ingest.settings import IngestSettings
-from services.ingest.web.fetching import Fetched, Fetcher
 
 log = logging.getLogger(__name__)
 
 
 class Poller:
-    def __init__(self, context: Context, settings: IngestSettings) -> None:
+    def __init__(self, context: ServiceContext, settings: IngestSettings) -> None:
         self._database = context.database
         self._settings = settings
         self._dispatcher = Dispatcher(context, width=48)
@@ -44,16 +44,16 @@ class Poller:
     async def _poll(self, feed_id: str) -> None:
         # The feed may be removed at any moment.
         with suppress(NotFoundError):
-            feed = await self._database.glance(lambda connection: store.row_of(connection, feed_id))
+            feed = await self._database.read_async(lambda connection: store.row_of(connection, feed_id))
             try:
                 await self._compute(self._succeed, feed, *await self._read(feed))
-            except IntakeError as error:
+            except (FetchError, FormatError) as error:
                 await self._compute(self._fail, feed, error)
             except (NotFoundError, OperationalError):
                 raise
             except Exception:
                 log.exception("Polling feed %s hit a bug.", feed_id)
-                await self._compute(self._fail, feed, IntakeError("Broadsheet hit a bug; its log has the details."))
+                await self._compute(self._fail, feed, FetchError("Broadsheet hit a bug; its log has the details."))
 
     async def _read(self, feed: Any) -> tuple[str, Fetched, ParsedFeed | None]:
         """The address to poll from now on, its answer, and the feed unless it is unchanged."""
@@ -76,7 +76,7 @@ class Poller:
         with suppress(TimeoutError):
             async with asyncio.timeout(self._settings.fetch_timeout_seconds):
                 for link in links:
-                    with suppress(IntakeError):
+                    with suppress(FetchError, FormatError):
                         fetched = await self._fetcher.get(link, trusted=feed.added_url)
                         return fetched.moved_to or link, fetched, await self._parse(fetched)
         raise FormatError(f"{error} It leads to no feed that could be read; add the feed's own address.")
@@ -94,8 +94,8 @@ class Poller:
             if url != feed.url:
                 store.refuse_twin(connection, feed.id, url)
             if parsed:
-                origin = Origin(id=feed.id, subscribed=True, section=feed.section, full_text=feed.full_text)
-                had_news = bool(take_in(connection, parsed, origin).created)
+                origin = FeedOrigin(id=feed.id, subscribed=True, section=feed.section, full_text=feed.full_text)
+                had_news = bool(store_feed_items(connection, parsed, origin).created)
                 columns |= {"title": feed.title or parsed.title or None, "site_url": parsed.site_url}
                 columns["digest"] = _digest(fetched)
             interval = schedule.next_interval(
@@ -104,7 +104,7 @@ class Poller:
             columns |= {"interval": interval, "last_success_at": clock.now()}
             store.set_columns(connection, feed.id, columns | _attempted(polled, interval))
 
-    def _fail(self, feed: Any, error: IntakeError) -> None:
+    def _fail(self, feed: Any, error: FetchError | FormatError) -> None:
         status, retry_after = (error.answer, error.retry_after) if isinstance(error, FetchError) else (None, None)
         wait = None if status == 410 else schedule.back_off(feed.failures + 1, self._settings, retry_after=retry_after)
         if str(error) != feed.last_error:

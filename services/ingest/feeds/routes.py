@@ -5,15 +5,15 @@ from typing import Annotated
 from fastapi import Depends, Query, Request, Response
 from pydantic import ValidationError
 
-from services.common.access import allow, api_router
-from services.common.context import Context
+from services.common.auth.access import allow, api_router
+from services.common.changefeed.publisher import WAITABLE
+from services.common.context import ServiceContext
+from services.common.contracts.fields import Id, Page
 from services.common.errors import UnavailableError
-from services.common.patience import Patience
-from services.common.publishing import WAITABLE
-from services.common.service import ContextDep
-from services.common.wire import Id, Page
-from services.ingest.articles.identity import key, short_id
-from services.ingest.articles.intake import Origin, take_in
+from services.common.http.app import ContextDep
+from services.common.jobs.stall_timeout import StallTimeout
+from services.ingest.articles.deduplication import key, short_id
+from services.ingest.articles.from_feeds import FeedOrigin, store_feed_items
 from services.ingest.articles.models import Name
 from services.ingest.feeds import health, store
 from services.ingest.feeds.models import Feed, FeedImported, FeedIn, FeedName, FeedPatch, Status, Subscribed
@@ -39,10 +39,10 @@ Wait = Annotated[bool, Query(description="Reply once the poll is over and its ar
 @allow("editorial")
 async def add_feed(body: FeedIn, context: ContextDep, wait: Wait = False) -> Feed:
     """Subscribe, and poll at once. An address that is there already gives the feed that has it."""
-    feed, _ = await context.database.transact(lambda connection: store.subscribe(connection, body))
+    feed, _ = await context.database.write_async(lambda connection: store.subscribe(connection, body))
     if wait:
         await _polled(context, feed)
-    return await context.database.glance(lambda connection: health.feed_of(connection, feed))
+    return await context.database.read_async(lambda connection: health.feed_of(connection, feed))
 
 
 @router.get("/v1/feeds")
@@ -66,9 +66,9 @@ def list_feed_names(context: ContextDep) -> Page[FeedName]:
 def import_feed(document: Document, context: ContextDep, section: Name | None = None) -> FeedImported:
     """Load the items of a saved RSS, Atom or JSON feed. It subscribes to nothing and fetches nothing."""
     feed = parse_feed(document)
-    origin = Origin(id=short_id(key("file", feed.self_url or (feed.site_url, feed.title))), section=section or None)
+    origin = FeedOrigin(id=short_id(key("file", feed.self_url or (feed.site_url, feed.title))), section=section or None)
     with context.database.write() as connection:
-        taken = take_in(connection, feed, origin)
+        taken = store_feed_items(connection, feed, origin)
     counts = {"items": len(feed.items) + feed.skipped, "created": len(taken.created), "updated": len(taken.updated)}
     return FeedImported(title=feed.title, skipped=feed.skipped, **counts)
 
@@ -115,7 +115,7 @@ async def poll_all_feeds(context: ContextDep, wait: Wait = False) -> Page[Feed]:
 async def poll_feed(feed: Id, context: ContextDep, wait: Wait = False) -> Feed:
     """Poll now, whatever the schedule says. A failure shows in the feed's `last_error`."""
     await _poll(context, feed, wait=wait)
-    return await context.database.glance(lambda connection: health.feed_of(connection, feed))
+    return await context.database.read_async(lambda connection: health.feed_of(connection, feed))
 
 
 @router.get("/v1/feeds/{feed}")
@@ -152,7 +152,7 @@ def _feed_in(listed: Subscription) -> FeedIn:
     return FeedIn(url=listed.url, title=title, folder=folder, section=folder and folder.rpartition("/")[2])
 
 
-def _subscribe_to(context: Context, subscriptions: list[Subscription]) -> Subscribed:
+def _subscribe_to(context: ServiceContext, subscriptions: list[Subscription]) -> Subscribed:
     result = Subscribed(added=0, known=0)
     with context.database.write() as connection:
         for listed in subscriptions:
@@ -166,15 +166,15 @@ def _subscribe_to(context: Context, subscriptions: list[Subscription]) -> Subscr
     return result
 
 
-async def _poll(context: Context, feed: str | None, *, wait: bool) -> None:
-    await context.database.transact(lambda connection: store.ask_for_poll(connection, feed))
+async def _poll(context: ServiceContext, feed: str | None, *, wait: bool) -> None:
+    await context.database.write_async(lambda connection: store.ask_for_poll(connection, feed))
     if wait:
         await _polled(context, feed)
 
 
-async def _polled(context: Context, feed: str | None) -> None:
-    patience = Patience(_PATIENCE)
-    while waiting := await context.database.glance(lambda connection: store.polls_awaited(connection, feed)):
-        if patience.has_run_out(waiting):
+async def _polled(context: ServiceContext, feed: str | None) -> None:
+    patience = StallTimeout(_PATIENCE)
+    while waiting := await context.database.read_async(lambda connection: store.polls_awaited(connection, feed)):
+        if patience.has_expired(waiting):
             raise UnavailableError("The poll is queued, but ingest's background work is not running.")
         await asyncio.sleep(0.05)

@@ -9,8 +9,8 @@ from services.common import clock
 from services.common.errors import NotFoundError
 from services.ingest.articles import sightings, teasers
 from services.ingest.articles import store as article_store
-from services.ingest.articles.identity import key, short_id
-from services.ingest.errors import IntakeError
+from services.ingest.articles.deduplication import key, short_id
+from services.ingest.errors import FetchError
 from services.ingest.feeds.models import FeedIn, FeedPatch
 from services.ingest.tables import feeds, pages
 
@@ -48,7 +48,7 @@ def row_of(connection: Connection, feed: str) -> Any:
 def refuse_twin(connection: Connection, feed: str, url: str) -> None:
     twins = select(feeds.c.id).where(feeds.c.url == url, feeds.c.id != feed, feeds.c.last_success_at.is_not(None))
     if twin := connection.scalar(twins):
-        raise IntakeError(f"This address leads to feed {twin}, which you already have. Remove one of the two.")
+        raise FetchError(f"This address leads to feed {twin}, which you already have. Remove one of the two.")
 
 
 def set_columns(connection: Connection, feed: str, columns: Mapping[str, Any]) -> None:

@@ -8,9 +8,9 @@ from xml.sax import SAXParseException
 import feedparser
 import orjson
 
-from services.ingest.errors import FormatError
+from services.common.errors import FormatError
+from services.common.importing.dates import day_comes_first
 from services.ingest.formats import markup
-from services.ingest.formats.dates import day_comes_first
 from services.ingest.formats.items import TITLE_LENGTH, ParsedFeed, RawItem, apart_from_feed
 
 Node = dict[str, Any]

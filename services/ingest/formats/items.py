@@ -8,9 +8,9 @@ from datetime import datetime
 from urllib.parse import urljoin
 
 from services.common import clock
-from services.ingest.errors import FormatError
+from services.common.errors import FormatError
+from services.common.importing.dates import parse_date
 from services.ingest.formats import markup
-from services.ingest.formats.dates import parse_date
 
 SUMMARY_LENGTH = 600
 TITLE_LENGTH = 500

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from lxml import etree
 
-from services.ingest.errors import FormatError
+from services.common.errors import FormatError
 from services.ingest.formats.markup import headline
 
 

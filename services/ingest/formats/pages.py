@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import urljoin
 
-from services.ingest.errors import FormatError
+from services.common.errors import FormatError
 from services.ingest.formats import markup
 from services.ingest.formats.items import BODY_LENGTH
 
@@ -18,14 +18,14 @@ _USUAL_PLACES = ("feed", "/feed", "/rss", "/feed.xml", "/rss.xml", "/atom.xml", 
 
 
 @dataclass(frozen=True, kw_only=True)
-class Page:
+class ExtractedPage:
     body: str
     author: str | None
     image: str | None
     language: str | None
 
 
-def extract_article(document: bytes, *, url: str) -> Page:
+def extract_article(document: bytes, *, url: str) -> ExtractedPage:
     # It is slow to load, which a site that reads no pages is spared.
     import trafilatura
     from trafilatura.settings import Document
@@ -44,7 +44,7 @@ def extract_article(document: bytes, *, url: str) -> Page:
     )
     if not isinstance(found, Document) or not found.text:
         raise FormatError("The page holds no article text.")
-    return Page(
+    return ExtractedPage(
         body=markup.paragraphs(found.text[:BODY_LENGTH]),
         author=markup.shortened(markup.one_line(found.author or "").replace(";", ","), 256) or None,
         image=markup.web_address(found.image, base=url),

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from services.common.wire import Time
+from services.common.contracts.fields import Time
 from services.popularity.formats.shared import Json, dig, platform_post
 from services.popularity.models import Delivery, Post
 

@@ -28,12 +28,12 @@ _SPREAD_OBJECT = re.compile(rb'\{\s*\n\s*"|\{\s*"[^\n]*[,\[{]\s*\n[ \t]+["{]')
 
 
 @dataclass(frozen=True)
-class Fault:
+class BadRecord:
     place: str
     cause: str
 
 
-def read_posts(file: IO[bytes], name: str) -> Iterator[Delivery | Fault]:
+def read_posts(file: IO[bytes], name: str) -> Iterator[Delivery | BadRecord]:
     """A bad record is reported and the others are read; a file that cannot be read on raises InvalidError."""
     suffix = PurePath(name.lower().removesuffix(".gz")).suffix
     if suffix in _TABLE_NAMES:
@@ -49,7 +49,7 @@ def read_posts(file: IO[bytes], name: str) -> Iterator[Delivery | Fault]:
         raise InvalidError(f"{name} stops being valid JSON: {str(error).splitlines()[0]}") from error
 
 
-def _read(stream: io.BufferedReader, name: str, *, is_json: bool) -> Iterator[Delivery | Fault]:
+def _read(stream: io.BufferedReader, name: str, *, is_json: bool) -> Iterator[Delivery | BadRecord]:
     head = stream.peek(_HEAD)
     if b"\0" in head:
         raise InvalidError(f"{name} is not UTF-8 text; unpack it, or save it as UTF-8.")
@@ -69,15 +69,15 @@ def _read(stream: io.BufferedReader, name: str, *, is_json: bool) -> Iterator[De
             line.encode()
             record = json.loads(line) if is_json else line
         except UnicodeEncodeError:
-            yield Fault(place, "it is not UTF-8; save the file as UTF-8")
+            yield BadRecord(place, "it is not UTF-8; save the file as UTF-8")
         except (ValueError, RecursionError) as error:
-            yield Fault(place, f"it is not valid JSON ({getattr(error, 'msg', 'too large or too deep')})")
+            yield BadRecord(place, f"it is not valid JSON ({getattr(error, 'msg', 'too large or too deep')})")
         else:
             yield _delivery(record, number, place)
 
 
-def _delivery(record: Any, number: int, place: str) -> Delivery | Fault:
+def _delivery(record: Any, number: int, place: str) -> Delivery | BadRecord:
     try:
         return read_record(record, place=str(number))
     except MALFORMED as error:
-        return Fault(place, fault(error))
+        return BadRecord(place, fault(error))

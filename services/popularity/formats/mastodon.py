@@ -5,8 +5,8 @@ import json
 import lxml.html
 
 from services.common import clock
+from services.common.text.hashing import hash64
 from services.popularity.formats.shared import Json, dig, platform_post
-from services.popularity.keys import fingerprint
 from services.popularity.models import Delivery, Post
 
 _STATUS_EVENTS = ("update", "status.update")
@@ -38,7 +38,7 @@ def read_trend(link: Json, *, server: str = "", read_at: float | None = None) ->
     """Each day of a trending link is one post, reposted by the other accounts that shared the link that day."""
     days = [
         platform_post(
-            id=f"mastodon-trend:{fingerprint(server + link['url']):x}:{day['day']}",
+            id=f"mastodon-trend:{hash64(server + link['url']):x}:{day['day']}",
             source="mastodon",
             # The middle of the day, or its arrival if that is earlier.
             created_at=float(day["day"]) + 12 * clock.HOUR,

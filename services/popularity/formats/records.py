@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from services.common.text.hashing import hash_hex
 from services.popularity.formats import bluesky, mastodon, x
 from services.popularity.formats.shared import Json
-from services.popularity.keys import fingerprint
 from services.popularity.models import Delivery, Post
 
 # Keys under which APIs and saving tools put a post, or a list of them.
@@ -84,5 +84,5 @@ def _our_post(fields: Json, place: str) -> Post:
     if isinstance(given.get("links"), str):
         given["links"] = given["links"].split()
     if "id" not in given:
-        given["id"] = f"file:{fingerprint(f'{place} {sorted(given.items())}') % 2**64:016x}"
+        given["id"] = f"file:{hash_hex(f'{place} {sorted(given.items())}')}"
     return Post.model_validate({"source": "file", "author": given.get("author_id"), **given})

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from services.common.problems import describe
+from services.common.http.problems import describe
 from services.popularity.models import MAX_LINK, MAX_LINKS, MAX_TEXT, Post
 
 Json = dict[str, Any]

@@ -13,8 +13,8 @@ from websockets.exceptions import InvalidStatus
 from services.popularity.formats.bluesky import KINDS, read_event, unwrapped
 from services.popularity.formats.shared import MALFORMED, Json, dig
 from services.popularity.models import Delivery
-from services.popularity.sources.outlet import Outlet
-from services.popularity.sources.setbacks import refusal
+from services.popularity.sources.errors import refusal
+from services.popularity.sources.sink import PostSink
 
 # At debug level it logs every post, which would outlive the post's deletion.
 logging.getLogger("websockets.client").setLevel(logging.INFO)
@@ -26,29 +26,29 @@ class _Connect(connect):
         return exc
 
 
-async def subscribe(outlet: Outlet) -> None:
+async def subscribe(sink: PostSink) -> None:
     try:
         # A message over the limit would end the connection, and be replayed on the next.
-        async with _Connect(_address(outlet), max_size=2**24, close_timeout=1) as socket:
-            outlet.running()
+        async with _Connect(_address(sink), max_size=2**24, close_timeout=1) as socket:
+            sink.running()
             async for message in socket:
-                cursor = dict(outlet.cursor)
-                delivery = outlet.read(partial(_read, message, outlet.settings.languages, cursor))
-                await outlet.put(delivery, cursor=cursor)
+                cursor = dict(sink.cursor)
+                delivery = sink.read(partial(_read, message, sink.settings.languages, cursor))
+                await sink.put(delivery, cursor=cursor)
     except InvalidStatus as error:
         reply = error.response
         body = bytes(reply.body).decode(errors="replace")
         if "CursorTooOld" in body:
             # Asked by time instead, it starts from the oldest event that it has.
-            outlet.cursor = {"time_us": outlet.cursor.get("time_us")} if outlet.cursor.get("seq") else {}
+            sink.cursor = {"time_us": sink.cursor.get("time_us")} if sink.cursor.get("seq") else {}
         raise refusal("Jetstream", reply.status_code, reply.headers, body) from None
 
 
-def _address(outlet: Outlet) -> str:
-    url = str(outlet.settings.url)
+def _address(sink: PostSink) -> str:
+    url = str(sink.settings.url)
     second_version = "/xrpc/" in url
     query = [("collections" if second_version else "wantedCollections", collection) for collection in KINDS]
-    if position := (second_version and outlet.cursor.get("seq")) or outlet.cursor.get("time_us"):
+    if position := (second_version and sink.cursor.get("seq")) or sink.cursor.get("time_us"):
         query.append(("cursor", position))
     return f"{url}{'' if urlsplit(url).path else '/subscribe'}?{urlencode(query)}"
 

@@ -3,9 +3,9 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, ConfigDict, Field, HttpUrl, TypeAdapter, ValidationError, model_validator
 
-from services.common.addresses import is_loopback
-from services.common.patterns import worded
-from services.common.wire import PRINTABLE, Model, Time
+from services.common.contracts.fields import PRINTABLE, ApiModel, Time
+from services.common.contracts.patterns import with_message
+from services.common.http.addresses import is_loopback
 
 Kind = Literal["x-stream", "x-search", "bluesky", "mastodon", "mastodon-trends"]
 Status = Literal["starting", "running", "retrying", "rate_limited", "unauthorized", "out_of_budget", "paused"]
@@ -39,16 +39,16 @@ def _address(url: str) -> str:
 SourceId = Annotated[
     str,
     Field(
-        pattern=worded(
+        pattern=with_message(
             r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$",
             "up to 64 of A-Z, a-z, 0-9, _, . and -, starting with a letter or digit",
         )
     ),
 ]
-Token = Annotated[str, Field(pattern=worded(r"^[!-~]{8,2000}$", "8 to 2,000 ASCII characters, with no spaces"))]
+Token = Annotated[str, Field(pattern=with_message(r"^[!-~]{8,2000}$", "8 to 2,000 ASCII characters, with no spaces"))]
 
 
-class Options(Model):
+class Options(ApiModel):
     model_config = ConfigDict(extra="forbid")
 
     url: Annotated[str, Field(max_length=500, pattern=PRINTABLE), AfterValidator(_address)] | None = None
@@ -61,9 +61,9 @@ class Options(Model):
     """For `x-search`."""
     daily_budget: int | None = Field(None, ge=10, le=10**9)
     """The most posts to take from X in a UTC day."""
-    tag: str | None = Field(None, max_length=100, pattern=worded(r"^#?\w+$", "one hashtag, such as #news"))
+    tag: str | None = Field(None, max_length=100, pattern=with_message(r"^#?\w+$", "one hashtag, such as #news"))
     """For `mastodon`: a hashtag's timeline rather than the public one."""
-    languages: list[Annotated[str, Field(pattern=worded(r"^[a-z]{2,3}$", "a code such as en"))]] | None = Field(
+    languages: list[Annotated[str, Field(pattern=with_message(r"^[a-z]{2,3}$", "a code such as en"))]] | None = Field(
         None, max_length=50
     )
     """For `bluesky`: leave out posts that say they are in other languages."""
@@ -129,5 +129,5 @@ class Source(SourceSettings):
     """Posts that X has charged for in this UTC day."""
 
 
-class Sources(Model):
+class Sources(ApiModel):
     items: list[Source]

@@ -6,10 +6,10 @@ from pydantic import ValidationError
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from services.common import clock
-from services.common.changes import take_numbers
-from services.common.database import upsert
+from services.common.changefeed.change_log import next_sequence_numbers
+from services.common.db.database import upsert
 from services.common.errors import ConflictError, InvalidError, NotFoundError
-from services.common.problems import describe
+from services.common.http.problems import describe
 from services.popularity.sources.models import Source, SourceChange, SourceIn, SourceSettings
 from services.popularity.tables import sources, spending
 
@@ -67,7 +67,7 @@ def spend(connection: Connection, name: str, posts: int) -> None:
 
 def _restarted(connection: Connection, source: SourceIn) -> dict[str, Any]:
     return {
-        "version": next(take_numbers(connection, sources, 1)),
+        "version": next(next_sequence_numbers(connection, sources, 1)),
         "settings": source.model_dump(include=set(SourceSettings.model_fields)),
         "token": source.token,
         "status": "paused" if source.paused else "starting",

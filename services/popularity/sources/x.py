@@ -16,8 +16,8 @@ from services.popularity.formats.shared import Json, dig
 from services.popularity.formats.x import included_in, read_v2
 from services.popularity.models import Delivery
 from services.popularity.sources import store
-from services.popularity.sources.outlet import Outlet
-from services.popularity.sources.setbacks import SetbackError, refusal
+from services.popularity.sources.errors import SourceError, refusal
+from services.popularity.sources.sink import PostSink
 
 # It logs the bearer token, and whatever X answers.
 logging.getLogger("tweepy").setLevel(logging.CRITICAL)
@@ -50,22 +50,22 @@ class _Budget:
         self.left -= len(new)
         return len(new)
 
-    async def require(self, outlet: Outlet, posts: int) -> None:
+    async def require(self, sink: PostSink, posts: int) -> None:
         if self._day != store.today():
-            self.left, self._day, self._paid = await outlet.budget_left(), store.today(), set()
+            self.left, self._day, self._paid = await sink.budget_left(), store.today(), set()
         if self.left < posts:
-            budget = outlet.settings.daily_budget
+            budget = sink.settings.daily_budget
             message = f"The daily budget of {budget:,} posts is spent; raise it, or wait for 00:00 UTC."
-            raise SetbackError(message, "out_of_budget", until=(self._day + 1) * clock.DAY)
+            raise SourceError(message, "out_of_budget", until=(self._day + 1) * clock.DAY)
 
 
 class _Stream(AsyncStreamingClient):  # type: ignore[misc]
     """Ends at the first trouble, since tweepy would retry anything for ever and tell nobody."""
 
-    def __init__(self, outlet: Outlet, budget: _Budget) -> None:
-        super().__init__(outlet.token, return_type=dict)
-        self.trouble: Exception = SetbackError("X closed the stream.")
-        self._outlet = outlet
+    def __init__(self, sink: PostSink, budget: _Budget) -> None:
+        super().__init__(sink.token, return_type=dict)
+        self.trouble: Exception = SourceError("X closed the stream.")
+        self._outlet = sink
         self._budget = budget
 
     async def on_connect(self) -> None:
@@ -83,7 +83,7 @@ class _Stream(AsyncStreamingClient):  # type: ignore[misc]
 
         delivery = self._outlet.read(parse)
         if "errors" in event and "data" not in event:
-            raise SetbackError(f"X ended the stream: {_errors(event)}")
+            raise SourceError(f"X ended the stream: {_errors(event)}")
         await self._outlet.put(delivery, cost=self._budget.charge(event))
         await self._budget.require(self._outlet, 1)
 
@@ -91,18 +91,18 @@ class _Stream(AsyncStreamingClient):  # type: ignore[misc]
         raise self.trouble
 
     async def on_connection_error(self) -> None:
-        raise SetbackError("The connection to X was lost.")
+        raise SourceError("The connection to X was lost.")
 
     async def on_exception(self, exception: Exception) -> None:
         self.trouble = exception
 
 
-async def stream(outlet: Outlet) -> None:
-    budget = _Budget(await outlet.budget_left())
-    await budget.require(outlet, 1)
-    client = _Stream(outlet, budget)
-    async with _session(outlet) as client.session:
-        await _set_rules(client, set(outlet.settings.rules or ()))
+async def stream(sink: PostSink) -> None:
+    budget = _Budget(await sink.budget_left())
+    await budget.require(sink, 1)
+    client = _Stream(sink, budget)
+    async with _session(sink) as client.session:
+        await _set_rules(client, set(sink.settings.rules or ()))
         reading = client.filter(**_FIELDS)
         try:
             # Not awaited directly, because tweepy's task would swallow our cancellation.
@@ -112,17 +112,17 @@ async def stream(outlet: Outlet) -> None:
     raise client.trouble
 
 
-async def search(outlet: Outlet) -> None:
+async def search(sink: PostSink) -> None:
     """Pages run from the newest post back, so `since_id` moves on only once the last page is in."""
-    budget, client = _Budget(await outlet.budget_left()), AsyncClient(outlet.token, return_type=dict)
-    async with _session(outlet) as client.session:
+    budget, client = _Budget(await sink.budget_left()), AsyncClient(sink.token, return_type=dict)
+    async with _session(sink) as client.session:
         while True:
-            await budget.require(outlet, _SMALLEST_PAGE)
-            cursor = outlet.cursor
+            await budget.require(sink, _SMALLEST_PAGE)
+            cursor = sink.cursor
             if clock.now() - cursor.get("at", 0) > _SEARCH_REACH:
                 # Starting a week back would spend the budget on old news.
                 cursor = {"at": clock.now(), "start_time": clock.iso(int(clock.now() - clock.HOUR))}
-            reply = await _page(client, outlet, cursor, budget)
+            reply = await _page(client, sink, cursor, budget)
             cost, meta = budget.charge(reply), reply.get("meta") or {}
             newest = cursor.get("newest_id") or meta.get("newest_id")
             # With the budget spent, the older pages are given up: tomorrow's is for tomorrow's posts.
@@ -132,21 +132,21 @@ async def search(outlet: Outlet) -> None:
                 cursor = {"at": clock.now(), "since_id": newest} if newest else cursor | {"next_token": None}
             delivery = Delivery()
             for tweet in reply.get("data") or []:
-                delivery.extend(outlet.read(partial(read_v2, reply | {"data": tweet}, retweets_follow=False)))
-            await outlet.put(delivery, cursor=cursor, cost=cost)
-            await asyncio.sleep(0 if more else outlet.settings.interval or 0)
+                delivery.extend(sink.read(partial(read_v2, reply | {"data": tweet}, retweets_follow=False)))
+            await sink.put(delivery, cursor=cursor, cost=cost)
+            await asyncio.sleep(0 if more else sink.settings.interval or 0)
 
 
-async def _page(client: AsyncClient, outlet: Outlet, cursor: Json, budget: _Budget) -> Json:
+async def _page(client: AsyncClient, sink: PostSink, cursor: Json, budget: _Budget) -> Json:
     place = {name: cursor[name] for name in ("since_id", "start_time", "next_token") if cursor.get(name)}
     # Half of what is left, as each post may bring an original with it.
     size = min(max(budget.left // 2, _SMALLEST_PAGE), _LARGEST_PAGE)
     try:
-        reply: Json = await client.search_recent_tweets(outlet.settings.query, max_results=size, **place, **_FIELDS)
-    except SetbackError as setback:
+        reply: Json = await client.search_recent_tweets(sink.settings.query, max_results=size, **place, **_FIELDS)
+    except SourceError as failure:
         # A page token runs out, and a quiet query's last id falls out of the week that search covers.
-        if setback.code == 400 and place.keys() & {"next_token", "since_id"}:
-            outlet.cursor = cursor | {"next_token": None} if "next_token" in place else {}
+        if failure.code == 400 and place.keys() & {"next_token", "since_id"}:
+            sink.cursor = cursor | {"next_token": None} if "next_token" in place else {}
         raise
     return reply
 
@@ -158,7 +158,7 @@ async def _set_rules(client: _Stream, wanted: set[str]) -> None:
     if missing := sorted(wanted - {rule["value"] for rule in present}):
         reply = await client.add_rules([StreamRule(value, _TAG) for value in missing])
         if reply.get("errors"):
-            raise SetbackError(f"X refused a rule: {_errors(reply)}")
+            raise SourceError(f"X refused a rule: {_errors(reply)}")
 
 
 def _errors(reply: Json) -> str:
@@ -166,8 +166,8 @@ def _errors(reply: Json) -> str:
     return "; ".join(str(part) for part in parts if part)
 
 
-def _session(outlet: Outlet) -> aiohttp.ClientSession:
-    base = str(outlet.settings.url)
+def _session(sink: PostSink) -> aiohttp.ClientSession:
+    base = str(sink.settings.url)
 
     async def readdress(request: aiohttp.ClientRequest, send: Any) -> aiohttp.ClientResponse:
         # tweepy has X's old address built in.

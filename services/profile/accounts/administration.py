@@ -6,11 +6,11 @@ from fastapi import Query, Request
 from sqlalchemy import delete, select
 
 from services.common import clock
-from services.common.access import api_router
+from services.common.auth.access import api_router
+from services.common.contracts.fields import PRINTABLE, Id, Page
+from services.common.contracts.readers import FIRST_ADMIN_PATH
 from services.common.errors import NotFoundError
-from services.common.readers import FIRST_ADMIN_PATH
-from services.common.service import ContextDep
-from services.common.wire import PRINTABLE, Id, Page
+from services.common.http.app import ContextDep
 from services.profile.accounts import passwords, store
 from services.profile.accounts.models import (
     Account,
@@ -76,7 +76,7 @@ def withdraw_invitation(invitation: Id, context: ContextDep) -> None:
 async def create_account(username: Username, body: AccountIn, context: ContextDep) -> Account:
     """Make an account for someone. A name that is taken gets 409."""
     password_hash = await passwords.hashed(body.password)
-    return await context.database.transact(
+    return await context.database.write_async(
         lambda connection: store.create(connection, username, password_hash, body.role, body.reader)
     )
 
@@ -85,17 +85,17 @@ async def create_account(username: Username, body: AccountIn, context: ContextDe
 async def change_account(username: Username, body: AccountPatch, context: ContextDep) -> Account:
     """Give an account another role or a new password. Either ends its sessions."""
     password_hash = await passwords.hashed(body.password) if body.password else None
-    account = await context.database.transact(
+    account = await context.database.write_async(
         lambda connection: store.change(connection, username, role=body.role, password_hash=password_hash)
     )
-    await revocations.in_force(context)
+    await revocations.wait_until_applied(context)
     return account
 
 
 @router.delete("/v1/accounts/{username}", status_code=204)
 async def delete_account(username: Username, context: ContextDep) -> None:
     """Erase an account, with all of its reader's data."""
-    row = await context.database.glance(lambda connection: store.require(connection, username))
+    row = await context.database.read_async(lambda connection: store.require(connection, username))
     await erase(context, row.reader)
 
 

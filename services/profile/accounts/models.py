@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from services.common.wire import PRINTABLE, Id, Model, Time
+from services.common.contracts.fields import PRINTABLE, ApiModel, Id, Time
 from services.profile.credentials.tokens import GuestToken
 
 Role = Literal["reader", "editor", "admin"]
@@ -22,7 +22,7 @@ NewPassword = Annotated[str, Field(min_length=8, max_length=1_000)]
 Attempt = Annotated[str, Field(max_length=1_000)]
 
 
-class Account(Model):
+class Account(ApiModel):
     username: str
     reader: str
     """The id under which its profile and events are kept."""
@@ -30,13 +30,13 @@ class Account(Model):
     created_at: Time
 
 
-class Session(Model):
+class Session(ApiModel):
     token: str
     expires_at: Time
     account: Account
 
 
-class SignIn(Model):
+class SignIn(ApiModel):
     username: Annotated[str, Field(max_length=1_000, pattern=PRINTABLE)]
     """Letter case does not matter."""
     password: Attempt
@@ -44,7 +44,7 @@ class SignIn(Model):
     """What this guest did becomes the account's."""
 
 
-class SignUp(Model):
+class SignUp(ApiModel):
     username: Username
     password: NewPassword
     invitation: Id | None = None
@@ -52,35 +52,35 @@ class SignUp(Model):
     guest_token: GuestToken = None
 
 
-class PasswordChange(Model):
+class PasswordChange(ApiModel):
     current_password: Attempt
     password: NewPassword
 
 
-class AccountIn(Model):
+class AccountIn(ApiModel):
     password: NewPassword
     role: Role = "reader"
     reader: Id | None = None
     """Give an existing reader an account. By default it is a new reader."""
 
 
-class AccountPatch(Model):
+class AccountPatch(ApiModel):
     role: Role | None = None
     password: NewPassword | None = None
 
 
-class AccountsStatus(Model):
+class AccountsStatus(ApiModel):
     has_admin: bool
     sign_up: Literal["closed", "open"]
 
 
-class InvitationIn(Model):
+class InvitationIn(ApiModel):
     role: Role = "reader"
     days: int = Field(7, ge=1, le=90)
     """How long it is good for."""
 
 
-class Invitation(Model):
+class Invitation(ApiModel):
     id: str
     role: Role
     expires_at: Time

@@ -10,7 +10,7 @@ from argon2 import PasswordHasher
 from argon2.exceptions import VerifyMismatchError
 
 from services.common import clock
-from services.common.rates import Rate
+from services.common.auth.rate_limits import RateLimiter
 
 _HASHER = PasswordHasher()
 # A hash takes 64 MiB, so a crowd at the door queues rather than filling the memory.
@@ -25,10 +25,10 @@ class Throttle:
     """Only failures count. One address cannot lock an account's owner out, and many cannot guess on for ever."""
 
     def __init__(self) -> None:
-        self._by_address = Rate(30, 15 * clock.MINUTE, "failed sign-ins from this address")
-        self._by_pair = Rate(5, 15 * clock.MINUTE, "wrong passwords")
-        self._by_account = Rate(50, clock.HOUR, "wrong passwords")
-        self.sign_ups = Rate(60, clock.HOUR, "sign-ups from this address")
+        self._by_address = RateLimiter(30, 15 * clock.MINUTE, "failed sign-ins from this address")
+        self._by_pair = RateLimiter(5, 15 * clock.MINUTE, "wrong passwords")
+        self._by_account = RateLimiter(50, clock.HOUR, "wrong passwords")
+        self.sign_ups = RateLimiter(60, clock.HOUR, "sign-ups from this address")
 
     async def matches(self, password: str, stored: str | None, *, username: str, origin: str) -> bool:
         # Counted by the hash, so that a new password lifts the lock. Spent first, as guesses may come all at once.

@@ -7,12 +7,12 @@ from fastapi import Request
 from sqlalchemy import Connection, Row
 
 from services.common import clock
-from services.common.access import CallerDep, allow, api_router, caller_of, public
-from services.common.callers import READER_SCOPES, Caller, Scope, reader_caller
-from services.common.context import Context
+from services.common.auth.access import CallerDep, allow, api_router, caller_of, public
+from services.common.auth.authenticator import Authenticator
+from services.common.auth.callers import READER_SCOPES, Caller, Scope, reader_caller
+from services.common.context import ServiceContext
 from services.common.errors import ForbiddenError, InvalidError, UnauthorizedError
-from services.common.gate import Gate
-from services.common.service import ContextDep, GateDep, provided
+from services.common.http.app import AuthenticatorDep, ContextDep, component
 from services.profile.accounts import passwords, store
 from services.profile.accounts.models import Account, AccountsStatus, PasswordChange, Role, Session, SignIn, SignUp
 from services.profile.credentials import revocations
@@ -21,8 +21,8 @@ from services.profile.settings import ProfileSettings
 
 router = api_router("accounts")
 
-ThrottleDep = Annotated[passwords.Throttle, provided(passwords.Throttle)]
-SettingsDep = Annotated[ProfileSettings, provided(ProfileSettings)]
+ThrottleDep = Annotated[passwords.Throttle, component(passwords.Throttle)]
+SettingsDep = Annotated[ProfileSettings, component(ProfileSettings)]
 
 SCOPES: dict[Role, tuple[Scope, ...]] = {
     "reader": READER_SCOPES,
@@ -35,45 +35,52 @@ SCOPES: dict[Role, tuple[Scope, ...]] = {
 @public
 async def get_accounts_status(context: ContextDep, settings: SettingsDep) -> AccountsStatus:
     """What a sign-in page needs to know."""
-    return AccountsStatus(has_admin=await context.database.glance(store.has_admin), sign_up=settings.sign_up)
+    return AccountsStatus(has_admin=await context.database.read_async(store.has_admin), sign_up=settings.sign_up)
 
 
 @router.post("/v1/accounts")
 @public
 async def sign_up(
-    body: SignUp, request: Request, context: ContextDep, gate: GateDep, throttle: ThrottleDep, settings: SettingsDep
+    body: SignUp,
+    request: Request,
+    context: ContextDep,
+    authenticator: AuthenticatorDep,
+    throttle: ThrottleDep,
+    settings: SettingsDep,
 ) -> Session:
     """Make an account and sign in to it. It takes an invitation, unless the operator has opened sign-up."""
     if code := body.invitation:
         # Before the hash, which is costly.
-        await context.database.glance(lambda connection: store.invited_role(connection, code))
+        await context.database.read_async(lambda connection: store.invited_role(connection, code))
     elif settings.sign_up == "closed":
         raise ForbiddenError("Sign-up is closed; ask the operator for an invitation.")
-    throttle.sign_ups.spend(code or gate.origin_of(request, caller_of(request)))
+    throttle.sign_ups.spend(code or authenticator.origin_of(request, caller_of(request)))
     password_hash = await passwords.hashed(body.password)
 
     def create(connection: Connection) -> Account:
         role = store.redeem(connection, code) if code else "reader"
         return store.create(connection, body.username, password_hash, role, reader=None)
 
-    account = await context.database.transact(create)
-    await adopt_guest(context, gate, body.guest_token, account.reader)
-    return _session(gate, account, clock.now())
+    account = await context.database.write_async(create)
+    await adopt_guest(context, authenticator, body.guest_token, account.reader)
+    return _session(authenticator, account, clock.now())
 
 
 @router.post("/v1/sessions")
 @public
-async def sign_in(body: SignIn, request: Request, context: ContextDep, gate: GateDep, throttle: ThrottleDep) -> Session:
+async def sign_in(
+    body: SignIn, request: Request, context: ContextDep, authenticator: AuthenticatorDep, throttle: ThrottleDep
+) -> Session:
     """Trade a password for a token that lasts 30 days. Wrong guesses are throttled."""
     # Dated before the password is read, so that a reset in the meantime ends this session too.
     began = clock.now()
-    row = await context.database.glance(lambda connection: store.named(connection, body.username))
-    stored, origin = row.password_hash if row else None, gate.origin_of(request, caller_of(request))
+    row = await context.database.read_async(lambda connection: store.named(connection, body.username))
+    stored, origin = row.password_hash if row else None, authenticator.origin_of(request, caller_of(request))
     is_right = await throttle.matches(body.password, stored, username=store.folded(body.username), origin=origin)
     if not (row and is_right):
         raise UnauthorizedError("The username or the password is wrong.")
-    await adopt_guest(context, gate, body.guest_token, row.reader)
-    return _session(gate, store.described(row), began)
+    await adopt_guest(context, authenticator, body.guest_token, row.reader)
+    return _session(authenticator, store.described(row), began)
 
 
 @router.get("/v1/sessions/current")
@@ -89,35 +96,35 @@ async def sign_out(caller: CallerDep, context: ContextDep) -> None:
     """End the token that makes this call, be it a session's, a reader's or a guest's."""
     if not caller.reader:
         raise ForbiddenError("This takes a token; `DELETE /v1/keys/{id}` ends a key.")
-    await context.database.transact(lambda each: revocations.revoke(each, [caller.id], until=caller.expires_at))
-    await revocations.in_force(context)
+    await context.database.write_async(lambda each: revocations.revoke(each, [caller.id], until=caller.expires_at))
+    await revocations.wait_until_applied(context)
 
 
 @router.put("/v1/sessions/current/password")
 @allow("own")
 async def change_password(
-    body: PasswordChange, request: Request, context: ContextDep, gate: GateDep, throttle: ThrottleDep
+    body: PasswordChange, request: Request, context: ContextDep, authenticator: AuthenticatorDep, throttle: ThrottleDep
 ) -> Session:
     """Ends all of the account's sessions, and opens a new one."""
     row = await _account_of(caller_of(request), context)
     if not await throttle.matches(body.current_password, row.password_hash, username=row.folded, origin=row.reader):
         raise InvalidError("is wrong", field="current_password")
     new = await passwords.hashed(body.password)
-    account = await context.database.transact(
+    account = await context.database.write_async(
         lambda connection: store.change(connection, row.username, role=None, password_hash=new)
     )
-    await revocations.in_force(context)
-    return _session(gate, account, clock.now())
+    await revocations.wait_until_applied(context)
+    return _session(authenticator, account, clock.now())
 
 
-async def _account_of(caller: Caller, context: Context) -> Row[Any]:
-    row = await context.database.glance(lambda connection: store.of_reader(connection, caller.reader))
+async def _account_of(caller: Caller, context: ServiceContext) -> Row[Any]:
+    row = await context.database.read_async(lambda connection: store.of_reader(connection, caller.reader))
     if row is None or caller.kind != "session":
         raise ForbiddenError("This takes the token of an account's session, from `POST /v1/sessions`.")
     return row
 
 
-def _session(gate: Gate, account: Account, began: float) -> Session:
+def _session(authenticator: Authenticator, account: Account, began: float) -> Session:
     caller = reader_caller(account.reader, lasts=store.SESSION_LASTS, kind="session", scopes=SCOPES[account.role])
-    token = gate.signer.sign(replace(caller, issued_at=began))
+    token = authenticator.signer.sign(replace(caller, issued_at=began))
     return Session(token=token, expires_at=caller.expires_at, account=account)

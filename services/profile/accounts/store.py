@@ -8,11 +8,11 @@ from typing import Any
 from sqlalchemy import Connection, Row, bindparam, delete, insert, select, update
 
 from services.common import clock
-from services.common.callers import handle
+from services.common.auth.callers import revocation_key
 from services.common.errors import ConflictError, ForbiddenError, NotFoundError
-from services.profile import store
 from services.profile.accounts.models import Account, Role
 from services.profile.credentials import revocations
+from services.profile.readers import store
 from services.profile.tables import accounts, invitations
 
 SESSION_LASTS = 30 * clock.DAY
@@ -75,7 +75,7 @@ def change(connection: Connection, username: str, *, role: Role | None, password
         if values["role"] != "admin":
             spare_only_admin(connection, row.reader)
         connection.execute(update(accounts).where(accounts.c.reader == row.reader).values(values))
-        revocations.revoke(connection, [handle(row.reader, "session")], until=clock.now() + SESSION_LASTS)
+        revocations.revoke(connection, [revocation_key(row.reader, "session")], until=clock.now() + SESSION_LASTS)
         _end_first_links(connection)
     return described(require(connection, username))
 

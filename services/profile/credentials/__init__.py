@@ -1,1 +1,1 @@
-"""Issuing and revoking keys and tokens. Each service checks them by itself: see `services.common.gate`."""
+"""Issuing and revoking keys and tokens. Each service checks them with `services.common.auth.authenticator`."""

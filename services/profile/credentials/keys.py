@@ -6,13 +6,13 @@ from pydantic import Field, model_validator
 from sqlalchemy import Connection, func, insert, select, update
 
 from services.common import clock
-from services.common.access import api_router
-from services.common.callers import Caller, KeyScope, Signer, new_id
+from services.common.auth.access import api_router
+from services.common.auth.callers import Caller, KeyScope, Signer, new_id
+from services.common.contracts.fields import ApiModel, Id, Page, Time
 from services.common.errors import NotFoundError
-from services.common.service import ContextDep, GateDep
+from services.common.http.app import AuthenticatorDep, ContextDep
+from services.common.http.status import StatusCount
 from services.common.settings import Settings
-from services.common.status import Watch
-from services.common.wire import Id, Model, Page, Time
 from services.profile.credentials import revocations
 from services.profile.tables import keys
 
@@ -21,7 +21,7 @@ router = api_router("keys")
 KeyKind = Literal["publishable", "server"]
 
 
-class KeyIn(Model):
+class KeyIn(ApiModel):
     name: Annotated[Id, Field(examples=["CMS"])]
     """For you to know it by."""
     kind: KeyKind = "server"
@@ -37,7 +37,7 @@ class KeyIn(Model):
         return self
 
 
-class Key(Model):
+class Key(ApiModel):
     id: str
     name: str
     kind: KeyKind
@@ -53,22 +53,22 @@ class NewKey(Key):
     """It is not stored, so it cannot be shown again."""
 
 
-def watch(settings: Settings) -> Watch:
+def watch(settings: Settings) -> StatusCount:
     """For a backup that was restored without its signing key, or replicas that were given different ones."""
     others = select(func.count()).where(keys.c.revoked_at.is_(None), keys.c.signer != Signer(settings).fingerprint)
     fix = "Set BROADSHEET_SIGNING_KEY to that of the server that made them, or revoke them and make new ones."
-    return Watch("keys made with another signing key", others, 0, fix)
+    return StatusCount("keys made with another signing key", others, 0, fix)
 
 
 @router.post("/v1/keys")
-def create_key(body: KeyIn, context: ContextDep, gate: GateDep) -> NewKey:
+def create_key(body: KeyIn, context: ContextDep, authenticator: AuthenticatorDep) -> NewKey:
     """Make a key. It works at once, on every service."""
     caller = Caller(body.kind, new_id(), tuple(sorted(set(body.scopes))) or ("read",), issued_at=clock.now())
-    secret = gate.signer.sign(caller)
+    secret = authenticator.signer.sign(caller)
     row = {"id": caller.id, "name": body.name, "kind": body.kind, "scopes": caller.scopes}
     key = Key.model_validate(row | {"hint": secret[-4:], "created_at": caller.issued_at})
     with context.database.write() as connection:
-        connection.execute(insert(keys), key.model_dump() | {"signer": gate.signer.fingerprint})
+        connection.execute(insert(keys), key.model_dump() | {"signer": authenticator.signer.fingerprint})
     return NewKey(**key.model_dump(), key=secret)
 
 
@@ -90,5 +90,5 @@ async def revoke_key(key: Id, context: ContextDep) -> None:
             raise NotFoundError("There is no key with that id; `broadsheet keys list` shows the ids.")
         revocations.revoke(connection, [key])
 
-    await context.database.transact(revoke)
-    await revocations.in_force(context)
+    await context.database.write_async(revoke)
+    await revocations.wait_until_applied(context)

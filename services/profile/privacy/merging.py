@@ -2,30 +2,33 @@
 
 from sqlalchemy import Connection, delete, select, update
 
-from services.common.context import Context
+from services.common.auth.authenticator import Authenticator
+from services.common.context import ServiceContext
+from services.common.db.personal_data import MERGE_PATH, reassign_rows
 from services.common.errors import UnauthorizedError, UnavailableError
-from services.common.gate import Gate
-from services.common.personal_data import MERGE_PATH, hand_over
-from services.profile import activity, clicks, store
 from services.profile.credentials import revocations
-from services.profile.tables import events, metadata, readers, traces
+from services.profile.events import click_rates, event_store
+from services.profile.readers import store
+from services.profile.tables import events, interactions, metadata, readers
 
 
-async def adopt_guest(context: Context, gate: Gate, token: str | None, reader: str) -> bool:
+async def adopt_guest(context: ServiceContext, authenticator: Authenticator, token: str | None, reader: str) -> bool:
     """Only the guest's token proves that the guest is this browser's."""
     try:
-        caller = gate.identify(token) if token else None
+        caller = authenticator.identify(token) if token else None
     except UnauthorizedError:
         return False
     if not (caller and caller.kind == "guest" and (guest := caller.reader)) or guest == reader:
         return False
     try:
-        await context.peers.call("hybrid", "POST", MERGE_PATH, json={"guest": guest, "into": reader}, seconds=2)
+        await context.service_client.call(
+            "hybrid", "POST", MERGE_PATH, json={"guest": guest, "into": reader}, seconds=2
+        )
         whole = True
     except UnavailableError:
         whole = False
     # A login must not wait for hybrid. If its part was missed, the emptied guest stays, for expiry to erase that part.
-    await context.database.transact(lambda connection: merge(connection, guest, reader, keep_guest=not whole))
+    await context.database.write_async(lambda connection: merge(connection, guest, reader, keep_guest=not whole))
     return True
 
 
@@ -50,14 +53,16 @@ def merge(connection: Connection, guest: str, reader: str, *, keep_guest: bool =
     differs = (theirs.c.article != events.c.article) | (theirs.c.type != events.c.type)
     clash = select(theirs.c.id).where(theirs.c.reader == reader, theirs.c.id == events.c.id, differs).exists()
     connection.execute(update(events).where(events.c.reader == guest, clash).values(id=guest + " " + events.c.id))
-    of_guest, of_reader = (select(traces.c.article).where(traces.c.reader == each) for each in (guest, reader))
+    of_guest, of_reader = (
+        select(interactions.c.article).where(interactions.c.reader == each) for each in (guest, reader)
+    )
     both_met = connection.scalars(of_guest.intersect(of_reader)).all()
-    clicks.merge(connection, guest, reader)
-    hand_over(connection, metadata, guest, reader)
+    click_rates.merge(connection, guest, reader)
+    reassign_rows(connection, metadata, guest, reader)
     store.mark_changed(connection, [reader])
-    activity.retrace(connection, [(reader, article) for article in both_met])
+    event_store.resummarise(connection, [(reader, article) for article in both_met])
 
     connection.execute(delete(readers).where(readers.c.id == guest))
     if keep_guest:
         store.touch(connection, [guest])
-    revocations.drop_copies(connection, [guest])
+    revocations.evict_cached(connection, [guest])

@@ -3,13 +3,14 @@
 from sqlalchemy import Connection, delete, func, select, tuple_
 
 from services.common import clock
-from services.common.context import Context
-from services.common.personal_data import ERASE_PATH
-from services.profile import activity, clicks, store
+from services.common.context import ServiceContext
+from services.common.db.personal_data import ERASE_PATH
 from services.profile.credentials import revocations
+from services.profile.events import click_rates, event_store
+from services.profile.readers import store
 from services.profile.settings import ProfileSettings
-from services.profile.tables import events, invitations, readers, tallies, traces
-from services.ranking.tally import HALF_LIVES
+from services.profile.tables import decayed_counts, events, interactions, invitations, readers
+from services.ranking.catalog.decayed_counts import HALF_LIVES
 
 # Small enough that live writes hardly wait behind it.
 _BATCH = 1_000
@@ -17,7 +18,7 @@ _BATCH = 1_000
 _TALLY_LASTS = 20 * float(HALF_LIVES.max())
 
 
-def sweep(context: Context, settings: ProfileSettings) -> bool:
+def sweep(context: ServiceContext, settings: ProfileSettings) -> bool:
     """One batch of each. True when there is more."""
     with context.database.write() as connection:
         revocations.purge(connection)
@@ -29,14 +30,14 @@ def sweep(context: Context, settings: ProfileSettings) -> bool:
 
 def purge_tallies(connection: Connection) -> None:
     """Time counts back from the newest, so that an imported archive keeps its reads."""
-    if (newest := connection.scalar(select(func.max(tallies.c.at)))) is not None:
-        connection.execute(delete(tallies).where(tallies.c.at < newest - _TALLY_LASTS))
+    if (newest := connection.scalar(select(func.max(decayed_counts.c.at)))) is not None:
+        connection.execute(delete(decayed_counts).where(decayed_counts.c.at < newest - _TALLY_LASTS))
 
 
-def purge_events(context: Context, days: float) -> int:
+def purge_events(context: ServiceContext, days: float) -> int:
     cutoff = clock.now() - days * clock.DAY
-    saved = select(traces).where(
-        traces.c.reader == events.c.reader, traces.c.article == events.c.article, traces.c.saved
+    saved = select(interactions).where(
+        interactions.c.reader == events.c.reader, interactions.c.article == events.c.article, interactions.c.saved
     )
     # An event is never dated after its arrival, so the index on `at` finds these.
     old = select(events.c.reader, events.c.id).where(events.c.at < cutoff, events.c.arrived_at < cutoff)
@@ -49,19 +50,19 @@ def purge_events(context: Context, days: float) -> int:
             gone = connection.execute(delete(events).where(*chosen).returning(events.c.reader, events.c.article))
             pairs = {(row.reader, row.article) for row in gone}
             store.mark_changed(connection, {reader for reader, _ in pairs})
-            activity.retrace(connection, pairs)
-            clicks.forget(connection, {reader for reader, _ in pairs}, before=cutoff)
+            event_store.resummarise(connection, pairs)
+            click_rates.forget(connection, {reader for reader, _ in pairs}, before=cutoff)
     return len(doomed)
 
 
-def expire_guests(context: Context, days: float) -> int:
+def expire_guests(context: ServiceContext, days: float) -> int:
     """Their tokens still work, and start again from nothing."""
     idle = readers.c.guest_active_at < clock.now() - days * clock.DAY
     with context.database.read() as connection:
         guests = connection.scalars(select(readers.c.id).where(idle).limit(_BATCH)).all()
     if guests:
-        context.peers.call_blocking("hybrid", "POST", ERASE_PATH, json=guests)
+        context.service_client.call_blocking("hybrid", "POST", ERASE_PATH, json=guests)
         with context.database.write() as connection:
             connection.execute(delete(readers).where(readers.c.id.in_(guests), idle))
-            revocations.drop_copies(connection, guests)
+            revocations.evict_cached(connection, guests)
     return len(guests)

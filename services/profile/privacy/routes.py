@@ -5,20 +5,20 @@ import orjson
 from sqlalchemy import Connection, delete, select
 
 from services.common import clock
-from services.common.access import allow, api_router
-from services.common.callers import handle
-from services.common.context import Context
-from services.common.personal_data import ERASE_PATH, EXPORT_PATH, Records, records_of, written_out
-from services.common.service import ContextDep
-from services.common.wire import Id, Model, Time
+from services.common.auth.access import allow, api_router
+from services.common.auth.callers import revocation_key
+from services.common.context import ServiceContext
+from services.common.contracts.fields import ApiModel, Id, Time
+from services.common.db.personal_data import ERASE_PATH, EXPORT_PATH, Records, exported_row, exported_rows
+from services.common.http.app import ContextDep
 from services.profile.accounts.store import spare_only_admin
 from services.profile.credentials import revocations
-from services.profile.tables import articles, metadata, on_show, readers, traces
+from services.profile.tables import articles, interactions, is_published, metadata, readers
 
 router = api_router("privacy")
 
 
-class Export(Model):
+class Export(ApiModel):
     reader: str
     exported_at: Time
     profile: dict[str, Any] | None
@@ -33,17 +33,20 @@ class Export(Model):
 @allow("own")
 def export_reader(reader: Id, context: ContextDep) -> Export:
     """All that any service stores about a reader."""
-    elsewhere = orjson.loads(context.peers.call_blocking("hybrid", "POST", EXPORT_PATH, json=reader))
-    met = select(articles).where(articles.c.id.in_(select(traces.c.article).where(traces.c.reader == reader)))
+    elsewhere = orjson.loads(context.service_client.call_blocking("hybrid", "POST", EXPORT_PATH, json=reader))
+    met = select(articles).where(
+        articles.c.id.in_(select(interactions.c.article).where(interactions.c.reader == reader))
+    )
     with context.database.read() as connection:
         row = connection.execute(select(readers).where(readers.c.id == reader)).first()
         return Export(
             reader=reader,
             exported_at=clock.now(),
-            profile=written_out(readers, row) if row else None,
-            records=records_of(connection, metadata, reader) | elsewhere,
+            profile=exported_row(readers, row) if row else None,
+            records=exported_rows(connection, metadata, reader) | elsewhere,
             articles={
-                each.id: {"title": each.title, "url": each.url} for each in connection.execute(met.where(on_show()))
+                each.id: {"title": each.title, "url": each.url}
+                for each in connection.execute(met.where(is_published()))
             },
         )
 
@@ -55,17 +58,17 @@ async def erase_reader(reader: Id, context: ContextDep) -> None:
     await erase(context, reader)
 
 
-async def erase(context: Context, reader: str) -> None:
+async def erase(context: ServiceContext, reader: str) -> None:
     def remove(connection: Connection) -> None:
         spare_only_admin(connection, reader)
         connection.execute(delete(readers).where(readers.c.id == reader))
-        revocations.revoke(connection, [handle(reader)])
+        revocations.revoke(connection, [revocation_key(reader)])
 
-    await context.database.glance(lambda connection: spare_only_admin(connection, reader))
+    await context.database.read_async(lambda connection: spare_only_admin(connection, reader))
     # Hybrid goes first: if it is down, the reader still has a token to try again with. The second round is for what
     # the reader's other tabs wrote before the revocation reached them.
     for _ in range(2):
-        await context.peers.call("hybrid", "POST", ERASE_PATH, json=[reader])
-        await context.database.transact(remove)
-        await revocations.in_force(context)
-    await asyncio.to_thread(context.database.scrub)
+        await context.service_client.call("hybrid", "POST", ERASE_PATH, json=[reader])
+        await context.database.write_async(remove)
+        await revocations.wait_until_applied(context)
+    await asyncio.to_thread(context.database.truncate_wal)

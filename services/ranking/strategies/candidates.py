@@ -4,85 +4,88 @@ from itertools import islice
 
 import numpy as np
 
-from services.ranking.arrays import Mask, Rows, Vectors, best, hashed
+from services.common.clock import HOUR
+from services.common.text.hashing import hash63
+from services.ranking.arrays import Mask, Rows, Vectors, top_k
 from services.ranking.blend import Scores
-from services.ranking.embeddings import sketch
-from services.ranking.strategies.base import Ask
+from services.ranking.catalog.embeddings import sketch
+from services.ranking.strategies.base import RankingContext
 from services.ranking.strategies.formulas import Hybrid
-from services.ranking.strategies.trecom import by_columns
-from services.ranking.tally import HOUR
+from services.ranking.strategies.tree import by_columns
 
 # Neighbours to spare for the next page or two. The reader's own reads are the nearest of all, and take as many again.
 SPARE = 40
 
 
-def candidates(ask: Ask, eligible: Mask, limit: int) -> Rows:
+def candidates(context: RankingContext, eligible: Mask, limit: int) -> Rows:
     """In the shelf's order."""
-    shelf, taste, each = ask.shelf, ask.taste, 10 + limit
+    live_articles, reader_features, each = context.live_articles, context.reader_features, 10 + limit
     if np.count_nonzero(eligible) <= 8 * each:
-        return shelf.rows[eligible.take(shelf.rows)]
+        return live_articles.rows[eligible.take(live_articles.rows)]
 
     def newest(rows: Rows) -> Rows:
-        return shelf.rows.take(np.sort(shelf.place.take(rows[eligible.take(rows)]))[:each])
+        return live_articles.rows.take(np.sort(live_articles.place.take(rows[eligible.take(rows)]))[:each])
 
     def leading(likely: Rows, scores: Scores) -> Rows:
         """Nearly all rows are eligible for most lists, so the best of them all seldom leave too few."""
-        if len(found := _first(shelf.rows.take(likely), eligible, each)) == each:
+        if len(found := _first(live_articles.rows.take(likely), eligible, each)) == each:
             return found
-        allowed = eligible.take(shelf.rows)
-        return shelf.rows[allowed].take(best(scores[allowed], each))
+        allowed = eligible.take(live_articles.rows)
+        return live_articles.rows[allowed].take(top_k(scores[allowed], each))
 
-    blended, front = Hybrid().of_shelf(ask), _first(shelf.rows[: 4 * each], eligible, each)
+    blended, front = Hybrid().score_all(context), _first(live_articles.rows[: 4 * each], eligible, each)
     groups = [
-        leading(shelf.most_popular, shelf.popularity),
-        leading(best(blended, 2 * each), blended),
-        np.fromiter(islice(by_columns(ask.interests, eligible), limit), np.intp),
-        front if len(front) == each else _first(shelf.rows, eligible, each),
-        _first(shelf.heads, eligible, each),
+        leading(live_articles.most_popular, live_articles.popularity),
+        leading(top_k(blended, 2 * each), blended),
+        np.fromiter(islice(by_columns(context.interests, eligible), limit), np.intp),
+        front if len(front) == each else _first(live_articles.rows, eligible, each),
+        _first(live_articles.heads, eligible, each),
     ]
-    if taste.reader.follows:
-        groups.append(newest(ask.topics.rows(taste.reader.follows)))
-    if ask.boosts is not None:
-        groups.append(newest(np.flatnonzero(ask.boosts > 1)))
-    if len(taste.liked) and len(shelf.sketches):
-        groups += _neighbours(ask, eligible, counts=(2 * each, each // 2))
-    found = np.zeros(len(shelf.rows), np.bool_)
-    found[shelf.place.take(np.concatenate(groups))] = True
-    return shelf.rows[found]
+    if reader_features.reader.follows:
+        groups.append(newest(context.subjects.rows(reader_features.reader.follows)))
+    if context.boosts is not None:
+        groups.append(newest(np.flatnonzero(context.boosts > 1)))
+    if len(reader_features.liked) and len(live_articles.sketches):
+        groups += _neighbours(context, eligible, counts=(2 * each, each // 2))
+    found = np.zeros(len(live_articles.rows), np.bool_)
+    found[live_articles.place.take(np.concatenate(groups))] = True
+    return live_articles.rows[found]
 
 
 def _first(rows: Rows, eligible: Mask, count: int) -> Rows:
     return rows[eligible.take(rows)][:count]
 
 
-def _neighbours(ask: Ask, eligible: Mask, *, counts: tuple[int, int]) -> list[Rows]:
+def _neighbours(context: RankingContext, eligible: Mask, *, counts: tuple[int, int]) -> list[Rows]:
     """The articles nearest to all that the reader liked, and to the last of it."""
-    taste, rows = ask.taste, ask.shelf.rows
+    reader_features, rows = context.reader_features, context.live_articles.rows
 
     def search(among: Mask | slice) -> list[Rows]:
-        directions = taste.liking @ ask.liked_vectors, ask.liked_vectors[0]
+        directions = reader_features.liked_weights @ context.liked_vectors, context.liked_vectors[0]
         return [
-            rows[among].take(best(_nearness(ask, direction)[among], count + spare))
-            for direction, count, spare in zip(directions, counts, (len(taste.liked) + SPARE, SPARE), strict=True)
+            rows[among].take(top_k(_nearness(context, direction)[among], count + spare))
+            for direction, count, spare in zip(
+                directions, counts, (len(reader_features.liked) + SPARE, SPARE), strict=True
+            )
         ]
 
-    taste.neighbours = taste.neighbours or search(slice(None))
-    found = [_first(near, eligible, count) for near, count in zip(taste.neighbours, counts, strict=True)]
+    reader_features.neighbours = reader_features.neighbours or search(slice(None))
+    found = [_first(near, eligible, count) for near, count in zip(reader_features.neighbours, counts, strict=True)]
     if any(len(near) < count for near, count in zip(found, counts, strict=True)):
         return [near[:count] for near, count in zip(search(eligible.take(rows)), counts, strict=True)]
     return found
 
 
-def wild_cards(ask: Ask, eligible: Mask, count: int) -> Rows:
+def exploration_candidates(context: RankingContext, eligible: Mask, count: int) -> Rows:
     """Articles drawn by lot, mostly new ones. A reader's draw holds for an hour, on every replica."""
-    rows = ask.shelf.rows
-    seed = hashed(f"{ask.taste.reader.id} {ask.now // HOUR}")
+    rows = context.live_articles.rows
+    seed = hash63(f"{context.reader_features.reader.id} {context.now // HOUR}")
     # Steps of the golden ratio spread evenly from any start; cubing them favours the front of the shelf.
     draws = (seed % 2**32 / 2**32 + 0.6180339887 * np.arange(count)) % 1
     drawn = rows[(draws**3 * len(rows)).astype(np.intp)]
     return np.asarray(drawn[eligible[drawn]])
 
 
-def _nearness(ask: Ask, vector: Vectors) -> np.ndarray:
-    differing = np.bitwise_count(ask.shelf.sketches ^ sketch(vector)[:, None])
+def _nearness(context: RankingContext, vector: Vectors) -> np.ndarray:
+    differing = np.bitwise_count(context.live_articles.sketches ^ sketch(vector)[:, None])
     return np.asarray(-differing.sum(axis=0, dtype=np.int16))

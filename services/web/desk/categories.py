@@ -4,7 +4,7 @@ import asyncio
 
 from fastapi import APIRouter, Response
 
-from services.common.urls import segment
+from services.common.text.urls import path_segment
 from services.web.visit import Editor
 
 router = APIRouter(prefix="/desk/categories")
@@ -22,14 +22,14 @@ async def categories(visit: Editor, category: str = "", origin: str = "", cursor
 @router.post("/correct")
 async def correct(visit: Editor) -> Response:
     category = visit.text("category")
-    path = f"/v1/categories/corrections/{segment(visit.text('article'))}"
+    path = f"/v1/categories/corrections/{path_segment(visit.text('article'))}"
     article = await visit.api.call("PUT", path, {"categories": {category: 1}}, wait=True)
     return visit.back(f"“{article['title']}” is now in {category}.")
 
 
 @router.post("/undo")
 async def undo_correction(visit: Editor) -> Response:
-    await visit.api.call("DELETE", f"/v1/categories/corrections/{segment(visit.text('article'))}", wait=True)
+    await visit.api.call("DELETE", f"/v1/categories/corrections/{path_segment(visit.text('article'))}", wait=True)
     return visit.back("The correction is withdrawn.")
 
 

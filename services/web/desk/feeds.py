@@ -6,7 +6,7 @@ from pydantic import NonNegativeInt
 from starlette.datastructures import UploadFile
 
 from services.common.errors import InvalidError
-from services.common.urls import segment
+from services.common.text.urls import path_segment
 from services.web.api import Json
 from services.web.templating import counted
 from services.web.visit import Editor, download
@@ -62,24 +62,26 @@ async def export_opml(visit: Editor) -> Response:
 
 @router.get("/feeds/{feed}")
 async def feed_page(visit: Editor, feed: str) -> Response:
-    return visit.page("desk/feed.html", feed=await visit.api.get(f"/v1/feeds/{segment(feed)}"))
+    return visit.page("desk/feed.html", feed=await visit.api.get(f"/v1/feeds/{path_segment(feed)}"))
 
 
 @router.post("/feeds/{feed}")
 async def change_feed(visit: Editor, feed: str) -> Response:
     names = {name: visit.text(name).strip() or None for name in ("title", "folder", "section")}
-    await visit.api.call("PATCH", f"/v1/feeds/{segment(feed)}", names | {"full_text": bool(visit.text("full_text"))})
+    await visit.api.call(
+        "PATCH", f"/v1/feeds/{path_segment(feed)}", names | {"full_text": bool(visit.text("full_text"))}
+    )
     return visit.go("/desk/feeds", "The feed is changed.")
 
 
 @router.post("/feeds/{feed}/poll")
 async def poll_feed(visit: Editor, feed: str) -> Response:
-    return visit.back(_outcome(await visit.api.post(f"/v1/feeds/{segment(feed)}/poll", wait=True)))
+    return visit.back(_outcome(await visit.api.post(f"/v1/feeds/{path_segment(feed)}/poll", wait=True)))
 
 
 @router.post("/feeds/{feed}/remove")
 async def remove_feed(visit: Editor, feed: str) -> Response:
-    await visit.api.call("DELETE", f"/v1/feeds/{segment(feed)}")
+    await visit.api.call("DELETE", f"/v1/feeds/{path_segment(feed)}")
     return visit.go("/desk/feeds", "The feed is removed. The articles that it brought stay.")
 
 

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from services.common.urls import segment
+from services.common.text.urls import path_segment
 from services.web.visit import Admin
 
 router = APIRouter(prefix="/desk/keys")
@@ -24,5 +24,5 @@ async def make_key(visit: Admin) -> Response:
 
 @router.post("/{key}/revoke")
 async def revoke_key(visit: Admin, key: str) -> Response:
-    await visit.api.call("DELETE", f"/v1/keys/{segment(key)}")
+    await visit.api.call("DELETE", f"/v1/keys/{path_segment(key)}")
     return visit.back("The key is revoked.")

@@ -4,7 +4,7 @@ import asyncio
 
 from fastapi import APIRouter, Response
 
-from services.common.urls import segment
+from services.common.text.urls import path_segment
 from services.web.api import link
 from services.web.visit import ROLES, Admin, Visit
 
@@ -34,19 +34,21 @@ async def invite(visit: Admin) -> Response:
 
 @router.post("/withdraw")
 async def withdraw_invitation(visit: Admin) -> Response:
-    await visit.api.call("DELETE", f"{_INVITATIONS}/{segment(visit.text('invitation'))}")
+    await visit.api.call("DELETE", f"{_INVITATIONS}/{path_segment(visit.text('invitation'))}")
     return visit.back("The invitation is withdrawn.")
 
 
 @router.post("/role")
 async def set_role(visit: Admin) -> Response:
-    account = await visit.api.call("PATCH", f"/v1/accounts/{segment(visit.text('username'))}", visit.filled("role"))
+    account = await visit.api.call(
+        "PATCH", f"/v1/accounts/{path_segment(visit.text('username'))}", visit.filled("role")
+    )
     return visit.back(f"{account['username']} now has the role {account['role']}, and must sign in again.")
 
 
 @router.post("/remove")
 async def remove_account(visit: Admin) -> Response:
-    await visit.api.call("DELETE", f"/v1/accounts/{segment(visit.text('username'))}")
+    await visit.api.call("DELETE", f"/v1/accounts/{path_segment(visit.text('username'))}")
     return visit.back("The account and all its data are deleted.")
 
 

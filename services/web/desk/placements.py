@@ -5,7 +5,7 @@ import asyncio
 from fastapi import APIRouter, Response
 
 from services.common.errors import ConflictError
-from services.common.urls import segment
+from services.common.text.urls import path_segment
 from services.web.api import Json, optional
 from services.web.visit import Editor, Visit
 
@@ -29,14 +29,14 @@ async def add_placement(visit: Editor) -> Response:
     name = "-".join(visit.text("name").lower().split())
     if any(each["name"] == name for each in await visit.api.items("/v1/placements")):
         raise ConflictError(f"There is a placement named {name} already.")
-    await visit.api.call("PUT", f"/v1/placements/{segment(name)}", {"title": visit.text("name").strip()})
-    return visit.go(f"/desk/placements/{segment(name)}")
+    await visit.api.call("PUT", f"/v1/placements/{path_segment(name)}", {"title": visit.text("name").strip()})
+    return visit.go(f"/desk/placements/{path_segment(name)}")
 
 
 @router.get("/{name}")
 async def placement_page(visit: Editor, name: str) -> Response:
     placement, rates = await asyncio.gather(
-        visit.api.get(f"/v1/placements/{segment(name)}"),
+        visit.api.get(f"/v1/placements/{path_segment(name)}"),
         optional(visit.api.items("/v1/attribution", placement=name), []),
     )
     has_article = name == "related" or not placement["built_in"]
@@ -48,7 +48,7 @@ async def placement_page(visit: Editor, name: str) -> Response:
 
 @router.post("/{name}")
 async def change_placement(visit: Editor, name: str) -> Response:
-    path = f"/v1/placements/{segment(name)}"
+    path = f"/v1/placements/{path_segment(name)}"
     # The API has filters that the form does not show, and saving must not drop them.
     filters = (await visit.api.get(path))["filters"] | {kind: visit.lines(kind) for kind in FILTERS}
     filters |= {kind: visit.text(kind).strip() or None for kind in ("max_age_hours", "restricted", "has_image")}
@@ -63,7 +63,7 @@ async def change_placement(visit: Editor, name: str) -> Response:
 
 @router.post("/{name}/remove")
 async def remove_placement(visit: Editor, name: str) -> Response:
-    await visit.api.call("DELETE", f"/v1/placements/{segment(name)}")
+    await visit.api.call("DELETE", f"/v1/placements/{path_segment(name)}")
     return visit.go("/desk/placements", "Done.")
 
 

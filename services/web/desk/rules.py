@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 
 from services.common import clock
-from services.common.urls import segment
+from services.common.text.urls import path_segment
 from services.web.visit import Editor
 
 router = APIRouter(prefix="/desk/rules")
@@ -39,5 +39,5 @@ async def add_rule(visit: Editor, hours: Annotated[int | None, Form(ge=1, le=100
 
 @router.post("/{rule}/remove")
 async def remove_rule(visit: Editor, rule: str) -> Response:
-    await visit.api.call("DELETE", f"/v1/rules/{segment(rule)}")
+    await visit.api.call("DELETE", f"/v1/rules/{path_segment(rule)}")
     return visit.back("The rule has ended.")

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from services.common.urls import segment
+from services.common.text.urls import path_segment
 from services.web.visit import Editor
 
 router = APIRouter(prefix="/desk/sources")
@@ -23,11 +23,11 @@ async def add_source(visit: Editor) -> Response:
 
 @router.post("/{source}")
 async def pause_or_resume(visit: Editor, source: str) -> Response:
-    await visit.api.call("PATCH", f"/v1/sources/{segment(source)}", visit.filled("paused"))
+    await visit.api.call("PATCH", f"/v1/sources/{path_segment(source)}", visit.filled("paused"))
     return visit.back()
 
 
 @router.post("/{source}/remove")
 async def remove_source(visit: Editor, source: str) -> Response:
-    await visit.api.call("DELETE", f"/v1/sources/{segment(source)}")
+    await visit.api.call("DELETE", f"/v1/sources/{path_segment(source)}")
     return visit.back("The source is removed. The posts that it brought still count.")

@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 from more_itertools import chunked
 
-from services.common.urls import segment
+from services.common.text.urls import path_segment
 from services.web.api import link, optional
 from services.web.desk.people import invitation_links
 from services.web.visit import Admin, Editor, Visit, download
@@ -25,7 +25,9 @@ async def studies(visit: Editor) -> Response:
 @router.post("")
 async def make_study(visit: Editor) -> Response:
     study = await visit.api.post("/v1/studies", visit.filled("name") | {"filters": visit.filled("max_age_hours")})
-    return visit.go(f"/desk/studies/{segment(study['id'])}", f"The study is made, on {study['articles']:,} articles.")
+    return visit.go(
+        f"/desk/studies/{path_segment(study['id'])}", f"The study is made, on {study['articles']:,} articles."
+    )
 
 
 @router.get("/{study}")
@@ -56,7 +58,7 @@ async def invite_newcomers(visit: Admin, study: str, count: Annotated[int, Form(
         headline="Links for new participants",
         advice="Each makes one account and leads into the study. They last for a week.",
         secrets=await invitation_links(visit, "reader", count, then=then),
-        back=f"/desk/studies/{segment(study)}",
+        back=f"/desk/studies/{path_segment(study)}",
     )
 
 
@@ -92,8 +94,8 @@ async def _usernames(visit: Visit, readers: list[str]) -> dict[str, str]:
 
 
 def _path(study: str) -> str:
-    return f"/v1/studies/{segment(study)}"
+    return f"/v1/studies/{path_segment(study)}"
 
 
 def _participants_page(study: str, invitation: str) -> str:
-    return link(f"/studies/{segment(study)}", invitation=invitation)
+    return link(f"/studies/{path_segment(study)}", invitation=invitation)

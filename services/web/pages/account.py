@@ -3,9 +3,9 @@
 from fastapi import APIRouter, Request, Response
 
 from services.common.errors import BroadsheetError, InvalidError
-from services.common.problems import problem
+from services.common.http.problems import problem
 from services.web.api import link, optional
-from services.web.pages.entrance import signed_in, signed_out
+from services.web.pages.sign_in import signed_in, signed_out
 from services.web.visit import Reader, download
 
 router = APIRouter()

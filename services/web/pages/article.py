@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from services.common.urls import segment
+from services.common.text.urls import path_segment
 from services.web.api import Json, optional
 from services.web.pages.news import NO_LIST, ranked
 from services.web.pages.reactions import marks_on, report
@@ -22,7 +22,7 @@ async def article(
     article_id: Annotated[str, Query(alias="id", min_length=1)],
     list_id: Annotated[str | None, Query(alias="list")] = None,
 ) -> Response:
-    found = await visit.api.get(f"/v1/articles/{segment(article_id)}")
+    found = await visit.api.get(f"/v1/articles/{path_segment(article_id)}")
     lists = await asyncio.gather(
         optional(ranked(visit, placement="related", article=found["id"], limit=_ROW), NO_LIST),
         optional(_neighbours(visit, found), NO_LIST),

@@ -5,7 +5,7 @@ import asyncio
 from fastapi import APIRouter, Response
 
 from services.common.errors import InvalidError
-from services.web.api import Json, RefusedError, optional
+from services.web.api import ApiError, Json, optional
 from services.web.visit import Reader, Visit
 
 router = APIRouter()
@@ -71,7 +71,7 @@ def ratings_in(visit: Visit) -> list[Json]:
 async def profile_of(visit: Visit) -> Json:
     try:
         return dict(await visit.api.get(_PROFILE))
-    except RefusedError as error:
+    except ApiError as error:
         # A reader is made by the first thing that they do.
         if error.status != 404:
             raise

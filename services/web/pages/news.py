@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
-from services.common.urls import segment
+from services.common.text.urls import path_segment
 from services.web.api import Json, optional
 from services.web.pages.interests import profile_of
 from services.web.pages.reactions import marks_on
@@ -88,7 +88,7 @@ async def _opening(visit: Visit, lead: Json | None) -> list[str]:
     """A lead with no picture shows its first paragraphs instead."""
     if not lead or lead["image"]:
         return []
-    article = await optional(visit.api.get(f"/v1/articles/{segment(lead['id'])}"), {"body": ""})
+    article = await optional(visit.api.get(f"/v1/articles/{path_segment(lead['id'])}"), {"body": ""})
     summary = lead["summary"].rstrip("…")
     paragraphs = (each for each in article["body"].split("\n\n") if len(each) > 80)
     return [each for each in paragraphs if each[:60] not in summary][:2]

@@ -5,7 +5,7 @@ import asyncio
 from fastapi import APIRouter, Response
 
 from services.common.errors import NotFoundError
-from services.common.urls import segment
+from services.common.text.urls import path_segment
 from services.web.pages.interests import ratings_in
 from services.web.visit import Reader
 
@@ -21,7 +21,7 @@ async def study_page(visit: Reader, study: str, invitation: str = "") -> Respons
     if not part and not invitation:
         raise NotFoundError("You are not in this study. Ask whoever runs it for its link.")
     if part and part["open"] and part["status"] == "rating":
-        pool = await visit.api.post(f"/v1/studies/{segment(study)}/pool")
+        pool = await visit.api.post(f"/v1/studies/{path_segment(study)}/pool")
         return visit.page("pool.html", part=part, items=pool["items"])
     answered = sum(question["rating"] is not None for question in questions)
     return visit.page(
@@ -31,18 +31,18 @@ async def study_page(visit: Reader, study: str, invitation: str = "") -> Respons
 
 @router.post("/studies/{study}/join")
 async def join_study(visit: Reader, study: str) -> Response:
-    await visit.api.post(f"/v1/studies/{segment(study)}/join", visit.filled("invitation"))
-    return visit.go(f"/studies/{segment(study)}")
+    await visit.api.post(f"/v1/studies/{path_segment(study)}/join", visit.filled("invitation"))
+    return visit.go(f"/studies/{path_segment(study)}")
 
 
 @router.post("/studies/{study}/pool")
 async def make_pool(visit: Reader, study: str) -> Response:
-    await visit.api.post(f"/v1/studies/{segment(study)}/pool")
-    return visit.go(f"/studies/{segment(study)}")
+    await visit.api.post(f"/v1/studies/{path_segment(study)}/pool")
+    return visit.go(f"/studies/{path_segment(study)}")
 
 
 @router.post("/studies/{study}/ratings")
 async def rate_pool(visit: Reader, study: str) -> Response:
-    part = await visit.api.post(f"/v1/studies/{segment(study)}/ratings", {"ratings": ratings_in(visit)})
+    part = await visit.api.post(f"/v1/studies/{path_segment(study)}/ratings", {"ratings": ratings_in(visit)})
     left = 0 if visit.text("partial") else part["total"] - part["rated"]
-    return visit.go(f"/studies/{segment(study)}", f"Saved. You have {left} left to rate." if left else "")
+    return visit.go(f"/studies/{path_segment(study)}", f"Saved. You have {left} left to rate." if left else "")

@@ -1,0 +1,1 @@
+"""The taxonomy, and how an article gets its categories from it."""

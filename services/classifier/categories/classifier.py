@@ -1,0 +1,74 @@
+"""The scheme and the model as they stand in SQL, and what they make of texts and articles."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from os import cpu_count
+
+from sqlalchemy import Connection, select
+
+from services.classifier import store
+from services.classifier.categories.labels import choose_label
+from services.classifier.categories.taxonomy import Taxonomy, default_taxonomy
+from services.classifier.learning import predictors
+from services.classifier.learning.predictors import Predictor, Weights
+from services.classifier.tables import models, taxonomies
+from services.common.context import ServiceContext
+from services.common.errors import UnavailableError
+from services.common.text.embedding import Vectors, load_embedder
+
+_THREADS = min(cpu_count() or 1, 4)
+
+
+class Classifier:
+    def __init__(self, context: ServiceContext) -> None:
+        self.database = context.database
+        self.embedder = context.settings.embedding_model
+        self._taxonomy: tuple[int, Taxonomy] | None = None
+        self._predictor: tuple[int, Predictor] | None = None
+        self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="embed")
+
+    def taxonomy(self, connection: Connection) -> Taxonomy:
+        version = connection.scalar(select(taxonomies.c.version))
+        if version and (not self._taxonomy or self._taxonomy[0] != version):
+            row = connection.execute(select(taxonomies)).first()
+            self._taxonomy = (row.version, Taxonomy.model_validate(row.taxonomy)) if row else None
+        return self._taxonomy[1] if version and self._taxonomy else default_taxonomy()
+
+    def model_version(self, connection: Connection) -> int:
+        version: int | None = connection.scalar(select(models.c.version).where(models.c.embedder == self.embedder))
+        if version is None:
+            raise UnavailableError("The category model is still being trained, which takes a few seconds.")
+        return version
+
+    def predictor(self, connection: Connection) -> Predictor:
+        version = self.model_version(connection)
+        if not self._predictor or self._predictor[0] != version:
+            row = connection.execute(select(models.c.version, models.c.predictor)).one()
+            self._predictor = row.version, predictors.from_bytes(row.predictor)
+        return self._predictor[1]
+
+    def embed(self, texts: Sequence[str]) -> Iterator[Vectors]:
+        """Each text's vector as it is ready. On several cores, since this is most of an article's time to arrive."""
+        embedder = load_embedder(self.embedder)
+        return self._threads.map(lambda text: embedder.embed([text])[0], texts)
+
+    def classify(self, texts: Sequence[str]) -> list[Weights]:
+        with self.database.read() as connection:
+            predictor = self.predictor(connection)
+        return predictor.predict(texts, self.embed(texts))
+
+    def decide(self, connection: Connection, rows: Sequence[store.ClassifiedArticle]) -> None:
+        """Give these articles their categories, by the model, scheme and corrections of this transaction."""
+        taxonomy, predictor = self.taxonomy(connection), self.predictor(connection)
+        corrected = store.corrections_of(connection, [row.id for row in rows])
+        for row in rows:
+            # One embedded by another model is stale, and will be back here once it has been embedded again.
+            current = row.embedder == self.embedder
+            predicted = predictor.predict([row.text], [row.vector])[0] if current else row.categories
+            row.categories, row.origin = choose_label(
+                taxonomy,
+                correction=corrected.get(row.id, {}),
+                given=row.given,
+                section=row.section,
+                predicted=predicted,
+            )

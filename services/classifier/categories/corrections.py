@@ -1,0 +1,48 @@
+"""Editors' corrections. Each decides its article's categories at once, and teaches the next model."""
+
+from sqlalchemy import Connection, delete, update
+
+from services.classifier import store
+from services.classifier.categories.classifier import Classifier
+from services.classifier.categories.labels import best_first
+from services.classifier.learning.predictors import Weights
+from services.classifier.store import ClassifiedArticle
+from services.classifier.tables import corrections
+from services.common import clock
+from services.common.db.database import upsert
+from services.common.errors import NotFoundError
+
+
+def find(connection: Connection, article_id: str) -> ClassifiedArticle:
+    if article := store.by_id(connection, [article_id]).get(article_id):
+        return article
+    raise NotFoundError(f'No article "{article_id}" has been classified: it is unknown, withdrawn or still on its way.')
+
+
+def correct(connection: Connection, classifier: Classifier, article_id: str, weights: Weights) -> ClassifiedArticle:
+    taxonomy, article, total = classifier.taxonomy(connection), find(connection, article_id), sum(weights.values())
+    shares = best_first(
+        (taxonomy.require(name, field="categories"), weight / total) for name, weight in weights.items()
+    )
+    row = {"categories": shares, "title": article.title, "text": article.text, "corrected_at": clock.now()}
+    upsert(connection, corrections, [{"article": article_id, **row}])
+    _show(connection, classifier, [article])
+    return article
+
+
+def withdraw(connection: Connection, classifier: Classifier, article_id: str) -> None:
+    if connection.execute(delete(corrections).where(corrections.c.article == article_id)).rowcount:
+        _show(connection, classifier, list(store.by_id(connection, [article_id]).values()))
+
+
+def hand_on(connection: Connection, classifier: Classifier, old: str, new: str) -> None:
+    """When an article goes on under another id, so does its correction."""
+    if store.corrections_of(connection, [old, new]).keys() == {old}:
+        connection.execute(update(corrections).where(corrections.c.article == old).values(article=new))
+        _show(connection, classifier, list(store.by_id(connection, [new]).values()))
+
+
+def _show(connection: Connection, classifier: Classifier, articles: list[ClassifiedArticle]) -> None:
+    classifier.decide(connection, articles)
+    store.publish(connection, articles)
+    store.count(connection, "corrected")

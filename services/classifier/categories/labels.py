@@ -1,0 +1,44 @@
+"""Whose word decides an article's categories: an editor's, the sender's, its section's, or the model's."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from services.classifier.categories.taxonomy import Taxonomy
+from services.classifier.learning.predictors import TOP, Weights
+
+Origin = Literal["correction", "given", "section", "model"]
+
+# Over half, so that the section always comes first and the model adds what else the article is about.
+_SECTION_SHARE = 0.6
+
+
+class Label(NamedTuple):
+    categories: Weights
+    origin: Origin
+
+
+def choose_label(
+    taxonomy: Taxonomy, *, correction: Weights, given: Weights, section: str | None, predicted: Weights
+) -> Label:
+    if corrected := [(known, weight) for name, weight in correction.items() if (known := taxonomy.named(name))]:
+        return Label(best_first(corrected), "correction")
+    if given:
+        return Label(as_given(taxonomy, given), "given")
+    if section and (category := taxonomy.of_section(section)):
+        guessed = ((name, (1 - _SECTION_SHARE) * weight) for name, weight in predicted.items())
+        mixed = best_first([*guessed, (category, _SECTION_SHARE)])
+        return Label({name: round(weight, 4) for name, weight in list(mixed.items())[:TOP]}, "section")
+    return Label(predicted, "model")
+
+
+def as_given(taxonomy: Taxonomy, given: Weights) -> Weights:
+    return best_first((taxonomy.named(name) or name, weight) for name, weight in given.items())
+
+
+def best_first(weights: Iterable[tuple[str, float]]) -> Weights:
+    """A category that comes twice gets the sum."""
+    sums: Weights = defaultdict(float)
+    for name, weight in weights:
+        sums[name] += weight
+    return dict(sorted(sums.items(), key=lambda item: -item[1]))

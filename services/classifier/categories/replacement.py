@@ -1,0 +1,34 @@
+"""Replacing the categories, and telling the other services which new one takes over from which old one."""
+
+from sqlalchemy import Connection, delete, insert
+
+from services.classifier import store
+from services.classifier.categories.taxonomy import Category, Taxonomy, default_taxonomy
+from services.classifier.models import Replacement
+from services.classifier.tables import renames, taxonomies
+from services.common.changefeed.change_log import next_sequence_numbers
+from services.common.db.database import upsert
+
+
+def replace_taxonomy(connection: Connection, old: Taxonomy, own: Taxonomy | None) -> Replacement:
+    """None brings back the shipped one."""
+    new = own or default_taxonomy()
+    connection.execute(delete(taxonomies))
+    version = store.count(connection, "requested")
+    if own:
+        connection.execute(insert(taxonomies).values(version=version, taxonomy=own.model_dump()))
+
+    successors = {each.name: _successor(each, new) for each in old.items if each.name not in new.names}
+    # Readers keep a name that was dropped earlier, so a later scheme can still claim it.
+    claimed = {name: each.name for each in new.items for name in each.formerly if not old.named(name)}
+    moved = {name: successor for name, successor in (successors | claimed).items() if successor}
+    if moved:
+        numbers = next_sequence_numbers(connection, renames, len(moved))
+        upsert(connection, renames, [{"id": name, "successor": moved[name], "seq": next(numbers)} for name in moved])
+    return Replacement(items=new.items, moved=moved, dropped=[name for name in successors if name not in moved])
+
+
+def _successor(category: Category, new: Taxonomy) -> str | None:
+    """The one that claims its name, or else the one that it came from."""
+    sources = {source for name in category.formerly if (source := new.named(name))}
+    return new.named(category.name) or (sources.pop() if len(sources) == 1 else None)

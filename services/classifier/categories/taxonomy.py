@@ -1,0 +1,120 @@
+"""The categories that a site sorts its articles into, and what it says about each."""
+
+import re
+import tomllib
+from functools import cache, cached_property
+from importlib.resources import files
+from typing import Annotated, Self
+
+from pydantic import ConfigDict, Field, StringConstraints, ValidationError, model_validator
+
+from services.common.categories import category_key
+from services.common.contracts.fields import PRINTABLE, STORABLE, ApiModel
+from services.common.errors import InvalidError
+from services.common.http.problems import describe
+
+MAX_CATEGORIES = 100
+MAX_TEXTS = 10_000
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100, pattern=PRINTABLE)]
+Passage = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000), STORABLE]
+
+# As in "Sport > Football", "Football | The Daily Planet" and "sport/football".
+_SECTION_LEVELS = re.compile(r"\s*[/|>:»]\s*|\s+[-–—]\s+")
+
+
+class Category(ApiModel):
+    # A misspelt "exmaples" would otherwise be dropped without a word.
+    model_config = ConfigDict(extra="forbid")
+
+    name: Name
+    description: Passage = ""
+    """What belongs in it, in a sentence."""
+    sections: list[Name] = Field([], max_length=1000)
+    """Feed sections that mean this category, besides its own name."""
+    formerly: list[Name] = Field([], max_length=MAX_CATEGORIES)
+    """Earlier categories that it takes over from, with their readers and corrections."""
+    topics: list[Passage] = Field([], max_length=MAX_TEXTS)
+    """Subjects that it covers, a few words each."""
+    examples: list[Passage] = Field([], max_length=MAX_TEXTS)
+    """Headlines with their standfirsts."""
+
+    @property
+    def texts(self) -> list[str]:
+        return list(filter(None, [f"{self.name}. {self.description}", *self.topics, *self.examples]))
+
+
+class Taxonomy(ApiModel):
+    items: list[Category] = Field(min_length=2, max_length=MAX_CATEGORIES)
+
+    @model_validator(mode="after")
+    def _is_unambiguous(self) -> Self:
+        claimed: dict[str, Category] = {}
+        for category in self.items:
+            for name in (category.name, *category.formerly, *category.sections):
+                other = claimed.setdefault(category_key(name), category)
+                if other is not category:
+                    raise ValueError(f'"{name}" would mean both {other.name} and {category.name}; keep it in one')
+        if sum(len(category.texts) for category in self.items) > MAX_TEXTS:
+            raise ValueError(f"there can be at most {MAX_TEXTS:,} topics and examples in all")
+        return self
+
+    @property
+    def names(self) -> list[str]:
+        return [category.name for category in self.items]
+
+    def named(self, name: str) -> str | None:
+        """Our spelling of a category's name, or of a former one: "Life Style" for "lifestyle"."""
+        return self._by_name.get(category_key(name))
+
+    def require(self, name: str, *, field: str | None = None) -> str:
+        if found := self.named(name):
+            return found
+        raise InvalidError(f'unknown category "{name}"; choose from {", ".join(self.names)}', field=field)
+
+    def of_section(self, section: str) -> str | None:
+        """The category that a section means. Of one with several levels, the last that we know decides."""
+        for part in (section, *reversed(_SECTION_LEVELS.split(section))):
+            key = category_key(part)
+            if found := self._by_section.get(key) or self._by_section.get(key.removesuffix("news")):
+                return found
+        return None
+
+    @cached_property
+    def _by_name(self) -> dict[str, str]:
+        return {category_key(name): each.name for each in self.items for name in (each.name, *each.formerly)}
+
+    @cached_property
+    def _by_section(self) -> dict[str, str]:
+        return {category_key(section): each.name for each in self.items for section in each.sections} | self._by_name
+
+
+def default_taxonomy_file() -> str:
+    return files(__package__).joinpath("categories.toml").read_text(encoding="utf-8")
+
+
+@cache
+def default_taxonomy() -> Taxonomy:
+    return parse_taxonomy(default_taxonomy_file())
+
+
+def parse_taxonomy(text: str) -> Taxonomy:
+    """From a categories file, which has a TOML table for each category."""
+    try:
+        tables = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise InvalidError(f"this is not valid TOML: {error}") from None
+    for name, table in tables.items():
+        if not isinstance(table, dict):
+            raise InvalidError(f'"{name}" should be under a category\'s heading, such as [Sports]')
+    items = [{key.lower(): value for key, value in table.items()} | {"name": name} for name, table in tables.items()]
+    try:
+        return Taxonomy.model_validate({"items": items})
+    except ValidationError as error:
+        first = error.errors()[0]
+        match first["loc"]:
+            case (_, int(index), *within):
+                fault = describe({**first, "loc": (list(tables)[index], *within)})
+            case _:
+                fault = describe({**first, "loc": ("categories",)})
+        raise InvalidError(str(fault)) from None

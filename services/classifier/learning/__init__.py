@@ -1,0 +1,1 @@
+"""The category model: its training examples, fitting it, and predicting with it."""

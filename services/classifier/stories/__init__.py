@@ -1,0 +1,1 @@
+"""Clusters reports of one event into a story."""

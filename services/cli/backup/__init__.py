@@ -1,1 +1,0 @@
-"""Backups: their format, saving and restoring, and the two commands."""

@@ -1,0 +1,131 @@
+"""`broadsheet import posts` and `broadsheet evaluate popularity`."""
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from services.cli.files import files_in
+from services.common.errors import InvalidError
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+    from services.cli.client import Client
+    from services.popularity.models import Delivery
+
+_BATCH = 2000
+_BATCH_CHARACTERS = 4_000_000
+_FAULTS_SHOWN = 20
+
+
+def import_posts(
+    paths: Annotated[list[Path], typer.Argument(exists=True, help="Files, or folders of them.")],
+) -> None:
+    """Load posts: JSON Lines, plain text, or what X, Bluesky and Mastodon send; gzipped or not."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from services.cli.client import Client
+
+    client, counts = Client(), Counter[str]()
+    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
+        # The last batch is held back, to be the one that waits.
+        held = None
+        for batch in _batches(_deliveries(paths, progress, counts)):
+            if held:
+                _send(client, held, counts, wait=False)
+            held = batch
+        if held:
+            _finish(client, held, progress, counts)
+    parts = {"duplicates": "already there", "deleted": "deleted", "faults": "unreadable"}
+    rest = "".join(f", {counts[key]:,} {label}" for key, label in parts.items() if counts[key])
+    print(f"Imported {counts['accepted']:,} post{'' if counts['accepted'] == 1 else 's'}{rest}.")
+    if (counts["faults"] and not held) or counts["files"]:
+        raise typer.Exit(1)
+
+
+def evaluate_popularity(
+    folder: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="Has articles.jsonl and posts.jsonl.")],
+    add: Annotated[
+        list[Path] | None, typer.Option(exists=True, dir_okay=False, help="More articles, which no post is about.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
+) -> None:
+    """Compare checked and plain matching on posts whose `about` names their article, or is null."""
+    from tempfile import TemporaryDirectory
+
+    from services.common.settings import Settings, load
+    from services.evaluation.popularity import evaluate, read_dataset, report
+    from services.server.embedded_solr.process import embedded_solr
+
+    talk = read_dataset(folder, add or [])
+    with TemporaryDirectory(prefix="broadsheet-") as scratch:
+        # Never the operator's own Solr or database.
+        settings = load(Settings).model_copy(update={"data": Path(scratch).resolve(), "database_url": None})
+        with embedded_solr(settings) as solr:
+            results = evaluate(talk, settings.model_copy(update={"solr_url": solr.url}))
+    print(json.dumps(results, indent=2) if as_json else report(talk, results))
+
+
+def _deliveries(paths: list[Path], progress: "Progress", counts: Counter[str]) -> Iterator["Delivery"]:
+    from services.popularity.formats.files import BadRecord, read_posts
+
+    files = files_in(paths)
+    task = progress.add_task("Reading", total=sum(file.stat().st_size for file in files))
+    for path in files:
+        try:
+            with path.open("rb") as file:
+                for item in read_posts(file, str(path)):
+                    if isinstance(item, BadRecord):
+                        counts["faults"] += 1
+                        if counts["faults"] <= _FAULTS_SHOWN:
+                            print(f"{path}, {item.place}: {item.cause}", file=sys.stderr)
+                    else:
+                        yield item
+                    counts["records"] += 1
+                    if counts["records"] % 100 == 0 and file.seekable():
+                        progress.update(task, completed=counts["bytes"] + file.tell())
+        except (InvalidError, OSError) as error:
+            counts["files"] += 1
+            print(f"{path}: {error.strerror}." if isinstance(error, OSError) else error, file=sys.stderr)
+        counts["bytes"] += path.stat().st_size
+    progress.update(task, completed=counts["bytes"])
+
+
+def _batches(deliveries: Iterator["Delivery"]) -> Iterator["Delivery"]:
+    from services.popularity.models import Delivery
+
+    batch, characters = Delivery(), 0
+    for delivery in deliveries:
+        # One record may hold any number of posts.
+        for name in Delivery.model_fields:
+            for item in getattr(delivery, name):
+                getattr(batch, name).append(item)
+                characters += len(getattr(item, "text", ""))
+                if len(batch) == _BATCH or characters > _BATCH_CHARACTERS:
+                    yield batch
+                    batch, characters = Delivery(), 0
+    if batch:
+        yield batch
+
+
+def _send(client: "Client", batch: "Delivery", counts: Counter[str], *, wait: bool) -> None:
+    counts.update(client.call("POST", "/v1/posts", batch.model_dump(mode="json", exclude_none=True), wait=wait))
+
+
+def _finish(client: "Client", last: "Delivery", progress: "Progress", counts: Counter[str]) -> None:
+    from concurrent.futures import ThreadPoolExecutor, wait
+
+    pool = ThreadPoolExecutor(1)
+    sending = pool.submit(_send, client, last, counts, wait=True)
+    pool.shutdown(wait=False)
+    task = progress.add_task("Matching", total=None)
+    while not progress.disable and wait([sending], timeout=1).not_done:
+        total = counts["accepted"] + len(last)
+        progress.update(task, total=total, completed=total - client.call("GET", "/v1/popularity", limit=1)["waiting"])
+    sending.result()

@@ -1,0 +1,112 @@
+"""`broadsheet sources …`."""
+
+import json
+import sys
+from typing import Annotated, Any
+
+import typer
+
+Name = Annotated[str, typer.Argument(help="The source's id.")]
+Url = Annotated[str | None, typer.Option(help="The Mastodon server, or another Jetstream or X address.")]
+Token = Annotated[
+    str | None, typer.Option(help="X's bearer token, or a Mastodon user's. Give - to type it unseen, or to pipe it in.")
+]
+Rules = Annotated[list[str] | None, typer.Option("--rule", help="For x-stream; may be repeated.")]
+Query = Annotated[str | None, typer.Option(help="For x-search.")]
+Budget = Annotated[int | None, typer.Option(help="The most posts to take from X in a day; 1,000 by default.")]
+Tag = Annotated[str | None, typer.Option(help="For mastodon: a hashtag rather than the public timeline.")]
+Languages = Annotated[list[str] | None, typer.Option("--language", help="For bluesky, such as en; may be repeated.")]
+Interval = Annotated[float | None, typer.Option(help="Seconds between polls.")]
+
+
+def add(
+    invoked: typer.Context,
+    kind: Annotated[str, typer.Argument(help="x-stream, x-search, bluesky, mastodon or mastodon-trends.")],
+    id: Annotated[str | None, typer.Option(help="A name for it; its kind by default.")] = None,  # noqa: A002
+    url: Url = None,
+    token: Token = None,
+    rules: Rules = None,
+    query: Query = None,
+    daily_budget: Budget = None,
+    tag: Tag = None,
+    languages: Languages = None,
+    interval: Interval = None,
+) -> None:
+    """Start taking posts from X, Bluesky or Mastodon."""
+    source = _call("POST", None, _given(invoked))
+    budget = f" It takes at most {source['daily_budget']:,} posts a day." if source["daily_budget"] else ""
+    print(f"Added {source['id']}; `broadsheet sources list` shows how it is doing.{budget}")
+
+
+def change(
+    invoked: typer.Context,
+    name: Name,
+    url: Url = None,
+    token: Token = None,
+    rules: Rules = None,
+    query: Query = None,
+    daily_budget: Budget = None,
+    tag: Tag = None,
+    languages: Languages = None,
+    interval: Interval = None,
+) -> None:
+    """Change a source's settings or token."""
+    _call("PATCH", name, _given(invoked))
+    print(f"Changed {name}.")
+
+
+def list_sources(as_json: Annotated[bool, typer.Option("--json", help="Print the API's reply.")] = False) -> None:
+    """Show each source's status, rate and last error."""
+    reply = _call("GET", None)
+    if as_json:
+        print(json.dumps(reply, indent=2, ensure_ascii=False))
+    else:
+        print(
+            "\n".join(map(_described, reply["items"])) or "There are no sources; try `broadsheet sources add bluesky`."
+        )
+
+
+def pause(name: Name) -> None:
+    """Disconnect a source, keeping its place."""
+    _call("PATCH", name, {"paused": True})
+    print(f"Paused {name}.")
+
+
+def resume(name: Name) -> None:
+    """Connect a paused source again, or retry a failing one now."""
+    _call("PATCH", name, {"paused": False})
+    print(f"Resumed {name}.")
+
+
+def remove(name: Name) -> None:
+    """Stop a source and forget its token. Its posts still count."""
+    _call("DELETE", name)
+    print(f"Removed {name}.")
+
+
+def _given(invoked: typer.Context) -> dict[str, Any]:
+    given = {key: value for key, value in invoked.params.items() if key != "name" and value not in (None, (), [])}
+    if given.get("token") == "-":
+        given["token"] = (typer.prompt("Token", hide_input=True) if sys.stdin.isatty() else sys.stdin.read()).strip()
+    return given
+
+
+def _call(method: str, name: str | None, body: object = None) -> Any:
+    from services.cli.client import Client
+    from services.common.text.urls import path_segment
+
+    return Client().call(method, "/v1/sources" + (f"/{path_segment(name)}" if name else ""), body)
+
+
+def _described(source: dict[str, Any]) -> str:
+    facts = [
+        source["status"].replace("_", " "),
+        f"{source['per_minute']:,.0f} a minute",
+        f"{source['received']:,} in all",
+    ]
+    if source["daily_budget"]:
+        facts.append(f"{source['spent_today']:,} of today's {source['daily_budget']:,} spent")
+    if source["retry_at"]:
+        facts.append(f"next try {source['retry_at'][:19]}Z")
+    error = f"\n  last error, {source['last_error_at'][:19]}Z: {source['last_error']}" if source["last_error"] else ""
+    return f"{source['id']} ({source['kind']}, {source['url']}): {', '.join(facts)}{error}"

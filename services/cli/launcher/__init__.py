@@ -1,1 +1,0 @@
-"""What `broadsheet serve` starts and looks after."""

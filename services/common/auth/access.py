@@ -1,0 +1,175 @@
+"""Who may call a route. Mark it `@allow(scopes…)` or `@public`; unmarked, it is the admin's alone."""
+
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
+from dataclasses import replace
+from inspect import iscoroutinefunction
+from typing import Annotated, Any, TypeVar
+from urllib.parse import quote, unquote_to_bytes
+
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+from fastapi.routing import APIRoute
+from starlette.types import Message
+
+from services.common.auth.authenticator import Authenticator
+from services.common.auth.callers import ADMIN, ANONYMOUS, Caller, Scope
+from services.common.contracts.fields import MAX_BROWSER_BODY_BYTES
+from services.common.errors import ForbiddenError, UnauthorizedError, UnavailableError
+from services.common.http.problems import PROBLEM_RESPONSES
+
+Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
+
+SECURITY_SCHEMES = {
+    "key": {"type": "http", "scheme": "bearer", "description": "A key or a token. `broadsheet key` prints the admin's."}
+}
+
+_ADMIN_ONLY: frozenset[Scope] = frozenset({"admin"})
+_READERS_ROUTES: frozenset[Scope] = frozenset({"read", "own", "feed"})
+_HARMLESS: frozenset[Scope] = _READERS_ROUTES | {"readers"}
+_CALLERS: dict[Scope, str] = {
+    "read": "a publishable key, a reader's token or a server key with the scope `read`",
+    "own": "the reader's own token or a server key with the scope `readers`",
+    "feed": "the reader's feed token",
+}
+_BARE = {"request": Request, "return": Response}
+_ALLOWED: dict[Callable[..., Any], frozenset[Scope]] = {}
+
+
+def allow(*scopes: Scope) -> Callable[[Endpoint], Endpoint]:
+    """Any one of the scopes will do. A path or query parameter named `reader` is held to the caller's own."""
+
+    def mark(endpoint: Endpoint) -> Endpoint:
+        _ALLOWED[endpoint] = frozenset(scopes)
+        return endpoint
+
+    return mark
+
+
+def public(endpoint: Endpoint) -> Endpoint:
+    return allow()(endpoint)
+
+
+def caller_of(request: Request) -> Caller:
+    caller: Caller = request.scope["caller"]
+    return caller
+
+
+async def _caller(request: Request) -> Caller:
+    return caller_of(request)
+
+
+CallerDep = Annotated[Caller, Depends(_caller)]
+PrivateParam = Annotated[bool, Query(description="Record nothing about this request.")]
+
+
+class GuardedRoute(APIRoute):
+    """Checks the caller before the body is read, which a FastAPI dependency cannot do."""
+
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        self.allowed = _ALLOWED.get(endpoint, _ADMIN_ONLY)
+        security = {"security": [{"key": [scope]} for scope in sorted(self.allowed)]}
+        options["openapi_extra"] = security | (options.get("openapi_extra") or {})
+        super().__init__(path, endpoint, **options)
+
+    @property
+    def is_bare(self) -> bool:
+        """FastAPI has nothing to do for an endpoint from the request to a response, and takes its time over that."""
+        return iscoroutinefunction(self.endpoint) and self.endpoint.__annotations__ == _BARE and not self.dependencies
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle: Callable[[Request], Awaitable[Response]] = (
+            self.endpoint if self.is_bare else super().get_route_handler()
+        )
+
+        async def guarded(request: Request) -> Response:
+            request = authorise(request, self.allowed) if self.allowed else _let_in(request)
+            if request.method != "GET" and _is_anyone(caller_of(request)):
+                request = _with_small_body(request)
+            return await handle(request)
+
+        return guarded
+
+
+def api_router(tag: str | None = None) -> APIRouter:
+    """A router with a tag is part of the public API, and one without is left out of the OpenAPI pages."""
+    return APIRouter(
+        tags=[tag] if tag else None,
+        include_in_schema=tag is not None,
+        route_class=GuardedRoute,
+        responses=PROBLEM_RESPONSES,
+        generate_unique_id_function=lambda route: route.name,
+    )
+
+
+def authorise(request: Request, allowed: frozenset[Scope]) -> Request:
+    authenticator: Authenticator = request.app.state.parts[Authenticator]
+    caller = request.scope["caller"] = _identify(request, authenticator, allowed)
+    if caller is ADMIN:
+        return request
+    if request.scope["path"].startswith("/internal/"):
+        raise ForbiddenError("This route is for the services themselves.")
+    if allowed.isdisjoint(caller.effective_scopes):
+        callers = (_CALLERS.get(scope, f"a key or an account with the scope `{scope}`") for scope in sorted(allowed))
+        raise ForbiddenError(f"This takes {', or '.join(callers)}.")
+    authenticator.pace(caller, request)
+    # A replica that started while profile is down cannot know what was revoked. It still serves what is published.
+    if not authenticator.revocations.loaded.is_set():
+        only_looks = request.method == "GET" and "read" in allowed and caller.effective_scopes <= _HARMLESS
+        if not only_looks:
+            raise UnavailableError("Keys and tokens cannot be checked until the profile service answers.")
+    return _held_to_reader(request, caller, allowed)
+
+
+def _let_in(request: Request) -> Request:
+    """A public route needs no key, but a server that sends one vouches for the address that it forwards."""
+    request.scope["caller"] = ANONYMOUS
+    if request.scope["path"].startswith("/v1/"):
+        authenticator: Authenticator = request.app.state.parts[Authenticator]
+        with suppress(UnauthorizedError):
+            request.scope["caller"] = _identify(request, authenticator, frozenset())
+        authenticator.pace(caller_of(request), request)
+    return request
+
+
+def _is_anyone(caller: Caller) -> bool:
+    return caller.kind != "server" and caller.effective_scopes <= _READERS_ROUTES
+
+
+def _with_small_body(request: Request) -> Request:
+    size = 0
+
+    async def receive() -> Message:
+        nonlocal size
+        message = await request.receive()
+        if (size := size + len(message.get("body", b""))) > MAX_BROWSER_BODY_BYTES:
+            raise HTTPException(413)
+        return message
+
+    return Request(request.scope, receive)
+
+
+def _identify(request: Request, authenticator: Authenticator, allowed: frozenset[Scope]) -> Caller:
+    scheme, _, credential = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer" and credential.strip():
+        return authenticator.identify(credential.strip())
+    # Feed readers cannot send a header. Addresses end up in logs, so no other credential is taken from one.
+    if "feed" in allowed and (token := request.query_params.get("token", "")).startswith("bs_feed_"):
+        return authenticator.identify(token)
+    raise UnauthorizedError("Send a key as `Authorization: Bearer KEY`; `broadsheet key` prints the admin key.")
+
+
+def _held_to_reader(request: Request, caller: Caller, allowed: frozenset[Scope]) -> Request:
+    if "editorial" in allowed and caller.may("editorial"):
+        caller = replace(caller, scopes=("readers",))
+    if "reader" in request.path_params:
+        request.path_params["reader"] = caller.reader_for(request.path_params["reader"])
+    query: bytes = request.scope["query_string"]
+    # Parsing the query costs more than all the rest of the check, and a page seldom names its reader.
+    named = request.query_params.get("reader") if b"reader" in unquote_to_bytes(query) else None
+    if named is None and allowed.isdisjoint(_READERS_ROUTES):
+        return request
+    if (reader := caller.reader_for(named)) is None or reader == named:
+        return request
+    # Of a repeated parameter, the last counts.
+    request.scope["query_string"] = query + b"&reader=" + quote(reader).encode()
+    return Request(request.scope, request.receive)

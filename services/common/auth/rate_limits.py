@@ -1,0 +1,77 @@
+"""Rate limits, and the address that they count against. Each replica counts by itself, in memory."""
+
+import ipaddress
+import math
+from collections import OrderedDict
+from collections.abc import Hashable
+from functools import lru_cache
+
+from fastapi import Request
+
+from services.common import clock
+from services.common.errors import TooManyError
+from services.common.settings import Network, Settings
+
+_MAX_TRACKED = 100_000
+
+
+class RateLimiter:
+    """Lets each key spend `count` at once, and refills that evenly over `seconds`."""
+
+    def __init__(self, count: int, seconds: float, what: str = "") -> None:
+        self._seconds = seconds
+        self._step = seconds / count
+        self._what = what
+        self._full_at: OrderedDict[Hashable, float] = OrderedDict()
+
+    def try_spend(self, key: Hashable, cost: int = 1) -> float:
+        """Spends and returns 0, or returns the seconds until it could."""
+        now = clock.now()
+        owed = max(self._full_at.get(key, now) - now, 0) + cost * self._step
+        # Sums of steps are not exact, and must not cost anyone their last one.
+        if owed > self._seconds + self._step / 2:
+            return owed - self._seconds
+        self._full_at[key] = now + owed
+        self._full_at.move_to_end(key)
+        if len(self._full_at) > _MAX_TRACKED:
+            self._full_at.popitem(last=False)
+        return 0
+
+    def spend(self, key: Hashable, cost: int = 1) -> None:
+        if wait := math.ceil(self.try_spend(key, cost)):
+            raise TooManyError(f"Too many {self._what}; try again in {wait} s.", wait=wait)
+
+    def refund(self, key: Hashable) -> None:
+        if key in self._full_at:
+            self._full_at[key] -= self._step
+
+
+def client_address(request: Request, settings: Settings, *, vouched: bool = False) -> str:
+    """The nearest hop that is not a trusted proxy. `vouched` trusts the peer too, as when it has a server key."""
+    hops = [hop for header in request.headers.getlist("x-forwarded-for") for hop in header.split(",")]
+    address = request.client.host if request.client else ""
+    while hops and (vouched or _is_among(address, settings.trusted_proxies)):
+        address, vouched = hops.pop().strip(), False
+    return address
+
+
+@lru_cache(4096)
+def network_of(address: str) -> str:
+    """One household has one IPv4 address, but a whole /64 of IPv6."""
+    parsed = _parsed(address)
+    return str(ipaddress.ip_network((parsed, 64), strict=False) if parsed and parsed.version == 6 else parsed)
+
+
+def _is_among(address: str, networks: tuple[Network, ...]) -> bool:
+    return bool(networks) and (parsed := _parsed(address)) is not None and any(parsed in each for each in networks)
+
+
+@lru_cache(4096)
+def _parsed(address: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    # Some proxies add the client's port.
+    host = address.rpartition(":")[0] if address.count(":") == 1 else address.removeprefix("[").partition("]")[0]
+    try:
+        parsed = ipaddress.ip_address(host)
+    except ValueError:
+        return None
+    return getattr(parsed, "ipv4_mapped", None) or parsed

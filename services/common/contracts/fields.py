@@ -1,0 +1,77 @@
+"""The field types that the public API is written in."""
+
+import re
+from datetime import UTC, datetime
+from typing import Annotated, Any, Generic, TypeVar
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    TypeAdapter,
+    ValidationError,
+    WithJsonSchema,
+)
+
+from services.common import clock
+from services.common.contracts.patterns import with_message
+
+T = TypeVar("T")
+
+MAX_BATCH = 10_000
+MAX_BODY_BYTES = 64 * 2**20
+MAX_BROWSER_BODY_BYTES = 2**20
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_DATETIME = TypeAdapter(datetime)
+_EARLIEST = datetime(1000, 1, 1, tzinfo=UTC).timestamp()
+_LATEST = datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC).timestamp()
+_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+
+
+def _storable(value: Any) -> Any:
+    # PostgreSQL refuses NUL, and half an emoji (a text cut short) cannot be encoded.
+    return _UNSTORABLE.sub("", value) if isinstance(value, str) else value
+
+
+def _seconds(value: Any) -> float:
+    # A number is seconds wherever it can be, as a stored time is. pydantic takes those after 2603 for milliseconds.
+    number = float(value) if isinstance(value, str) and _NUMBER.fullmatch(value) else value
+    if type(number) in (float, int) and _EARLIEST <= number <= _LATEST:
+        return float(number)
+    try:
+        moment = _DATETIME.validate_python(value)
+    except ValidationError:
+        raise ValueError("should be an ISO 8601 time, such as 2026-03-01T09:30:00Z") from None
+    seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    if seconds < _EARLIEST:
+        raise ValueError("should be between the years 1000 and 9999")
+    # The last day of 9999 stands for "never", and in a western zone it ends after UTC's last date.
+    return min(seconds, _LATEST)
+
+
+PRINTABLE = with_message(r"^[^\x00-\x1f\x7f-\x9f]*$", "printable text")
+
+Id = Annotated[str, Field(min_length=1, max_length=256, pattern=PRINTABLE, coerce_numbers_to_str=True)]
+# Give a length with `Annotated[str, Field(max_length=…), STORABLE]`, so that the limit is checked natively.
+STORABLE = BeforeValidator(_storable)
+Text = Annotated[str, STORABLE]
+# Seconds since the epoch in code and SQL, ISO 8601 on the wire. A time with no zone is UTC.
+Time = Annotated[
+    float,
+    BeforeValidator(_seconds),
+    PlainSerializer(clock.iso, return_type=str, when_used="json"),
+    WithJsonSchema({"type": "string", "format": "date-time"}),
+]
+
+
+class ApiModel(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+class Page(ApiModel, Generic[T]):
+    items: list[T]
+    next_cursor: str | None = None
+    """Pass it as `cursor` for the next page; null on the last one."""

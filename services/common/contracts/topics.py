@@ -1,0 +1,128 @@
+"""What the services publish to one another. A change is a row's whole latest state, so applying it twice is safe."""
+
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from services.common.contracts.articles import CardFields
+
+# In the order that changes flow.
+SERVICES: tuple[str, ...] = ("ingest", "classifier", "popularity", "profile", "hybrid")
+
+
+class Change(BaseModel):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    seq: int
+    id: str
+    deleted: bool = False
+
+
+class CardChange(Change, CardFields):
+    """An article without its text. It is `deleted` once withdrawn or purged."""
+
+    published_at: float
+    arrived_at: float
+    embargo_until: float | None
+    expires_at: float | None
+    live_until: float | None
+    """Keeps a slow feed's newest items live, however old they are."""
+    replaced_by: str | None = None
+    """On a deletion: the API posted this feed article's URL under that id, which takes over its clicks and score."""
+
+
+class ArticleChange(CardChange):
+    body: str
+    categories: dict[str, float] | None
+    """Given by the caller, and used as they are."""
+
+
+class ClassificationChange(Change):
+    categories: dict[str, float]
+    labelled: bool
+    """Whether a person chose the top category: by the API, a correction or a feed's section."""
+    story: str
+    embedding: bytes
+    """A unit vector, `packed`."""
+    published_at: float
+
+
+class RenameChange(Change):
+    """Its id is the name of a category that a newsroom has replaced."""
+
+    successor: str
+
+
+class PopularityChange(Change):
+    score: float
+    """What posts have earned an article. Unless matching is plain it fades, and this is its value at `at`."""
+    at: float
+
+
+class CountsChange(Change):
+    """How often an article was shown and read on the site."""
+
+    at: float
+    counts: list[list[float]]
+    """As in `ranking.tally`, faded to `at`."""
+
+
+class RevocationChange(Change):
+    """Ends a key, a token, or a reader's tokens. Its id is one of `Caller.handles`."""
+
+    at: float
+    """What was issued later is not affected."""
+    until: float | None
+    """By then all that it ends has expired anyway."""
+
+
+class EditorialChange(Change):
+    """Its id is `placement/NAME` or `rule/ID`."""
+
+    settings: dict[str, Any]
+
+
+C = TypeVar("C", bound=Change)
+
+
+class Changes(BaseModel, Generic[C]):
+    changes: list[C]
+    position: int
+    """What to ask after next."""
+    caught_up: bool
+
+
+@dataclass(frozen=True)
+class Topic(Generic[C]):
+    name: str
+    owner: str
+    change: type[C]
+    followers: tuple[str, ...] = ()
+    """Those that store what they apply. `?wait=true` waits for them even before they have first called."""
+
+    @property
+    def path(self) -> str:
+        return f"/internal/{self.owner}/changes/{self.name}"
+
+    @property
+    def page(self) -> type[Changes[C]]:
+        return Changes[self.change]  # type: ignore[name-defined]
+
+
+INDEX = "index"
+
+ARTICLES = Topic("articles", "ingest", ArticleChange, followers=(INDEX, "classifier", "popularity"))
+CARDS = Topic("cards", "ingest", CardChange, followers=("profile",))
+CLASSIFICATIONS = Topic("classifications", "classifier", ClassificationChange, followers=(INDEX, "profile"))
+POPULARITY = Topic("popularity", "popularity", PopularityChange)
+ARTICLE_COUNTS = Topic("tallies", "profile", CountsChange)
+# It is outside the flow, as only replacing the categories waits for it.
+RENAMES = Topic("renames", "classifier", RenameChange, followers=("profile", "hybrid"))
+# Every service follows it. It is outside the flow, as what revokes always waits for it.
+REVOCATIONS = Topic("revocations", "profile", RevocationChange)
+# From one of hybrid's replicas to them all, and outside the flow for the same reason.
+EDITORIAL = Topic("desk", "hybrid", EditorialChange)
+
+# In the order that changes flow.
+TOPICS: tuple[Topic[Any], ...] = (ARTICLES, CARDS, CLASSIFICATIONS, POPULARITY, ARTICLE_COUNTS)

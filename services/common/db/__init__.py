@@ -1,0 +1,1 @@
+"""SQL connections and transactions, and queries that every service needs."""

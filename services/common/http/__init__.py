@@ -1,0 +1,1 @@
+"""Building a service's app, its error replies and status, and calling other services."""

@@ -1,0 +1,56 @@
+"""A file's rows as models, with their dates read and their faults put in words."""
+
+from collections.abc import Callable, Collection, Iterator
+from datetime import tzinfo
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from services.common.errors import FormatError
+from services.common.http.problems import describe
+from services.common.importing.dates import day_comes_first, parse_date
+from services.common.importing.records import ColumnNames, records
+
+T = TypeVar("T")
+
+_NOTHING = {"null", "none", "n/a", "#n/a", "nan", "-", "\\n"}
+
+
+def read_rows(
+    text: str,
+    columns: ColumnNames,
+    make: Callable[[dict[str, Any]], T],
+    *,
+    times: Collection[str],
+    literal: Collection[str],
+    day_first: bool | None,
+    zone: tzinfo,
+) -> Iterator[T | FormatError]:
+    """What `make` makes of each good row, and for each bad one its line and what is wrong.
+
+    `times` are the fields that hold dates. "N/A" and its like mean an empty cell, except in `literal` fields.
+    """
+    if day_first is None:
+        day_first = day_comes_first(str(row.fields.get(name)) for row in records(text, columns) for name in times)
+    for row in records(text, columns):
+        try:
+            if row.problem:
+                raise FormatError(row.problem)
+            fields = {name: value for name, value in row.fields.items() if name in literal or not _is_nothing(value)}
+            yield make(fields | {name: _date(name, fields[name], day_first, zone) for name in times if name in fields})
+        except FormatError as error:
+            yield FormatError(f"{row.place}: {error}")
+        except ValidationError as error:
+            faults = "; ".join(str(describe(each)) for each in error.errors())
+            yield FormatError(f"{row.place}: {faults}")
+
+
+def _is_nothing(value: object) -> bool:
+    return isinstance(value, str) and value.strip().lower() in _NOTHING
+
+
+def _date(name: str, value: object, day_first: bool | None, zone: tzinfo) -> object:
+    try:
+        return parse_date(str(value), day_first=day_first, zone=zone)
+    except FormatError as error:
+        raise FormatError(f"{name}: {error}") from error

@@ -1,0 +1,1 @@
+"""Background work: jobs, the lease that picks the replica to run them, and child processes."""

@@ -1,0 +1,64 @@
+"""Which replica of a service does its background work. Each asks every few seconds, and reports its health then."""
+
+import threading
+
+import psutil
+from sqlalchemy import Connection, delete, select
+
+from services.common import clock
+from services.common.context import ServiceContext
+from services.common.db.database import upsert
+from services.common.tables import leases, workers
+
+LEASE_SECONDS = 15.0
+RENEWAL_SECONDS = 3.0
+_NAME = "jobs"
+
+
+def holder(connection: Connection) -> str | None:
+    current = select(leases.c.holder).where(leases.c.name == _NAME, leases.c.expires_at > clock.now())
+    replica: str | None = connection.scalar(current)
+    return replica
+
+
+class Lease:
+    def __init__(self, context: ServiceContext) -> None:
+        self._context = context
+        self._expiry = threading.Timer(0, context.on_duty.clear)
+        self._handed_over = False
+
+    def renew(self) -> None:
+        context = self._context
+        with context.database.write() as connection:
+            if self._handed_over:
+                return
+            expires_at = clock.now() + LEASE_SECONDS
+            # A SQLite file has one server, whatever it was called when it last ran.
+            ours = holder(connection) in (None, context.replica) or context.database.embedded
+            if ours:
+                upsert(connection, leases, [{"name": _NAME, "holder": context.replica, "expires_at": expires_at}])
+            self._report(connection)
+        self._expiry.cancel()
+        if not ours:
+            context.on_duty.clear()
+            return
+        context.on_duty.set()
+        # The next renewal may fail or hang, and our jobs must have stopped before another replica's can start.
+        self._expiry = threading.Timer(expires_at - clock.now() - 1, context.on_duty.clear)
+        self._expiry.daemon = True
+        if not context.database.embedded:
+            self._expiry.start()
+
+    def hand_over(self) -> None:
+        """Give it up, so that another replica need not wait for it to run out."""
+        self._handed_over = True
+        self._context.on_duty.clear()
+        with self._context.database.write() as connection:
+            connection.execute(delete(leases).where(leases.c.holder == self._context.replica))
+            connection.execute(delete(workers).where(workers.c.replica == self._context.replica))
+
+    def _report(self, connection: Connection) -> None:
+        now, context = clock.now(), self._context
+        connection.execute(delete(workers).where(workers.c.seen_at < now - clock.HOUR))
+        report = {"seen_at": now, "memory": psutil.Process().memory_info().rss, "troubles": context.troubles.copy()}
+        upsert(connection, workers, [{"replica": context.replica, **report}])

@@ -1,0 +1,1 @@
+"""Text as tokens, hashes, embeddings and canonical URLs."""

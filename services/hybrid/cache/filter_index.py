@@ -1,0 +1,107 @@
+"""Listings by row, indexed by the labels that filters, caps and editors' rules name."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from services.common.categories import category_key
+from services.ranking.arrays import Mask, Rows, padded
+from services.ranking.catalog.subjects import NO_ROWS
+
+ItemData = dict[str, Any]
+"""A `Listing` or more, as plain data because that is far quicker to send."""
+FilterKey = tuple[str, str]
+
+MAX_REPORTS = 5
+
+
+def filter_key(kind: str, name: str) -> FilterKey:
+    if kind == "category":
+        return kind, category_key(name)
+    return kind, name if kind in ("article", "story", "feed") else name.casefold()
+
+
+def filter_keys_of(listing: ItemData) -> list[FilterKey]:
+    categories = listing["categories"]
+    names = {
+        "article": [listing["id"]],
+        "story": [listing["story"]],
+        "category": [max(sorted(categories), key=categories.get, default=None)],
+        "section": [listing["section"]],
+        "tag": listing["tags"],
+        "source": [listing["source"]],
+        # `en-GB` answers to `en` too.
+        "language": [listing["language"], (listing["language"] or "").partition("-")[0]],
+        "feed": listing["feeds"],
+        "restricted": [str(listing["restricted"])],
+        "has_image": [str(bool(listing["image"]))],
+    }
+    return list({filter_key(kind, name) for kind, its in names.items() for name in its if name})
+
+
+def as_report(listing: ItemData) -> ItemData:
+    """What is shown of an article under another's card."""
+    return {"id": listing["id"], "title": listing["title"], "url": listing["url"], "source": listing["source"]}
+
+
+class FilterIndex:
+    def __init__(self) -> None:
+        self.listings: dict[int, ItemData] = {}
+        self.published = np.zeros(0)
+        self.revision = 0
+        self._members: dict[FilterKey, set[int]] = {}
+        self._arrays: dict[FilterKey, Rows] = {}
+        self._reports: dict[int, ItemData] = {}
+
+    def __len__(self) -> int:
+        """The length of its masks."""
+        return len(self.published)
+
+    def grow(self, size: int) -> None:
+        if size > len(self):
+            self.published = padded(self.published, size)
+
+    def put(self, row: int, listing: ItemData) -> None:
+        self.remove(row)
+        self.listings[row] = listing
+        self.published[row] = datetime.fromisoformat(listing["published_at"]).timestamp()
+        for each in filter_keys_of(listing):
+            self._members.setdefault(each, set()).add(row)
+            self._arrays.pop(each, None)
+
+    def remove(self, row: int) -> None:
+        self.revision += 1
+        self._reports.pop(row, None)
+        for each in filter_keys_of(self.listings.pop(row)) if row in self.listings else ():
+            self._members[each].remove(row)
+            self._arrays.pop(each, None)
+            if not self._members[each]:
+                del self._members[each]
+
+    def report(self, row: int) -> ItemData:
+        return self._reports.get(row) or self._reports.setdefault(row, as_report(self.listings[row]))
+
+    def rows(self, wanted: FilterKey) -> Rows:
+        if wanted not in self._members:
+            return NO_ROWS
+        if wanted not in self._arrays:
+            self._arrays[wanted] = np.fromiter(self._members[wanted], np.intp)
+        return self._arrays[wanted]
+
+    def mask(self, labels: Iterable[FilterKey]) -> Mask:
+        """The rows that have any of the labels."""
+        mask = np.zeros(len(self), np.bool_)
+        for each in labels:
+            mask[self.rows(each)] = True
+        return mask
+
+
+def all_of(*masks: Mask | None) -> Mask | None:
+    """`None` stands for every row, which spares the plainest lists any work."""
+    common = None
+    for mask in masks:
+        if mask is not None:
+            common = mask if common is None else common & mask
+    return common

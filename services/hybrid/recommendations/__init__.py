@@ -1,0 +1,1 @@
+"""Serving lists: from a request to a page of ranked articles."""

@@ -1,0 +1,71 @@
+"""What one list is to be: a request, laid over its placement and the reader's variant of that."""
+
+import os
+from typing import NamedTuple
+
+from services.common.contracts.readers import LIST_ID_DIGITS
+from services.hybrid.editorial.models import DEFAULT_LIMIT, ListStrategy, Placement, Variant
+from services.hybrid.filters import Filters
+from services.ranking.experiments.ab_tests import bucket
+
+DEFAULT_STRATEGY: ListStrategy = "learned"
+
+
+class ListSpec(NamedTuple):
+    strategy: ListStrategy
+    alpha: float | None
+    limit: int
+    filters: Filters | None
+    """The request's, which hold for pins too, as the placement's own do not."""
+    placement: Placement | None = None
+    variant: str | None = None
+
+    @property
+    def name(self) -> str | None:
+        return self.placement.name if self.placement else None
+
+    @property
+    def experiment(self) -> str | None:
+        return self.placement.experiment.name if self.placement and self.placement.experiment and self.variant else None
+
+    def new_id(self) -> str:
+        """It names the placement and the variant, so events can be attributed though serving stores nothing."""
+        unique = os.urandom(LIST_ID_DIGITS // 2).hex()
+        return ".".join(filter(None, (self.name, self.experiment, self.variant, unique)))
+
+
+def list_spec(
+    placement: Placement | None,
+    reader: str | None,
+    *,
+    strategy: ListStrategy | None = None,
+    alpha: float | None = None,
+    limit: int | None = None,
+    filters: Filters | None = None,
+) -> ListSpec:
+    if placement is None:
+        return ListSpec(strategy or _implied(alpha) or DEFAULT_STRATEGY, alpha, limit or DEFAULT_LIMIT, filters)
+    # A request that chooses its own ranking is no part of an experiment.
+    variant = _variant(placement, reader) if reader and strategy is None and alpha is None else None
+    if variant:
+        strategy, alpha = variant.strategy, variant.alpha
+    return ListSpec(
+        strategy or _implied(alpha) or placement.strategy or _implied(placement.alpha) or DEFAULT_STRATEGY,
+        placement.alpha if alpha is None else alpha,
+        limit or placement.limit,
+        filters,
+        placement,
+        variant.name if variant else None,
+    )
+
+
+def _implied(alpha: float | None) -> ListStrategy | None:
+    return None if alpha is None else "hybrid"
+
+
+def _variant(placement: Placement, reader: str) -> Variant | None:
+    if (experiment := placement.experiment) is None:
+        return None
+    weights = {variant.name: variant.weight for variant in experiment.variants}
+    chosen = bucket(f"{placement.name}.{experiment.name}", reader, weights)
+    return next(variant for variant in experiment.variants if variant.name == chosen)

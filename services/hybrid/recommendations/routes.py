@@ -1,0 +1,45 @@
+"""The busiest routes, which therefore take their parameters and parts without FastAPI's help."""
+
+from fastapi import Request, Response
+
+from services.common.auth.access import allow, api_router
+from services.common.http.app import as_json
+from services.common.http.queries import QueryOf
+from services.hybrid.cache.sync import loaded_cache
+from services.hybrid.recommendations.list_spec import list_spec
+from services.hybrid.recommendations.models import Boxes, BoxesQuery, Recommendations, RecommendationsQuery
+from services.hybrid.recommendations.service import RecommendationService
+
+router = api_router("recommendations")
+
+_LIST, _BOXES = QueryOf(RecommendationsQuery), QueryOf(BoxesQuery)
+
+
+@router.get("/v1/recommendations", response_model=Recommendations, openapi_extra=_LIST.openapi)
+@allow("read", "editorial")
+async def get_recommendations(request: Request) -> Response:
+    """A reader's ranked list, one article a story, without what they have read. An unknown reader gets one too."""
+    query, editorial, lists = (
+        _LIST.read(request),
+        (await loaded_cache(request)).editorial,
+        request.app.state.parts[RecommendationService],
+    )
+    placement = editorial.placement(query.placement) if query.placement else None
+    spec = list_spec(
+        placement, query.reader, strategy=query.strategy, alpha=query.alpha, limit=query.limit, filters=query
+    )
+    (page,) = await lists.page(query.reader, [spec], article=query.article, cursor=query.cursor)
+    return as_json(page)
+
+
+@router.get("/v1/boxes", response_model=Boxes, openapi_extra=_BOXES.openapi)
+@allow("read", "editorial")
+async def get_boxes(request: Request) -> Response:
+    """Fill several placements for one page, with no story twice. An earlier box has the first choice."""
+    query, editorial, lists = (
+        _BOXES.read(request),
+        (await loaded_cache(request)).editorial,
+        request.app.state.parts[RecommendationService],
+    )
+    specs = [list_spec(editorial.placement(name), query.reader, filters=query) for name in query.placement]
+    return as_json({"boxes": await lists.page(query.reader, specs, article=query.article)})

@@ -1,0 +1,100 @@
+"""Articles that arrive by the API. They outrank whatever a feed says about the same URL."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, select, update
+
+from services.common import clock
+from services.common.db.database import Database, insert_into
+from services.ingest.articles import store
+from services.ingest.articles.deduplication import publisher, short_id, url_key
+from services.ingest.articles.models import ArticleIn, Stored
+from services.ingest.articles.store import Row
+from services.ingest.formats import markup
+from services.ingest.formats.items import summary_of
+from services.ingest.tables import article_keys, sightings
+
+
+def post(database: Database, posted: Sequence[ArticleIn]) -> Stored:
+    given = [(url_key(article.url), _cleaned(article)) for article in posted]
+    result = Stored(ids=[])
+    with database.write() as connection:
+        owners = store.known_by(connection, (key for key, _ in given))
+        rows = store.rows_of(connection, {*owners.values(), *(row["id"] or short_id(key) for key, row in given)})
+        changed: dict[str, Row] = {}
+        replaced: dict[str, str] = {}
+        now = clock.now()
+        for key, fields in given:
+            article = fields["id"] or owners.get(key) or short_id(key)
+            result.ids.append(article)
+            old = rows.get(article)
+            if old and _is_stale(fields, old):
+                result.unchanged += 1
+                continue
+            twin = rows[owners[key]] if owners.get(key, article) != article else None
+            if twin and twin["from_feed"]:
+                rows[twin["id"]] = store.emptied(twin, replaced_by=article)
+                replaced[twin["id"]] = article
+            else:
+                twin = None
+            row = _placed(fields | {"id": article}, old or twin, now)
+            if twin:
+                row["feeds"] = sorted({*row["feeds"], *twin["feeds"]})
+            owners[key] = article
+            if row == old and not twin:
+                result.unchanged += 1
+                continue
+            rows[article] = changed[article] = row
+            result.created += old is None
+            result.updated += old is not None
+        # An article comes before the news that it replaces another.
+        store.save(connection, (changed | {twin_id: rows[twin_id] for twin_id in replaced}).values())
+        for twin_id, article in replaced.items():
+            _hand_over(connection, twin_id, rows[article])
+        store.remember(connection, {key: article for key, article in owners.items() if article in changed})
+    return result
+
+
+def _cleaned(article: ArticleIn) -> Row:
+    body_html = (
+        markup.sanitised(article.body, base=article.url) if article.body and markup.has_markup(article.body) else ""
+    )
+    body = markup.text_of(body_html) if body_html else markup.paragraphs(article.body or "")
+    summary = article.summary or ""
+    summary = markup.one_line(markup.text_of(markup.sanitised(summary)) if markup.has_markup(summary) else summary)
+    return dict(article) | {
+        "summary": markup.shortened(summary, 5000) or ("" if article.restricted else summary_of(body)),
+        "body": body,
+        "body_html": body_html,
+        "source": article.source or publisher(article.url),
+        "section": article.section or None,
+        "author": article.author or None,
+        "tags": list(dict.fromkeys(filter(None, article.tags or []))),
+        "categories": article.categories or None,
+        "from_feed": False,
+    }
+
+
+def _is_stale(fields: Row, old: Row) -> bool:
+    if fields["updated_at"] is None or old["from_feed"]:
+        return False
+    # A withdrawal is a version too, so a late retry of an earlier post does not undo it.
+    return bool(fields["updated_at"] < max(old["updated_at"] or float("-inf"), old["deleted_at"] or float("-inf")))
+
+
+def _placed(fields: Row, earlier: Row | None, now: float) -> Row:
+    """The whole row: the posted fields, and what only the earlier version knows."""
+    history = {name: earlier[name] for name in ("seq", "arrived_at", "feeds", "live_until")} if earlier else {}
+    row = store.new_row(**{"arrived_at": now} | history | fields)
+    embargo = row["embargo_until"] or 0
+    if row["published_at"] is None or row["published_at"] > max(now, embargo):
+        row["published_at"] = max(min(earlier["published_at"], now) if earlier else now, embargo or float("-inf"))
+    return row
+
+
+def _hand_over(connection: Connection, twin: str, successor: Row) -> None:
+    connection.execute(update(article_keys).where(article_keys.c.article == twin).values(article=successor["id"]))
+    for seen in connection.execute(select(sightings).where(sightings.c.article == twin)).all():
+        moved = seen._asdict() | {"article": successor["id"], "published_at": successor["published_at"]}
+        connection.execute(insert_into(connection, sightings).values(moved).on_conflict_do_nothing())
+    store.drop_from_feeds(connection, [twin])

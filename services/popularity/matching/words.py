@@ -1,0 +1,148 @@
+"""A text's words, and how much it says that two texts share them.
+
+Rarity comes from wordfreq's tables of everyday language, not from our own posts or articles. So it is right from the
+first post, is the same on every replica, and does not fall when a story's words flood the stream.
+"""
+
+import html
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
+from itertools import chain, islice
+
+import Stemmer
+
+from services.common.text.hashing import hash64
+
+# A word more frequent than one in a thousand says nothing, and the tables end at one in a million.
+_COMMON = 1e-3
+_RAREST = 1e-6
+# The chance that a word of a post about an article is a given word of its headline.
+_HEADLINE_WORD = 0.05
+# Keeps each word of a one-line teaser from looking like a tenth of the story.
+_UNSEEN_WORDS = 150
+_MOST_ARTICLE_WORDS = 170
+_MOST_POST_WORDS = 60
+_MOST_CHARACTERS = 20_000
+
+_URL = re.compile(r"https?://[^\s<>\"]+", re.IGNORECASE)
+_NOISE = re.compile(rf"</?[a-z][^<>]*>|{_URL.pattern}|(?<!\w)@[\w.@-]+|^RT\b", re.IGNORECASE)
+_HASHTAG = re.compile(r"#\w+")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_ACCENTS_AND_APOSTROPHES = re.compile("[\u0300-\u036f'’]")
+# Chinese, Japanese and Thai put no spaces between words, so pairs of characters stand in for them.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|((?:[^\W\d_{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff]){{2,}})")
+_PAIR = re.compile(f"[{_UNSPACED}]")
+_ASCII_WORD = re.compile(r"[a-z]{2,}")
+
+
+def links_in(text: str) -> list[str]:
+    return [html.unescape(link).rstrip(".,;:!?)]'’”…") for link in _URL.findall(text)] if "://" in text else []
+
+
+def spoken(text: str) -> str:
+    """What a post says: no markup, links or handles, and #HashTags as words."""
+    text = html.unescape(_NOISE.sub(" ", text))
+    return _HASHTAG.sub(lambda tag: _HUMP.sub(" ", tag[0]), text).strip()
+
+
+def wording(text: str) -> int | None:
+    """The same for copies of a text that differ in case, punctuation, numbers, handles, links or tags."""
+    found = words_of(spoken(_HASHTAG.sub(" ", text))) or words_of(spoken(text))
+    return hash64(" ".join(sorted(set(found)))) if found else None
+
+
+def words_of(text: str) -> list[str]:
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower().replace("'", ""))
+    bare = _ACCENTS_AND_APOSTROPHES.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    return [pair or word for pair, word in _WORD.findall(unicodedata.normalize("NFC", bare))]
+
+
+class Language:
+    def __init__(self, code: str) -> None:
+        try:
+            stem = Stemmer.Stemmer(code, 0).stemWord
+        except KeyError:
+            stem = str
+        self._frequency: Counter[str] = Counter()
+        for centibels, bucket in enumerate(_buckets(code)):
+            for word in words_of(" ".join(bucket)):
+                self._frequency[stem(word)] += 10 ** (-centibels / 100)  # type: ignore[assignment]
+        self._stem = stem
+        self._telling = lru_cache(20_000)(self._telling_stem)
+
+    def _telling_stem(self, word: str) -> str | None:
+        stem: str = self._stem(word)
+        # A pair of characters that is in no word has fallen across two, and is not rare at all.
+        straddles = stem not in self._frequency and _PAIR.match(stem)
+        return None if straddles or self._frequency[stem] >= _COMMON else stem
+
+    def _stems(self, words: Iterable[str]) -> Iterator[str]:
+        return filter(None, map(self._telling, words))
+
+    def post_stems(self, words: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(self._stems(words)))[:_MOST_POST_WORDS]
+
+    def evidence(self, title: str, text: str) -> dict[str, int]:
+        """For each of an article's telling stems, how much likelier it is in a post about it than in any other.
+
+        That is the logarithm of a likelihood ratio, in tenths so that it is small to store.
+        """
+        headline, counts = set(self._stems(words_of(title))), Counter(self._stems(words_of(text[:_MOST_CHARACTERS])))
+        length = counts.total() + _UNSEEN_WORDS
+        found = Counter[str]()
+        for stem in sorted(headline | counts.keys()):
+            chance = _HEADLINE_WORD * (stem in headline) + counts[stem] / length
+            found[stem] = round(10 * math.log1p(chance / max(self._frequency[stem], _RAREST)))
+        return dict(found.most_common(_MOST_ARTICLE_WORDS))
+
+
+def language_code(tag: str, text: str) -> str:
+    """The table for a text that is said to be in a language such as `pt-BR`.
+
+    Feeds often say English whatever they are in, and by the wrong table a language's commonest words look rare.
+    """
+    code = tag.replace("_", "-").partition("-")[0].lower()
+    code = {"no": "nb", "nn": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "tl": "fil"}.get(code, code)
+    code, found = code if code in _tables() else "en", words_of(text)
+
+    def familiar(table: str) -> int:
+        return sum(map(_everyday(table).__contains__, found))
+
+    if 4 * familiar(code) >= len(found):
+        return code
+    best = max(sorted(_tables()), key=familiar)
+    return best if familiar(best) > 2 * familiar(code) + 1 else code
+
+
+@cache
+def commonest(code: str) -> list[str]:
+    return list(islice(chain.from_iterable(_buckets(code)), 600))
+
+
+@cache
+def _everyday(code: str) -> frozenset[str]:
+    return frozenset(words_of(" ".join(commonest(code))))
+
+
+@cache
+def language(code: str) -> Language:
+    return Language(code)
+
+
+@cache
+def _tables() -> dict[str, str]:
+    import wordfreq  # slow to load, and of no use until there are posts
+
+    return wordfreq.available_languages("small")
+
+
+def _buckets(code: str) -> list[list[str]]:
+    from wordfreq import read_cBpack
+
+    return read_cBpack(_tables()[code])

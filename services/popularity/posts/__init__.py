@@ -1,0 +1,1 @@
+"""Storing posts, queueing them for matching, and expiring them."""

@@ -1,0 +1,1 @@
+"""Turns matched posts into mentions, and adds those up for each article."""

@@ -1,0 +1,98 @@
+"""Views and reads by the kind of list that they came from, for hybrid's click rates. They are counted as they come."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any
+
+from sqlalchemy import Connection, Insert, bindparam, delete, func, select
+
+from services.common import clock
+from services.common.auth.access import api_router
+from services.common.contracts.readers import CLICKS_PATH, LIST_ID_DIGITS, ClicksQuery
+from services.common.db.database import INSERTS
+from services.common.http.app import ContextDep
+from services.profile.tables import list_views
+from services.ranking.experiments.ab_tests import ClickSums
+from services.ranking.readers.interactions import Action
+
+router = api_router()
+
+_KINDS_AT_ONCE = 3
+_SEEING = ("shown", "read")
+_OUR_LIST = re.compile(rf"(.+)\.[0-9a-f]{{{LIST_ID_DIGITS}}}")
+_NEXT_KIND = select(func.min(list_views.c.kind)).where(list_views.c.kind > bindparam("after"))
+
+
+def count(
+    connection: Connection, new: Sequence[Sequence[Any]], actions: Mapping[tuple[str, str], list[Action]]
+) -> None:
+    """Take in new rows of `events`, given all the actions, old and new, of each of their readers on each article."""
+    arrived: defaultdict[tuple[str, str, str], list[Action]] = defaultdict(list)
+    for reader, _, article, kind, at, seconds, rating, list_id in new:
+        if list_id and kind in _SEEING:
+            arrived[reader, article, list_id].append(Action(article, kind, at, seconds, rating, list_id))
+    sums: defaultdict[tuple[str, str, float], list[int]] = defaultdict(lambda: [0, 0])
+    for (reader, article, list_id), added in arrived.items():
+        if ours := _OUR_LIST.fullmatch(list_id):
+            now = [each for each in actions[reader, article] if each.list_id == list_id and each.kind in _SEEING]
+            before = list(Counter(now) - Counter(added)) if len(now) > len(added) else []
+            # A click and the time spent are two events but one read, and a read shows that there was a view.
+            for sign, seen in (1, now), (-1, before):
+                if seen:
+                    its = sums[ours[1], reader, _hour(min(each.at for each in seen))]
+                    its[0] += sign
+                    its[1] += sign * any(each.kind == "read" for each in seen)
+    _add(connection, ((*key, *its) for key, its in sums.items()))
+
+
+def merge(connection: Connection, guest: str, reader: str) -> None:
+    rows = connection.execute(delete(list_views).filter_by(reader=guest).returning(list_views)).all()
+    _add(connection, ((row.kind, reader, row.hour_at, row.shown, row.reads) for row in rows))
+
+
+def forget(connection: Connection, readers: Collection[str], *, before: float) -> None:
+    connection.execute(delete(list_views).where(list_views.c.reader.in_(readers), list_views.c.hour_at < before))
+
+
+@router.post(CLICKS_PATH)
+def clicks_by_list(query: ClicksQuery, context: ContextDep) -> dict[str, ClickSums]:
+    within = list_views.c.hour_at >= _hour(query.since), list_views.c.hour_at < query.until
+    by_reader = select(func.sum(list_views.c.shown), func.sum(list_views.c.reads)).group_by(list_views.c.reader)
+    shown, reads = by_reader.where(list_views.c.kind == bindparam("kind"), *within).subquery().c
+    sums = select(func.count(), *map(func.sum, (shown, reads, shown * shown, reads * reads, shown * reads)))
+
+    def of_kind(kind: str) -> Sequence[Any]:
+        """Within one kind, each reader's rows come together in the table's own order, so nothing is sorted."""
+        with context.database.read() as connection:
+            return connection.execute(sums.where(shown > 0, shown >= reads), {"kind": kind}).one()
+
+    with context.database.read() as connection:
+        kinds = [kind for kind in _kinds(connection) if kind.partition(".")[0] in query.placements]
+    with ThreadPoolExecutor(_KINDS_AT_ONCE) as pool:
+        found = dict(zip(kinds, pool.map(of_kind, kinds), strict=True))
+    return {kind: ClickSums(*map(int, row)) for kind, row in found.items() if row[0]}
+
+
+def _kinds(connection: Connection) -> Iterator[str]:
+    kind: str | None = ""
+    while kind := connection.scalar(_NEXT_KIND, {"after": kind}):
+        yield kind
+
+
+def _hour(moment: float) -> float:
+    return moment // clock.HOUR * clock.HOUR
+
+
+def _add(connection: Connection, rows: Iterable[tuple[Any, ...]]) -> None:
+    if named := [dict(zip(list_views.c.keys(), row, strict=True)) for row in rows]:
+        connection.execute(_adding(connection.dialect.name), named)
+
+
+@cache
+def _adding(dialect: str) -> Insert:
+    insert = INSERTS[dialect](list_views)
+    sums = {name: list_views.c[name] + insert.excluded[name] for name in ("shown", "reads")}
+    return insert.on_conflict_do_update(index_elements=list(list_views.primary_key), set_=sums)

@@ -1,0 +1,1 @@
+"""A reader's profile: typed weights, ratings, follows, mutes and reading history."""

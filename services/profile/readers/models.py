@@ -1,0 +1,124 @@
+"""What the profile service's routes take and give."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from services.common.contracts.fields import MAX_BATCH, ApiModel, Id, Time
+from services.common.contracts.patterns import with_message
+from services.ranking.catalog.subjects import SubjectKind
+
+
+class ProfileIn(ApiModel):
+    categories: dict[Id, Annotated[float, Field(ge=0, le=1e9)]] = Field(
+        max_length=1000, examples=[{"Entertainment": 70, "Sports": 30}]
+    )
+    """Weights on any scale; only their proportions matter."""
+    keep_behaviour: bool = True
+    """False forgets what the reader's past actions showed, so that the profile is exactly these weights."""
+
+    @field_validator("categories")
+    @classmethod
+    def _has_an_interest(cls, categories: dict[str, float]) -> dict[str, float]:
+        if not any(categories.values()):
+            raise ValueError("give at least one category a weight above 0")
+        return categories
+
+
+class Subject(ApiModel):
+    """Something to follow or mute. Letter case does not matter."""
+
+    kind: SubjectKind
+    name: Annotated[
+        Id, Field(pattern=with_message(r"^[^\x00-\x1f]*[^\W_][^\x00-\x1f]*$", "text with a letter or digit"))
+    ]
+    """A `word` may be a phrase, and is looked for in headlines and summaries."""
+
+
+class Profile(ApiModel):
+    id: str
+    categories: dict[str, float]
+    """Shares that sum to 100, largest first."""
+
+
+class Influence(ApiModel):
+    article: str
+    title: str | None
+    weight: float
+    """In reads, as faded by now. Negative for a dislike."""
+    actions: list[str]
+    categories: dict[str, float]
+
+
+class ExplainedProfile(Profile):
+    typed: dict[str, float]
+    rated: dict[str, float]
+    """From the questionnaire. These and the typed shares are averaged, and together count as 20 reads."""
+    behaviour: dict[str, float]
+    """What the reader's actions add to each category, in reads."""
+    influences: list[Influence]
+    """The articles that weigh most, for or against."""
+    follows: list[Subject]
+    mutes: list[Subject]
+
+
+class Question(ApiModel):
+    """An article to rate. Its category is hidden, so that the reader judges the article."""
+
+    id: str
+    title: str
+    summary: str
+    url: str
+    rating: int | None
+
+
+class Questionnaire(ApiModel):
+    items: list[Question]
+
+
+class Rating(ApiModel):
+    article: Id
+    rating: Literal[0, 1, 2]
+    """Not interesting, interesting, very interesting."""
+
+
+class RatingsIn(ApiModel):
+    ratings: list[Rating] = Field(min_length=1, max_length=1000)
+    partial: bool = False
+    """More are to come, so it is no error that all of them so far are 0."""
+
+
+class Event(ApiModel):
+    id: Id
+    """Yours, and unique for the reader: an event that is sent again counts once."""
+    reader: Id | None = None
+    """A reader's token may leave it out."""
+    article: Id
+    type: Literal["shown", "read", "like", "dislike", "bookmark", "share", "rating", "unlike", "unbookmark"]
+    """`unlike` takes back a like or a dislike."""
+    at: Time | None = None
+    seconds: Annotated[float, Field(ge=0)] | None = None
+    """Time spent on a `read`. It may follow the click in a second event."""
+    rating: Literal[0, 1, 2] | None = None
+    """For a `rating`: not interesting, interesting, very interesting."""
+    list_id: Id | None = None
+    """The `id` of the list of recommendations that the article was shown in or opened from."""
+
+    @model_validator(mode="after")
+    def _rating_has_a_value(self) -> Self:
+        if self.type == "rating" and self.rating is None:
+            raise ValueError("an event of type rating needs `rating`: 0, 1 or 2")
+        return self
+
+
+class EventsIn(ApiModel):
+    events: list[Event] = Field(min_length=1, max_length=MAX_BATCH)
+
+
+class Accepted(ApiModel):
+    accepted: int
+    duplicates: int
+
+
+class ArticleIds(ApiModel):
+    articles: list[str] = Field(max_length=MAX_BATCH)

@@ -1,0 +1,1 @@
+"""The articles as arrays, and the indexes over them."""

@@ -1,0 +1,73 @@
+"""How often each article was shown and read, over several spans of the recent past."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from services.common.clock import HOUR
+
+# A busy front page turns over in minutes, and a small site needs days to gather a few clicks.
+HALF_LIVES = np.array([0.25, 1.0, 6.0, 48.0]) * HOUR
+
+# Exposure is a view divided by the length of its list: one of five cards is seen more than one of fifty.
+VIEWS, EXPOSURE, READS = range(3)
+
+SHAPE = (3, len(HALF_LIVES))
+Counts = NDArray[np.float64]
+"""Views, exposure and reads (rows) at each half-life (columns), faded to one moment."""
+
+
+def decayed(counts: Counts, seconds: float | NDArray[np.float64]) -> Counts:
+    return np.asarray(counts * np.exp2(-seconds / HALF_LIVES))
+
+
+def one_view(list_length: int) -> Counts:
+    return np.outer([1, 1 / list_length, 0], np.ones_like(HALF_LIVES))
+
+
+def one_read() -> Counts:
+    return np.outer([0, 0, 1], np.ones_like(HALF_LIVES))
+
+
+class DecayedCounts:
+    """The counts of every row of a catalog, all faded to one moment so that adding to them is plain addition."""
+
+    def __init__(self) -> None:
+        self.counts: Counts = np.zeros((0, *SHAPE))
+        self._site: Counts = np.zeros(SHAPE)
+        self._moment = self._latest = 0.0
+
+    def add(self, rows: Sequence[int] | NDArray[np.intp], counts: Counts, at: float) -> None:
+        """Add the same counts to each of some distinct rows."""
+        change = self._as_stored(counts, at)
+        self.counts[rows] += change
+        self._site += len(rows) * change
+
+    def replace(self, row: int, counts: Counts, at: float) -> None:
+        stored = self._as_stored(counts, at)
+        self._site += stored - self.counts[row]
+        self.counts[row] = stored
+
+    def clear(self, row: int) -> None:
+        self.replace(row, np.zeros(SHAPE), self._moment)
+
+    def of(self, rows: NDArray[np.intp], now: float) -> Counts:
+        return decayed(self.counts.take(rows, axis=0), max(now, self._latest) - self._moment)
+
+    def reads(self, rows: NDArray[np.intp], span: int) -> NDArray[np.float64]:
+        """At one half-life, faded to the latest event."""
+        fading = 2 ** ((self._moment - self._latest) / HALF_LIVES[span])
+        return np.asarray(self.counts[:, READS, span].take(rows) * fading)
+
+    def of_site(self, now: float) -> Counts:
+        return decayed(np.maximum(self._site, 0), max(now, self._latest) - self._moment)
+
+    def _as_stored(self, counts: Counts, at: float) -> Counts:
+        self._latest = max(self._latest, at)
+        # Stored values double with each half-life after the moment, so it must keep up for them to stay exact.
+        if at > self._moment + HOUR:
+            self.counts = decayed(self.counts, at - self._moment)
+            self._site = self.counts.sum(axis=0)
+            self._moment = at
+        return decayed(counts, self._moment - at)

@@ -1,0 +1,75 @@
+"""The live articles in one fixed order, laid out so that scoring all of them is a single pass."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from services.ranking.arrays import Mask, Rows, sorted_by, top_k
+from services.ranking.blend import Scores
+from services.ranking.catalog.catalog import Catalog
+
+
+class LiveArticles:
+    """Good for one revision of the catalog. Newest first, which is also how every strategy breaks a tie."""
+
+    def __init__(self, catalog: Catalog, live: Mask, earlier: "LiveArticles | None" = None) -> None:
+        self._catalog = catalog
+        self._popularity = -1, np.zeros(0)
+        self._most_popular: Rows | None = None
+        self._others: dict[int, list[int]] = {}
+        self.revision = catalog.revision
+        self.live = live
+        kept = earlier.rows[live.take(earlier.rows)] if earlier else np.zeros(0, np.intp)
+        added = live.copy()
+        added[kept] = False
+        # Complex numbers sort by their real part, and then by the other.
+        self.rows: Rows = sorted_by(np.concatenate([kept, added.nonzero()[0]]), 1j * catalog.key - catalog.published)
+
+    @property
+    def popularity(self) -> Scores:
+        if self._popularity[0] != self._catalog.popularity_revision:
+            self._popularity = self._catalog.popularity_revision, self._catalog.popularity.take(self.rows)
+            self._most_popular = None
+        return self._popularity[1]
+
+    @property
+    def most_popular(self) -> Rows:
+        """The places of the first few hundred."""
+        popularity = self.popularity
+        if self._most_popular is None:
+            self._most_popular = top_k(popularity, 300)
+        return self._most_popular
+
+    def other_reports(self, row: int) -> list[int]:
+        """The rest of a row's story, newest first."""
+        if (others := self._others.get(row)) is None:
+            reports = self._catalog.index.reports(row).tolist()
+            others = [other for other in reports if other != row and self.live.item(other)]
+            others = self._others[row] = sorted(others, key=self.place.item)
+        return others
+
+    @cached_property
+    def place(self) -> Rows:
+        """Each live catalog row's place in `rows`."""
+        place = np.zeros(len(self._catalog.live), np.intp)
+        place[self.rows] = np.arange(len(self.rows))
+        return place
+
+    @cached_property
+    def categories(self) -> NDArray[np.float32]:
+        return np.ascontiguousarray(self._catalog.categories.take(self.rows, axis=0).T)
+
+    @cached_property
+    def sketches(self) -> NDArray[np.uint64]:
+        return np.ascontiguousarray(self._catalog.embeddings.sketches.take(self.rows, axis=0).T)
+
+    @cached_property
+    def heads(self) -> Rows:
+        """The newest article of each source and of each category, newest first."""
+        count, heads = len(self.rows), []
+        for codes in (self._catalog.source, self._catalog.category):
+            first = np.full(codes.max(initial=0) + 1, count)
+            np.minimum.at(first, codes.take(self.rows), np.arange(count))
+            heads.append(first[first < count])
+        return self.rows.take(np.unique(np.concatenate(heads)))

@@ -1,0 +1,56 @@
+"""Things that a reader can follow or mute, and the articles that they cover."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from services.common.text.tokens import normalised
+from services.ranking.arrays import Rows
+from services.ranking.catalog.catalog import Catalog
+
+SubjectKind = Literal["word", "tag", "source", "category"]
+
+MAX_REMEMBERED = 20_000
+NO_ROWS: Rows = np.zeros(0, np.intp)
+
+
+class SubjectKey(NamedTuple):
+    kind: SubjectKind
+    name: str
+
+
+class SubjectIndex:
+    """Remembers each topic's articles, and later looks only at those that changed."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._found: dict[SubjectKey, tuple[int, Rows]] = {}
+
+    def rows(self, subjects: Sequence[SubjectKey]) -> Rows:
+        return np.concatenate([NO_ROWS, *map(self.covered_by, subjects)])
+
+    def covered_by(self, subject: SubjectKey) -> Rows:
+        catalog = self._catalog
+        revision, rows = self._found.pop(subject, (0, NO_ROWS))
+        if revision != catalog.revision:
+            changed = catalog.written > revision
+            covers = self._test(*subject)
+            found = [row for row in np.flatnonzero(changed).tolist() if row in catalog.cards and covers(row)]
+            rows = np.concatenate([rows[~changed[rows]], np.array(found, np.intp)])
+        self._found[subject] = catalog.revision, rows
+        if len(self._found) > MAX_REMEMBERED:
+            del self._found[next(iter(self._found))]
+        return rows
+
+    def _test(self, kind: SubjectKind, name: str) -> Callable[[int], bool]:
+        catalog, phrase, name = self._catalog, normalised(name), name.casefold()
+        match kind:
+            case "word":
+                return lambda row: phrase in catalog.texts[row]
+            case "tag":
+                return lambda row: any(tag.casefold() == name for tag in catalog.cards[row].tags)
+            case "source":
+                return lambda row: (catalog.cards[row].source or "").casefold() == name
+            case "category":
+                return lambda row: catalog.category_codes.names[catalog.category[row]].casefold() == name

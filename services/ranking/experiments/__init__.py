@@ -1,0 +1,1 @@
+"""The statistics of A/B tests and of the α study."""

@@ -1,0 +1,76 @@
+"""A/B tests: which variant a reader gets, and what the clicks say."""
+
+import math
+from collections.abc import Mapping
+from statistics import NormalDist
+from typing import NamedTuple
+
+from services.common.text.hashing import hash63
+from services.ranking.offline.metrics import Z_95
+
+
+def bucket(experiment: str, reader: str, weights: Mapping[str, float]) -> str:
+    """Rendezvous hashing: raising a variant's weight, or adding one, moves readers into it and nowhere else."""
+
+    def draw(variant: str) -> float:
+        return weights[variant] / -math.log((hash63(f"{experiment}\n{variant}\n{reader}") % 2**52 + 0.5) / 2**52)
+
+    return max(weights, key=draw)
+
+
+class ClickSums(NamedTuple):
+    """Sums over readers. One reader's views are not independent, so the reader is the unit of every interval."""
+
+    readers: int
+    shown: int
+    reads: int
+    shown_squared: int
+    reads_squared: int
+    shown_by_reads: int
+
+    @property
+    def rate(self) -> float:
+        return self.reads / self.shown
+
+    @property
+    def effective_sample_size(self) -> float:
+        """As many independent views as would pin the rate down as well as these do."""
+        rate = self.rate
+        spread = self.reads_squared - 2 * rate * self.shown_by_reads + rate**2 * self.shown_squared
+        # Until the readers have shown how much they differ, each counts as one view.
+        cautious = self.shown**2 / self.shown_squared
+        if self.readers < 2 or self.reads in (0, self.shown):
+            return cautious
+        variance = max(spread, 0) / self.shown**2 * self.readers / (self.readers - 1)
+        return min(rate * (1 - rate) / variance, self.shown) if variance else self.shown
+
+    def interval(self) -> tuple[float, float]:
+        """Wilson's, at 95 %."""
+        rate, slack = self.rate, Z_95**2 / self.effective_sample_size
+        margin = math.sqrt(slack * rate * (1 - rate) + slack**2 / 4)
+        return max((rate + slack / 2 - margin) / (1 + slack), 0), min((rate + slack / 2 + margin) / (1 + slack), 1)
+
+
+class Difference(NamedTuple):
+    difference: float
+    low: float
+    high: float
+    p: float
+
+
+def compare(variant: ClickSums, control: ClickSums) -> Difference:
+    """Newcombe's interval for the difference in rates, and a two-sided z-test."""
+    difference = variant.rate - control.rate
+    (variant_low, variant_high), (control_low, control_high) = variant.interval(), control.interval()
+    pooled = (variant.rate * variant.effective_sample_size + control.rate * control.effective_sample_size) / (
+        variant.effective_sample_size + control.effective_sample_size
+    )
+    error = math.sqrt(
+        max(pooled * (1 - pooled), 0) * (1 / variant.effective_sample_size + 1 / control.effective_sample_size)
+    )
+    return Difference(
+        difference,
+        difference - math.hypot(variant.rate - variant_low, control_high - control.rate),
+        difference + math.hypot(variant_high - variant.rate, control.rate - control_low),
+        2 * NormalDist().cdf(-abs(difference) / error) if error else 1.0,
+    )

@@ -1,0 +1,1 @@
+"""The `learned` strategy's features and click model."""

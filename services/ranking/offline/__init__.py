@@ -1,0 +1,1 @@
+"""Click logs: replaying them, training on them, and accuracy metrics."""

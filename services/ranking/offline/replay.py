@@ -1,0 +1,141 @@
+"""Walk through a log in time order, and rebuild what the ranker would have known at each impression."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from services.common.clock import DAY
+from services.ranking.arrays import Rows
+from services.ranking.blend import scaled_to_max
+from services.ranking.catalog.catalog import Catalog
+from services.ranking.catalog.decayed_counts import one_read, one_view
+from services.ranking.catalog.read_popularity import reads_part
+from services.ranking.offline.click_log import ClickLog, Impression
+from services.ranking.ranker import Ranker
+from services.ranking.readers.history import History
+from services.ranking.readers.interactions import Action, combined_profile, evidence, summarise
+from services.ranking.readers.reader import Reader, ReaderFeatures
+from services.ranking.strategies.base import RankingContext
+
+LIVE_SPAN = 3 * DAY
+UNDATED_HISTORY_SPAN = 14 * DAY
+
+
+class ReaderLog:
+    """What one reader has done so far: the replay's counterpart of their rows in the profile service."""
+
+    def __init__(self) -> None:
+        self.stated: Mapping[str, float] = {}
+        self.recalled: Sequence[str] = ()
+        self._actions: dict[str, list[Action]] = {}
+        self._changed: set[str] = set()
+        self._history = History()
+
+    def note(self, action: Action) -> None:
+        self._actions.setdefault(action.article, []).append(action)
+        self._changed.add(action.article)
+
+    def has_read(self, article: str) -> bool:
+        return any(action.kind == "read" for action in self._actions.get(article, ()))
+
+    def history(self, now: float) -> History:
+        changed, self._changed = self._changed, set()
+        self._history, _ = self._history.updated([summarise(self._actions[article]) for article in changed], now)
+        return self._history
+
+
+class Replay:
+    """Iterate over it, and call `reader_features` or `context` for the impressions that matter.
+
+    Nothing of an impression's own moment or later has been applied by then, except that its articles exist.
+    """
+
+    def __init__(self, log: ClickLog) -> None:
+        self.catalog = Catalog()
+        self.ranker = Ranker(self.catalog)
+        self._log = log
+        self._events, self._stated_profiles, self._social = (
+            deque(log.events),
+            deque(log.stated_profiles),
+            deque(log.social),
+        )
+        self._seen: deque[tuple[Impression, Rows]] = deque()
+        self._reader_logs: defaultdict[str, ReaderLog] = defaultdict(ReaderLog)
+        self._last_shown = np.zeros(2 * len(log.articles) + 64)
+        self._now = 0.0
+
+    def __iter__(self) -> Iterator[tuple[Impression, Rows]]:
+        for impression in self._log.impressions:
+            self._advance(impression.at)
+            self._recall(impression)
+            rows = np.array([self._row(article) for article in impression.articles], np.intp)
+            self._last_shown[rows] = impression.at
+            yield impression, rows
+            self._seen.append((impression, rows))
+
+    def reader_features(self, reader: str) -> ReaderFeatures:
+        catalog, reader_log = self.catalog, self._reader_logs[reader]
+        categories: dict[str, float] = {}
+        reader_features = ReaderFeatures(Reader(reader, categories, reader_log.history(self._now)), catalog)
+        behaviour = evidence(reader_features.numbers, self._now) @ catalog.categories.take(reader_features.rows, axis=0)
+        by_name = dict(zip(catalog.category_codes.names, behaviour.tolist(), strict=True))
+        categories |= combined_profile(reader_log.stated, by_name)
+        return reader_features
+
+    def context(self, reader: str) -> RankingContext:
+        """Live articles are those that the site showed lately, and popularity is its recent reads and its talk."""
+        catalog = self.catalog
+        catalog.set_live(self._last_shown[: len(catalog.live)] > max(self._now - LIVE_SPAN, 0))
+        context = self.ranker.context(self.reader_features(reader), self._now)
+        live, popularity = context.live_articles.rows, np.zeros(len(catalog.live))
+        popularity[live] = scaled_to_max(catalog.social[live]) + reads_part(catalog.counts, live)
+        catalog.set_popularity(popularity, social=catalog.social)
+        return context
+
+    def _advance(self, now: float) -> None:
+        catalog = self.catalog
+        if self._log.social:
+            self._add_social_until(now)
+        self._now = now
+        while self._seen and self._seen[0][0].at < now:
+            shown, rows = self._seen.popleft()
+            catalog.counts.add(rows, one_view(len(rows)), shown.at)
+            for article in shown.articles:
+                self._reader_logs[shown.reader].note(Action(article, "shown", shown.at))
+        while self._events and self._events[0].action.at < now:
+            reader, action = self._events.popleft()
+            row = self._row(action.article)
+            if action.kind == "read" and not self._reader_logs[reader].has_read(action.article):
+                catalog.counts.add([row], one_read(), action.at)
+            self._reader_logs[reader].note(action)
+        while self._stated_profiles and self._stated_profiles[0].at < now:
+            statement = self._stated_profiles.popleft()
+            self._reader_logs[statement.reader].stated = statement.categories
+
+    def _add_social_until(self, now: float) -> None:
+        catalog, half_life = self.catalog, self._log.social_half_life
+        catalog.social *= 2 ** ((self._now - now) / half_life)
+        while self._social and self._social[0].at < now:
+            at, article, score = self._social.popleft()
+            row = self._row(article)
+            catalog.social[row] += score * 2 ** ((at - now) / half_life)
+        catalog.set_popularity(catalog.popularity, social=catalog.social)
+
+    def _recall(self, impression: Impression) -> None:
+        reader_log, history = self._reader_logs[impression.reader], impression.history
+        if history != reader_log.recalled:
+            reader_log.recalled = history
+            for place, article in enumerate(history):
+                if not reader_log.has_read(article):
+                    self._row(article)
+                    reader_log.note(
+                        Action(article, "read", impression.at - UNDATED_HISTORY_SPAN * (1 - place / len(history)))
+                    )
+
+    def _row(self, article: str) -> int:
+        if article not in self.catalog.rows:
+            card, categories, embedding, story = self._log.articles[article]
+            self.catalog.put(card)
+            self.catalog.classify(article, categories=categories, story=story, embedding=embedding)
+        return self.catalog.rows[article]

@@ -1,0 +1,118 @@
+"""A reader, and their taste in terms of one catalog."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from services.ranking.arrays import Rows, find_sorted, top_k
+from services.ranking.catalog.catalog import NONE, Catalog
+from services.ranking.catalog.subjects import SubjectKey
+from services.ranking.readers.history import History
+from services.ranking.readers.interactions import decay_factor
+
+if TYPE_CHECKING:
+    from services.ranking.tree.interests import InterestNode
+    from services.ranking.tree.layout import TreeLayout
+
+MAX_LIKED = 200
+MAX_DISLIKED = 30
+PRIOR_READS = 5
+LEAST_INTEREST = 0.03
+
+
+class Reader(NamedTuple):
+    """The default is a stranger."""
+
+    id: str = ""
+    categories: Mapping[str, float] = {}
+    history: History = History()
+    follows: Sequence[SubjectKey] = ()
+    mutes: Sequence[SubjectKey] = ()
+
+
+class ReaderFeatures:
+    """Good for as long as neither the reader nor the catalog changes, so worth keeping between requests."""
+
+    def __init__(self, reader: Reader, catalog: Catalog) -> None:
+        self.reader = reader
+        self.catalog = catalog
+        self.revision = catalog.revision
+        self.interests: tuple[TreeLayout, list[InterestNode]] | None = None
+        self.neighbours: list[Rows] | None = None
+        known, rows = catalog.index.rows_of(reader.history.keys)
+        # Anyone can claim to have read an id, and a reason would then quote a headline that is not out yet.
+        out = ~catalog.embargoed.take(rows)
+        self.rows = rows[out]
+        self.numbers = reader.history.numbers.take(known[out], axis=1)
+        self.weight, self.at, self.read, self.dismissed = self.numbers[:4]
+        self.shown, self.shown_at, self.rated, self.saved = self.numbers[4:]
+
+    @cached_property
+    def finished(self) -> Rows:
+        """What must not be offered again: the articles that were read or disliked, and their stories' other reports."""
+        return self.catalog.index.with_other_reports(self.rows[self.read + self.dismissed > 0])
+
+    @cached_property
+    def found(self) -> Rows:
+        """What the reader liked, shared or saved without opening it, and those stories' other reports."""
+        rows = self.rows[(self.read == 0) & ((self.weight > self.rated) | (self.saved > 0))]
+        return self.catalog.index.with_other_reports(rows) if len(rows) else rows
+
+    @cached_property
+    def categories(self) -> NDArray[np.float32]:
+        """The category profile, as weights on the catalog's columns."""
+        return np.array([self.reader.categories.get(name, 0) for name in self.catalog.category_codes.names], np.float32)
+
+    @cached_property
+    def shares(self) -> list[float]:
+        """`categories`, with 0 for those that are too slight for the reader to call an interest."""
+        shares = self.categories.tolist()
+        least = min(LEAST_INTEREST * sum(shares), max(shares) / 2)
+        return [share if share > least else 0.0 for share in shares]
+
+    @cached_property
+    def liked(self) -> Rows:
+        """Places in `rows` of the articles that count in favour, the latest first."""
+        return self._latest(self.weight > 0, MAX_LIKED)
+
+    @cached_property
+    def liked_rows(self) -> Rows:
+        return self.rows.take(self.liked)
+
+    @cached_property
+    def disliked(self) -> Rows:
+        return self._latest(self.weight < 0, MAX_DISLIKED)
+
+    @cached_property
+    def liked_weights(self) -> NDArray[np.float32]:
+        """Each liked article's share of the reader's interest."""
+        at = self.at[self.liked]
+        weights = self.weight[self.liked] * decay_factor(at.max(initial=0) - at)
+        return np.asarray(weights / (weights.sum() or 1), np.float32)
+
+    @cached_property
+    def sections(self) -> NDArray[np.float64]:
+        """For each section, the log of how much more of it the reader likes than the site publishes."""
+        usual = self.catalog.section_shares() + 0.003
+        liked = np.bincount(self.catalog.section[self.liked_rows], self.liked_weights, len(usual)) * len(self.liked)
+        lift = np.log((liked / usual + PRIOR_READS) / (len(self.liked) + PRIOR_READS))
+        lift[NONE] = 0
+        return np.asarray(lift)
+
+    @cached_property
+    def words(self) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+        """The word buckets of all that the reader liked, with their weights."""
+        words = self.catalog.word_buckets.take(self.liked_rows, axis=0)
+        used = words != NONE
+        return words[used], (self.catalog.word_weights(words) * self.liked_weights[:, None])[used]
+
+    def places(self, rows: Rows) -> tuple[Rows, Rows]:
+        """Which of some rows the reader has met, and their places in `rows`."""
+        return find_sorted(self.catalog.key.take(self.rows), self.catalog.key.take(rows))
+
+    def _latest(self, chosen: NDArray[np.bool_], count: int) -> Rows:
+        places = chosen.nonzero()[0]
+        return places.take(top_k(self.at.take(places), count))

@@ -1,0 +1,1 @@
+"""TRECOM's similarity tree, and a reader's interests in it."""

@@ -1,0 +1,1 @@
+"""The backup format, and saving and restoring every service's tables."""

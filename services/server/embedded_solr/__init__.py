@@ -1,0 +1,1 @@
+"""The Solr that `broadsheet serve` installs and runs when it is given no other."""

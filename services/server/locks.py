@@ -1,0 +1,63 @@
+"""What a server must have to itself before it starts anything: its data folder, its port and its keys."""
+
+import errno
+import secrets
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from pydantic import SecretStr
+
+from services.common.errors import ConflictError, InvalidError
+from services.server.registry import write_private
+
+
+@contextmanager
+def data_folder(path: Path) -> Iterator[None]:
+    # The system drops this lock when its holder dies, so it is never stale.
+    lock = FileLock(path / "server.lock", timeout=1)
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise ConflictError(f"Another Broadsheet is using {path}: stop it, or choose a folder with --data.") from None
+    except OSError as error:
+        raise InvalidError(f"Cannot keep data in {path} ({error.strerror}): choose a folder with --data.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def port(host: str, number: int) -> socket.socket:
+    """Holds the port, and refuses connections until `listen`."""
+    held = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    # Reuse gets past the last server's closing connections, but left on it would let a second server bind too.
+    held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, True)
+    try:
+        held.bind((host, number))
+    except OSError as error:
+        held.close()
+        if error.errno == errno.EADDRINUSE:
+            raise ConflictError(
+                f"Port {number} is already in use: stop what has it, or choose one with --port."
+            ) from None
+        raise InvalidError(f"Cannot listen on {host}:{number} ({error.strerror}): check --host and --port.") from None
+    held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, False)
+    return held
+
+
+def listen(held: socket.socket) -> None:
+    held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, True)
+    held.listen()
+
+
+def secret(given: SecretStr | None, path: Path, prefix: str = "") -> str:
+    """The operator's own, or else one that is made on the first start and kept in that file."""
+    if given:
+        return given.get_secret_value()
+    if not path.exists():
+        write_private(path, f"{prefix}{secrets.token_urlsafe(32)}\n")
+    return path.read_text().strip()

@@ -1,0 +1,57 @@
+"""A private note of each server that this user is running, which is how commands find its keys and data."""
+
+import fcntl
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from platformdirs import user_state_path
+
+
+class ServerRecord(NamedTuple):
+    url: str
+    admin_key: str
+    signing_key: str
+    data: str
+    database_url: str | None
+
+
+@contextmanager
+def registered(note: ServerRecord) -> Iterator[None]:
+    path = _path(note.url)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_private(path, json.dumps(note._asdict()))
+    with path.open() as held:
+        # The system drops this lock however we die.
+        fcntl.flock(held, fcntl.LOCK_EX)
+        try:
+            yield
+        finally:
+            path.unlink(missing_ok=True)
+
+
+def running_at(url: str) -> ServerRecord | None:
+    with suppress(FileNotFoundError, PermissionError), _path(url).open() as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            # Only while that server lives: whoever has its port next must not be sent its key.
+            return ServerRecord(**json.load(file))
+    return None
+
+
+def write_private(path: Path, text: str) -> None:
+    draft = path.with_suffix(".new")
+    draft.touch(mode=0o600)
+    draft.write_text(text)
+    draft.replace(path)
+
+
+def _path(url: str) -> Path:
+    address = urlsplit(url)
+    # Not every loopback address: 127.0.0.2 can be another server on the same port.
+    host = "localhost" if address.hostname in ("127.0.0.1", "::1") else address.hostname
+    return user_state_path("broadsheet") / "servers" / f"{host}-{address.port or 80}.json"

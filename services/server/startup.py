@@ -1,0 +1,130 @@
+"""Starts everything in order, serves, and stops it all again."""
+
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import uvloop
+
+from services.common.contracts.topics import SERVICES
+from services.common.errors import InvalidError, RestoredError
+from services.common.settings import Settings, load
+from services.server import locks, registry, tuning
+from services.server.embedded_solr.process import embedded_solr
+from services.server.logs import configure_logging
+from services.server.supervisor import SupervisedProcess
+
+log = logging.getLogger(__name__)
+
+SITE = "web"
+_SOLR_USERS = {"ingest", "classifier", "popularity", "hybrid"}
+
+
+def run(services: Sequence[str], *, host: str, port: int, data: Path | None, demo: bool) -> None:
+    environment, chosen = os.environ.copy(), _chosen(services)
+    tuning.tune()
+    try:
+        if chosen:
+            _run(chosen, host=host, port=port, data=data, demo=demo, with_site=SITE in services or not services)
+        else:
+            _run_site_alone(host, port)
+    except RestoredError:
+        # Everything has stopped by now. Starting afresh is the one sure way to forget the old data.
+        log.info("A backup was restored; starting again.")
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], environment)
+
+
+def _run(services: Sequence[str], *, host: str, port: int, data: Path | None, demo: bool, with_site: bool) -> None:
+    folder = (data or load(Settings).data).expanduser().resolve()
+    if demo:
+        folder /= "demo"
+        # The sample must never land in the operator's own database or Solr.
+        _set(DATABASE_URL="", SOLR_URL="")
+        if load(Settings).database_url or load(Settings).solr_url:
+            raise InvalidError("The demo keeps its own data: unset BROADSHEET_SECRETS to run it.")
+    whole = len(services) == len(SERVICES)
+    if not whole and not (load(Settings).admin_key and load(Settings).signing_key):
+        raise InvalidError("Services that run apart need the same BROADSHEET_ADMIN_KEY and BROADSHEET_SIGNING_KEY.")
+    own_solr = not (load(Settings).solr_url or _SOLR_USERS.isdisjoint(services))
+    if own_solr and not _SOLR_USERS.issubset(services):
+        raise InvalidError("Services that run apart must share one Solr: set BROADSHEET_SOLR_URL to its address.")
+    address = _address(host, port)
+    _set(DATA=str(folder), **{f"{service.upper()}_URL": address for service in services})
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # What we store is readers' data, and nobody else on this machine needs to see it.
+    os.umask(0o077)
+
+    with suppress(KeyboardInterrupt), ExitStack() as running:
+        running.enter_context(locks.data_folder(folder))
+        listener = running.enter_context(locks.port(host, port))
+        # Callers of a lone server may as well queue while it starts. A replica's should go to another.
+        if whole:
+            locks.listen(listener)
+        note = _note(address, load(Settings))
+        _set(ADMIN_KEY=note.admin_key, SIGNING_KEY=note.signing_key, URL=address if demo else load(Settings).url)
+        running.enter_context(registry.registered(note))
+        solr = running.enter_context(embedded_solr(load(Settings))) if own_solr else None
+        if solr:
+            _set(SOLR_URL=solr.url)
+        settings = load(Settings)
+        configure_logging(settings, services)
+        # These load while Solr is starting.
+        from services.server import apps, http_server, readiness
+
+        site = apps.site(settings, address, has_api=whole, demo=demo) if with_site else None
+        gateway = apps.gateway(services, settings, site)
+        worker = [sys.executable, "-P", "-m", "services.server.worker", *services]
+        running.enter_context(SupervisedProcess("worker", worker, folder=folder))
+        locks.listen(listener)
+        uvloop.run(
+            http_server.serve(gateway, listener, readiness.announce(gateway, settings, address, solr, demo=demo))
+        )
+
+
+def _note(address: str, settings: Settings) -> registry.ServerRecord:
+    return registry.ServerRecord(
+        url=address,
+        admin_key=locks.secret(settings.admin_key, settings.data / "admin.key", prefix="bs_"),
+        signing_key=locks.secret(settings.signing_key, settings.data / "signing.key"),
+        data=str(settings.data),
+        database_url=settings.database_url.get_secret_value() if settings.database_url else None,
+    )
+
+
+def _run_site_alone(host: str, port: int) -> None:
+    """It stores nothing and has no background work, so it needs no data folder, database, Solr or worker."""
+    from services.server import apps, http_server
+    from services.server.gateway import Gateway
+
+    settings, address = load(Settings), _address(host, port)
+    configure_logging(settings, [SITE])
+    gateway = Gateway([], apps.site(settings, address, has_api=False, demo=False))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+    async def say_so() -> None:
+        log.info("The site is serving at %s, on the API at %s.", address, settings.url)
+
+    with suppress(KeyboardInterrupt), locks.port(host, port) as listener:
+        locks.listen(listener)
+        uvloop.run(http_server.serve(gateway, listener, say_so()))
+
+
+def _chosen(names: Sequence[str]) -> list[str]:
+    for name in names:
+        if name not in (*SERVICES, SITE):
+            raise InvalidError(f'There is no service "{name}"; choose from {", ".join((*SERVICES, SITE))}.')
+    return [service for service in SERVICES if service in names or not names]
+
+
+def _address(host: str, port: int) -> str:
+    reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{reachable}]:{port}" if ":" in reachable else f"http://{reachable}:{port}"
+
+
+def _set(**settings: str) -> None:
+    """The environment is how settings reach both this process's services and the worker's."""
+    os.environ.update({f"BROADSHEET_{name}": value for name, value in settings.items()})

@@ -1,0 +1,94 @@
+"""A process that is restarted when it dies, and never outlives us."""
+
+import logging
+import os
+import subprocess
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Self
+
+import psutil
+
+log = logging.getLogger(__name__)
+
+# Runs the command, and ends it when its standard input closes: that happens however we die, `kill -9` included.
+# It runs at a lower priority, so that an import does not hold up readers.
+_TETHER = 'exec 3<&0; (read -r _ <&3; kill $$) >/dev/null 2>&1 & exec nice -n 6 "$@" </dev/null 3<&-'
+_STOP_SECONDS = 15
+
+
+class SupervisedProcess:
+    def __init__(
+        self,
+        name: str,
+        command: Sequence[str | Path],
+        *,
+        folder: Path,
+        env: Mapping[str, str] | None = None,
+        output: IO[bytes] | None = None,
+    ) -> None:
+        self.deaths = 0
+        self._name = name
+        self._command = command
+        self._pid_file = folder / f"{name}.pid"
+        self._folder = str(folder.stat().st_ino)
+        self._env = {**os.environ, **(env or {})}
+        self._output = output
+        self._stopping = threading.Event()
+        self._watcher = threading.Thread(target=self._keep_running, name=name, daemon=True)
+
+    def __enter__(self) -> Self:
+        # One from a server that was killed may still be on its way out, and holding locks.
+        self._end()
+        self._watcher.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping.set()
+        while self._watcher.is_alive():
+            self._end()
+            self._watcher.join(0.1)
+
+    def _keep_running(self) -> None:
+        while True:
+            with subprocess.Popen(
+                ["/bin/sh", "-c", _TETHER, self._name, *self._command],
+                stdin=subprocess.PIPE,
+                stdout=self._output,
+                stderr=self._output,
+                env=self._env,
+                # Ctrl-C is ours to handle, so that things stop in order. Not a new session, where Linux ignores `nice`.
+                process_group=0,
+            ) as process:
+                with suppress(psutil.Error, OSError):
+                    started = psutil.Process(process.pid).create_time()
+                    self._pid_file.write_text(f"{process.pid} {started} {self._folder}")
+                process.wait()
+            self.deaths += 1
+            if self._stopping.wait(1):
+                return
+            log.warning("The %s process ended with status %s; starting it again.", self._name, process.returncode)
+
+    def _end(self) -> None:
+        with suppress(FileNotFoundError, ValueError, psutil.Error):
+            pid, started, folder = self._pid_file.read_text().split()
+            process = psutil.Process(int(pid))
+            # After a reboot that id is somebody else's, and in a copy of the folder it is the original server's.
+            if abs(process.create_time() - float(started)) < 2 and folder == self._folder:
+                process.terminate()
+                if not _ends(process):
+                    process.kill()
+                    _ends(process)
+        self._pid_file.unlink(missing_ok=True)
+
+
+def _ends(process: psutil.Process) -> bool:
+    # Not `wait`: in a container with no init, an orphan stays a zombie for ever.
+    for _ in range(_STOP_SECONDS * 20):
+        if not process.is_running() or process.status() == psutil.STATUS_ZOMBIE:
+            return True
+        time.sleep(0.05)
+    return False

@@ -1,0 +1,50 @@
+import pytest
+
+from services.common import clock
+from services.common.context import ServiceContext
+from services.common.jobs import leases
+from services.common.jobs.leases import Lease
+from tests.support.server import eventually
+
+
+@pytest.fixture
+def replicas(new_context):
+    first = new_context("profile")
+    second = ServiceContext("profile", first.settings)
+    second.replica = "second"
+    for context in (first, second):
+        # As on PostgreSQL, whichever database this is.
+        context.database.embedded = False
+    yield first, second
+    second.database.close()
+
+
+def on_duty(*contexts):
+    return [context.on_duty.is_set() for context in contexts]
+
+
+def test_one_replica_is_on_duty_until_it_hands_over(replicas):
+    first, second = map(Lease, replicas)
+    first.renew()
+    second.renew()
+    assert on_duty(*replicas) == [True, False]
+    first.hand_over()
+    first.renew()
+    second.renew()
+    assert on_duty(*replicas) == [False, True]
+
+
+def test_another_takes_over_from_a_replica_that_died(replicas, monkeypatch):
+    first, second = map(Lease, replicas)
+    first.renew()
+    later = clock.now() + leases.LEASE_SECONDS + 1
+    monkeypatch.setattr(clock, "now", lambda: later)
+    second.renew()
+    first.renew()
+    assert on_duty(*replicas) == [False, True]
+
+
+def test_a_replica_that_cannot_renew_stands_down_by_itself(replicas, monkeypatch):
+    monkeypatch.setattr(leases, "LEASE_SECONDS", 1.1)
+    Lease(replicas[0]).renew()
+    eventually(lambda: not replicas[0].on_duty.is_set())

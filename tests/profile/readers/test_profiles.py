@@ -1,0 +1,103 @@
+from collections import Counter
+
+import pytest
+
+from services.cli.demo import dated
+from services.profile.readers.category_names import with_known_names
+from services.profile.tables import classifications
+from tests.support.publisher import Publisher
+
+ARTICLES = {each["id"]: each for each in dated("articles.jsonl", "published_at")}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def news(server):
+    server.add_articles(*(each | {"categories": {each["section"]: 1}} for each in ARTICLES.values()))
+
+
+def questions(server, reader, **query):
+    return server.read(f"/v1/readers/{reader}/questionnaire", **query)["items"]
+
+
+def rate(server, reader, ratings):
+    body = {"ratings": [{"article": article, "rating": rating} for article, rating in ratings.items()]}
+    return server.post(f"/v1/readers/{reader}/ratings", json=body)
+
+
+def test_typed_weights_become_shares_whatever_their_scale_and_spelling(server):
+    server.set_profile("typist", {"lifestyle": 1, "SPORTS": 3, "Arts": 0})
+    assert server.read("/v1/readers/typist/profile")["categories"] == {"Sports": 75, "Life Style": 25}
+
+
+@pytest.mark.parametrize("spelling", ["lifestyle", "LIFE-STYLE"])
+def test_a_category_is_known_by_any_spelling_everywhere(server, spelling):
+    its = {name for name, each in ARTICLES.items() if each["section"] == "Life Style"}
+    assert {hit["id"] for hit in server.read("/v1/search", category=spelling, limit=50)["items"]} == its
+    assert set() < set(server.listed(category=spelling)) <= its
+    subject = {"kind": "category", "name": spelling}
+    server.write("/v1/readers/speller/follows", subject)
+    assert server.read("/v1/readers/speller/profile")["follows"] == [subject | {"name": "Life Style"}]
+    server.write("/v1/readers/speller/follows", method="DELETE", **subject)
+    assert server.read("/v1/readers/speller/profile")["follows"] == []
+
+
+def test_weights_are_taken_while_the_classifier_is_down(new_context):
+    with Publisher() as classifier:
+        classifier.serve("/v1/categories", status=503)
+        context = new_context("profile", classifier_url=classifier.url)
+        row = {
+            "id": "a",
+            "categories": {},
+            "top_category": "Life Style",
+            "labelled": True,
+            "confidence": 1,
+            "story": "",
+        }
+        with context.database.write() as connection:
+            connection.execute(classifications.insert(), row)
+        assert with_known_names({"lifestyle": 1, "Arts": 2}, context) == {"Life Style": 1, "Arts": 2}
+
+
+def test_the_questionnaire_has_five_of_each_category_shuffled_and_unlabelled(server):
+    items = questions(server, "one")
+    sections = [ARTICLES[item["id"]]["section"] for item in items]
+    assert list(Counter(sections).values()) == [5] * 15
+    assert len(set(sections[:10])) > 3
+    assert set(items[0]) == {"id", "title", "summary", "url", "rating"}
+    assert items == questions(server, "one") != questions(server, "two")
+
+
+def test_a_category_scores_its_share_of_the_ratings(server):
+    liked_weights = {"Entertainment": 2, "Sports": 1}
+    ratings = {item["id"]: liked_weights.get(ARTICLES[item["id"]]["section"], 0) for item in questions(server, "rater")}
+    profile = rate(server, "rater", ratings).json()["categories"]
+    assert profile == pytest.approx({"Entertainment": 10 * 100 / 15, "Sports": 5 * 100 / 15})
+
+
+def test_rating_can_be_resumed_and_a_rating_changed(server):
+    rate(server, "slow", {"demo/arts-01": 2, "demo/crime-01": 2})
+    assert rate(server, "slow", {"demo/crime-01": 1, "demo/money-01": 1}).json()["categories"] == pytest.approx(
+        {"Arts": 50, "Crime": 25, "Money": 25}
+    )
+    rated = {item["id"]: item["rating"] for item in questions(server, "slow") if item["rating"] is not None}
+    assert rated == {"demo/arts-01": 2, "demo/crime-01": 1, "demo/money-01": 1}
+
+
+def test_ratings_that_typed_weights_replaced_do_not_come_back(server):
+    rate(server, "fickle", {"demo/arts-01": 2})
+    server.set_profile("fickle", {"Sports": 1})
+    rate(server, "fickle", {"demo/money-01": 1})
+    assert server.read("/v1/readers/fickle/profile")["rated"] == {"Money": 100}
+
+
+def test_all_zero_ratings_are_refused_and_change_nothing(server):
+    server.set_profile("bored", {"Arts": 1})
+    reply = rate(server, "bored", {"demo/arts-01": 0, "demo/crime-01": 0})
+    assert reply.status_code == 422
+    assert reply.json()["detail"] == "ratings: every rating is 0, which gives no profile; rate at least one 1 or 2"
+    assert server.read("/v1/readers/bored/profile")["categories"] == {"Arts": 100}
+
+
+def test_an_event_that_is_sent_again_counts_once(server):
+    assert server.add_reads("retrier", "demo/arts-01") == {"accepted": 1, "duplicates": 0}
+    assert server.add_reads("retrier", "demo/arts-01", "demo/arts-02") == {"accepted": 1, "duplicates": 1}

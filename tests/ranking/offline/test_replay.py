@@ -1,0 +1,82 @@
+"""Nothing from an impression's own moment or later may reach its features or scores."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from services.ranking.model.features import features
+from services.ranking.offline.click_log import Impression, ReaderEvent, SocialGain, StatedProfile, impressions_of
+from services.ranking.offline.replay import Replay
+from services.ranking.ranker import STRATEGIES
+from services.ranking.readers.interactions import Action
+from tests.ranking.simulated import busy_log
+
+
+def known_at(log, target):
+    replay = Replay(log)
+    for impression, rows in replay:
+        if (impression.at, impression.reader) == (target.at, target.reader):
+            context = replay.context(impression.reader)
+            context.tree.catch_up()
+            scores = [strategy.score(context, rows) for strategy in STRATEGIES.values()]
+            return np.column_stack([features(context.reader_features, rows, context.now).values, *scores])
+    raise AssertionError
+
+
+def cut_at(log, target):
+    """The log as it stood, with no outcome for the impression itself."""
+    earlier = [each for each in log.impressions if each.at < target.at]
+    impressions = [*earlier, target._replace(clicked=[False] * len(target.articles))]
+    met = {article for each in impressions for article in (*each.articles, *each.history)}
+    events = [deed for deed in log.events if deed.action.at < target.at]
+    return replace(log, articles={name: log.articles[name] for name in met}, impressions=impressions, events=events)
+
+
+def planted(log, target, at):
+    """For each kind of thing in a log, the log with one more of it that bears on the impression."""
+    article = target.articles[0]
+    rival = Impression(at, "rival", target.articles, target.clicked)
+
+    def with_deed(reader, kind):
+        events = sorted([ReaderEvent(reader, Action(article, kind, at)), *log.events], key=lambda deed: deed.action.at)
+        return replace(log, events=events)
+
+    return {
+        "view": replace(log, impressions=sorted([rival, *log.impressions], key=lambda each: each.at)),
+        "another's read": with_deed("rival", "read"),
+        "own like": with_deed(target.reader, "like"),
+        "typed weights": replace(log, stated_profiles=[StatedProfile(at, target.reader, {"sport": 100})]),
+        "talk": replace(log, social=[SocialGain(at, article, 5)]),
+    }
+
+
+@pytest.mark.parametrize("place", [0, 150, 399])
+def test_the_whole_log_gives_what_the_log_up_to_that_moment_gave(place):
+    log = busy_log(400)
+    target = log.impressions[place]
+    np.testing.assert_array_equal(known_at(log, target), known_at(cut_at(log, target), target))
+
+
+@pytest.mark.parametrize("what", ["view", "another's read", "own like", "typed weights", "talk"])
+def test_a_second_earlier_counts_and_the_same_second_does_not(what):
+    log = busy_log(400)
+    target = log.impressions[100]
+    untouched = known_at(log, target)
+    np.testing.assert_array_equal(known_at(planted(log, target, target.at)[what], target), untouched)
+    assert not np.allclose(known_at(planted(log, target, target.at - 1)[what], target), untouched)
+
+
+def test_events_become_lists_and_a_read_is_a_click_on_the_last_of_them():
+    views = [("ada", "one", "a", 0), ("ada", "one", "b", 1), ("ada", "two", "a", 100), ("ada", "two", "c", 100)]
+    views += [("bo", None, "a", 60), ("bo", None, "b", 61)]
+    events = [
+        ReaderEvent("bo", Action("b", "read", 59)),
+        ReaderEvent("ada", Action("a", "read", 130)),
+        ReaderEvent("ada", Action("c", "read", 9000)),
+    ]
+    assert impressions_of(views, events) == [
+        Impression(0, "ada", ["a", "b"], [False, False]),
+        Impression(59, "bo", ["a", "b"], [False, True]),
+        Impression(100, "ada", ["a", "c"], [True, False]),
+    ]
