@@ -130,7 +130,7 @@ def test_a_section_that_comes_to_mean_a_category_teaches_the_model(worker):
 
 
 @pytest.mark.parametrize(
-    "scheme",
+    "taxonomy",
     [
         '[Sports]\n[Town]\nformerly = ["Local"]\nsections = ["harbour"]',
         '[Sports]\n[Local]\n[Town]\nsections = ["harbour"]',

@@ -31,7 +31,7 @@ class Classifier:
         version = connection.scalar(select(taxonomies.c.version))
         if version and (not self._taxonomy or self._taxonomy[0] != version):
             row = connection.execute(select(taxonomies)).first()
-            self._taxonomy = (row.version, Taxonomy.model_validate(row.taxonomy)) if row else None
+            self._taxonomy = (row.version, Taxonomy.model_validate(row.scheme)) if row else None
         return self._taxonomy[1] if version and self._taxonomy else default_taxonomy()
 
     def model_version(self, connection: Connection) -> int:

@@ -16,7 +16,7 @@ def replace_taxonomy(connection: Connection, old: Taxonomy, own: Taxonomy | None
     connection.execute(delete(taxonomies))
     version = store.count(connection, "requested")
     if own:
-        connection.execute(insert(taxonomies).values(version=version, taxonomy=own.model_dump()))
+        connection.execute(insert(taxonomies).values(version=version, scheme=own.model_dump()))
 
     successors = {each.name: _successor(each, new) for each in old.items if each.name not in new.names}
     # Readers keep a name that was dropped earlier, so a later scheme can still claim it.
