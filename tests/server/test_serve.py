@@ -183,7 +183,7 @@ def test_a_command_with_no_server_is_told_so():
 def test_a_server_beside_another_survives_kills_and_takes_its_children_with_it(demo, tmp_path):
     with running(Server(tmp_path / "a folder with spaces")) as server:
         server.add_articles({"id": "before", "title": "Ferry timetable changes"})
-        for process in (child(server, "start.jar"), child(server, "launcher.worker")):
+        for process in (child(server, "start.jar"), child(server, "server.worker")):
             process.kill()
         server.add_articles({"id": "between", "title": "Orchard has a record harvest"})
 

@@ -6,6 +6,6 @@ from services.cli.main import main
 from services.server import startup
 
 if __name__ == "__main__":
-    assert startup.Child
-    startup.Child = lambda *_, **__: nullcontext()
+    assert startup.SupervisedProcess
+    startup.SupervisedProcess = lambda *_, **__: nullcontext()
     main()
