@@ -14,6 +14,7 @@ from services.profile.accounts.passwords import Throttle
 from services.profile.credentials import keys, tokens
 from services.profile.events import click_rates
 from services.profile.events import routes as event_routes
+from services.profile.events.recorder import EventRecorder
 from services.profile.privacy import routes as privacy
 from services.profile.readers import history
 from services.profile.readers import routes as reader_routes
@@ -40,7 +41,7 @@ def create_app(context: ServiceContext) -> FastAPI:
         ChangeLog(REVOCATIONS, context.database, revocations),
     ]
     settings = ProfileSettings()
-    recorder = event_routes.EventRecorder(context.database, settings)
+    recorder = EventRecorder(context.database, settings)
     parts = [settings, recorder, tokens.GuestRateLimiter(settings), Throttle()]
     return service_app(
         context,

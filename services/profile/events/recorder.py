@@ -1,0 +1,88 @@
+"""Stores reported events in group commits, and limits how many a browser may send and how many of them count."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection
+
+from services.common import clock
+from services.common.auth.callers import Caller
+from services.common.auth.rate_limits import RateLimiter
+from services.common.contracts.fields import MAX_BATCH
+from services.common.db.database import Database
+from services.common.errors import InvalidError
+from services.profile.events import event_store
+from services.profile.settings import ProfileSettings
+
+_GUESTS_AT_ONCE = 5
+# When several callers are reporting, those just answered get this long to join the next commit.
+_GATHER_SECONDS = 0.003
+# What one reader, or all the guests of one address together, can add to an article's tally in a day.
+CHART_LIMITS = {"read": 3, "shown": 10}
+
+
+class _PendingBatch(NamedTuple):
+    rows: list[dict[str, Any]]
+    caller: Caller
+    accepted: asyncio.Future[int]
+
+
+class EventRecorder:
+    """Stores reports. Those that arrive during one commit share the next, as a commit costs more than its rows."""
+
+    def __init__(self, database: Database, settings: ProfileSettings) -> None:
+        self._database = database
+        self._waiting: list[_PendingBatch] = []
+        self._arrived = asyncio.Event()
+        self._most = settings.reader_events_per_minute
+        self._by_reader = RateLimiter(self._most, clock.MINUTE, "events for this reader")
+        self._by_origin = RateLimiter(self._most * _GUESTS_AT_ONCE, clock.MINUTE, "events from this address")
+        self._charts = {kind: RateLimiter(count, clock.DAY) for kind, count in CHART_LIMITS.items()}
+
+    async def take(self, rows: list[dict[str, Any]], caller: Caller) -> int:
+        """Returns how many were new, once they are committed."""
+        if caller.kind != "server":
+            if len(rows) > self._most:
+                raise InvalidError(f"a token may send {self._most} events a minute at most", field="events")
+            self._by_reader.spend(caller.reader, len(rows))
+            if caller.origin:
+                self._by_origin.spend(caller.origin, len(rows))
+        report = _PendingBatch(rows, caller, asyncio.get_running_loop().create_future())
+        self._waiting.append(report)
+        self._arrived.set()
+        return await asyncio.shield(report.accepted)
+
+    async def run(self) -> None:
+        while await self._arrived.wait():
+            self._arrived.clear()
+            while self._waiting:
+                await self._commit(group := self._next_group())
+                if len(group) + len(self._waiting) > 1:
+                    await asyncio.sleep(_GATHER_SECONDS)
+
+    def _next_group(self) -> list[_PendingBatch]:
+        group, size = [], 0
+        while self._waiting and (size := size + len(self._waiting[0].rows)) <= MAX_BATCH:
+            group.append(self._waiting.pop(0))
+        return group
+
+    async def _commit(self, group: Sequence[_PendingBatch]) -> None:
+        try:
+            new = await self._database.write_async(lambda connection: self._record(connection, group))
+        except Exception as error:
+            for report in group:
+                report.accepted.set_exception(error)
+            return
+        for report in group:
+            its = new.intersection((row["reader"], row["id"]) for row in report.rows)
+            new -= its
+            report.accepted.set_result(len(its))
+
+    def _record(self, connection: Connection, group: Sequence[_PendingBatch]) -> set[tuple[str, str]]:
+        browsers = {each.caller.reader: each.caller.origin for each in group if each.caller.kind != "server"}
+
+        def counts(reader: str, article: str, kind: str) -> bool:
+            return reader not in browsers or not self._charts[kind].try_spend((browsers[reader] or reader, article))
+
+        return event_store.record(connection, [row for report in group for row in report.rows], counts=counts)
