@@ -39,7 +39,7 @@ def _read(text: str, day_first: bool | None, zone: tzinfo) -> Rows:
 
 
 def _event(fields: dict[str, Any]) -> str:
-    from services.profile.readers.models import Event
+    from services.profile.events.models import Event
 
     event = Event.model_validate({"id": "unnamed"} | _tidied(fields))
     if "id" not in fields:
