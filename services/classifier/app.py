@@ -19,7 +19,7 @@ def create_app(context: ServiceContext) -> FastAPI:
     return service_app(
         context,
         ROUTERS,
-        parts=[classifier],
+        components=[classifier],
         publishes=[store.change_log(context.database), ChangeLog(RENAMES, context.database, renames)],
         checks=[partial(context.database.read_async, classifier.model_version), indexer(context).check],
     )

@@ -18,6 +18,6 @@ class ServiceContext:
         # The same after a restart, so that a replica takes its own lease straight back.
         self.replica = hashlib.sha256(f"{socket.gethostname()}:{settings.data}".encode()).hexdigest()[:12]
         # Set while this replica holds the service's lease. A job whose step runs for long must watch it.
-        self.on_duty = threading.Event()
+        self.holds_lease = threading.Event()
         # Why each of this process's background tasks that keeps failing does so.
-        self.troubles: dict[str, str] = {}
+        self.failures: dict[str, str] = {}

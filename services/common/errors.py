@@ -46,9 +46,9 @@ class UnavailableError(BroadsheetError):
 
     status = 503
 
-    def __init__(self, message: str, *, part: str | None = None) -> None:
+    def __init__(self, message: str, *, dependency: str | None = None) -> None:
         super().__init__(message)
-        self.part = part
+        self.dependency = dependency
 
 
 class RestoredError(UnavailableError):

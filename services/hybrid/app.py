@@ -44,7 +44,7 @@ def create_app(context: ServiceContext) -> FastAPI:
     return service_app(
         context,
         ROUTERS,
-        parts=[
+        components=[
             article_cache,
             cache_sync,
             archive,

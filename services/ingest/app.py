@@ -23,5 +23,10 @@ def create_app(context: ServiceContext) -> FastAPI:
     archive = ArticleSearch(context)
     logs = [ChangeLog(topic, context.database, articles) for topic in TOPICS if topic.owner == context.service]
     return service_app(
-        context, ROUTERS, parts=[archive], publishes=logs, checks=[archive.indexer.check], status_counts=_STATUS_COUNTS
+        context,
+        ROUTERS,
+        components=[archive],
+        publishes=logs,
+        checks=[archive.indexer.check],
+        status_counts=_STATUS_COUNTS,
     )

@@ -46,7 +46,7 @@ def create_app(context: ServiceContext) -> FastAPI:
     return service_app(
         context,
         ROUTERS,
-        parts=parts,
+        components=parts,
         publishes=logs,
         tasks=[recorder.run],
         status_counts=[keys.watch(context.settings)],

@@ -38,5 +38,5 @@ def gateway(services: Sequence[str], settings: Settings, site: FastAPI | None) -
     contexts = [ServiceContext(service, settings) for service in services]
     for context in contexts:
         migrate(context.database)
-        context.database.pin()
+        context.database.remember_generation()
     return Gateway([import_module(f"services.{context.service}.app").create_app(context) for context in contexts], site)

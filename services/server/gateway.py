@@ -35,7 +35,7 @@ class Gateway:
         self._api_roots = {"v1", "internal", *(_root(route.path) for route in self._own.routes)}  # type: ignore[attr-defined]
         self._own.get("/", include_in_schema=False)(lambda: RedirectResponse("/docs"))
         self._own.openapi = cache(lambda: openapi(own))  # type: ignore[method-assign]
-        self._own.state.parts = apps[0].state.parts if apps else {}
+        self._own.state.components = apps[0].state.components if apps else {}
         reply_with_problems(self._own)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -78,7 +78,7 @@ class Operations:
         )
 
     async def metrics(self) -> Response:
-        statuses = [await app.state.parts[StatusReporter].status() for app in self._apps]
+        statuses = [await app.state.components[StatusReporter].status() for app in self._apps]
         ours = generate_latest(SimpleNamespace(collect=lambda: _gauges(statuses)))
         return Response(generate_latest() + ours, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 

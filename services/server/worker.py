@@ -22,12 +22,12 @@ def main(services: list[str]) -> None:
     leases = []
     for service in services:
         context = ServiceContext(service, settings)
-        context.database.pin()
+        context.database.remember_generation()
         leases.append(runner.start(context, import_module(f"services.{service}.jobs").jobs(context)))
     signal.sigwait([signal.SIGTERM])
     for lease in leases:
         with suppress(Exception):
-            lease.hand_over()
+            lease.release()
     # Jobs' thread pools would hold up a normal exit.
     os._exit(0)
 

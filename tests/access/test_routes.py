@@ -52,7 +52,7 @@ def credentials(server):
         "revoked key": revoked["key"],
         "revoked token": signed_out,
         "expired token": Signer(Settings(signing_key=server.settings["signing_key"])).sign(
-            reader_caller("zed", lasts=-1)
+            reader_caller("zed", lifetime=-1)
         ),
         "admin key": server.key,
         "publishable key": post("/v1/keys", {"name": "pages", "kind": "publishable"})["key"],

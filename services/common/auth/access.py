@@ -24,9 +24,9 @@ SECURITY_SCHEMES = {
 }
 
 _ADMIN_ONLY: frozenset[Scope] = frozenset({"admin"})
-_READERS_ROUTES: frozenset[Scope] = frozenset({"read", "own", "feed"})
-_HARMLESS: frozenset[Scope] = _READERS_ROUTES | {"readers"}
-_CALLERS: dict[Scope, str] = {
+_READER_ROUTE_SCOPES: frozenset[Scope] = frozenset({"read", "own", "feed"})
+_LOW_RISK_SCOPES: frozenset[Scope] = _READER_ROUTE_SCOPES | {"readers"}
+_WHO_HAS_SCOPE: dict[Scope, str] = {
     "read": "a publishable key, a reader's token or a server key with the scope `read`",
     "own": "the reader's own token or a server key with the scope `readers`",
     "feed": "the reader's feed token",
@@ -82,9 +82,9 @@ class GuardedRoute(APIRoute):
         )
 
         async def guarded(request: Request) -> Response:
-            request = authorise(request, self.allowed) if self.allowed else _let_in(request)
-            if request.method != "GET" and _is_anyone(caller_of(request)):
-                request = _with_small_body(request)
+            request = authorise(request, self.allowed) if self.allowed else _admit_public(request)
+            if request.method != "GET" and _is_untrusted(caller_of(request)):
+                request = _with_body_limit(request)
             return await handle(request)
 
         return guarded
@@ -102,40 +102,42 @@ def api_router(tag: str | None = None) -> APIRouter:
 
 
 def authorise(request: Request, allowed: frozenset[Scope]) -> Request:
-    authenticator: Authenticator = request.app.state.parts[Authenticator]
+    authenticator: Authenticator = request.app.state.components[Authenticator]
     caller = request.scope["caller"] = _identify(request, authenticator, allowed)
     if caller is ADMIN:
         return request
     if request.scope["path"].startswith("/internal/"):
         raise ForbiddenError("This route is for the services themselves.")
     if allowed.isdisjoint(caller.effective_scopes):
-        callers = (_CALLERS.get(scope, f"a key or an account with the scope `{scope}`") for scope in sorted(allowed))
+        callers = (
+            _WHO_HAS_SCOPE.get(scope, f"a key or an account with the scope `{scope}`") for scope in sorted(allowed)
+        )
         raise ForbiddenError(f"This takes {', or '.join(callers)}.")
-    authenticator.pace(caller, request)
+    authenticator.limit_rate(caller, request)
     # A replica that started while profile is down cannot know what was revoked. It still serves what is published.
     if not authenticator.revocations.loaded.is_set():
-        only_looks = request.method == "GET" and "read" in allowed and caller.effective_scopes <= _HARMLESS
-        if not only_looks:
+        is_public_read = request.method == "GET" and "read" in allowed and caller.effective_scopes <= _LOW_RISK_SCOPES
+        if not is_public_read:
             raise UnavailableError("Keys and tokens cannot be checked until the profile service answers.")
-    return _held_to_reader(request, caller, allowed)
+    return _restrict_to_reader(request, caller, allowed)
 
 
-def _let_in(request: Request) -> Request:
+def _admit_public(request: Request) -> Request:
     """A public route needs no key, but a server that sends one vouches for the address that it forwards."""
     request.scope["caller"] = ANONYMOUS
     if request.scope["path"].startswith("/v1/"):
-        authenticator: Authenticator = request.app.state.parts[Authenticator]
+        authenticator: Authenticator = request.app.state.components[Authenticator]
         with suppress(UnauthorizedError):
             request.scope["caller"] = _identify(request, authenticator, frozenset())
-        authenticator.pace(caller_of(request), request)
+        authenticator.limit_rate(caller_of(request), request)
     return request
 
 
-def _is_anyone(caller: Caller) -> bool:
-    return caller.kind != "server" and caller.effective_scopes <= _READERS_ROUTES
+def _is_untrusted(caller: Caller) -> bool:
+    return caller.kind != "server" and caller.effective_scopes <= _READER_ROUTE_SCOPES
 
 
-def _with_small_body(request: Request) -> Request:
+def _with_body_limit(request: Request) -> Request:
     size = 0
 
     async def receive() -> Message:
@@ -158,7 +160,7 @@ def _identify(request: Request, authenticator: Authenticator, allowed: frozenset
     raise UnauthorizedError("Send a key as `Authorization: Bearer KEY`; `broadsheet key` prints the admin key.")
 
 
-def _held_to_reader(request: Request, caller: Caller, allowed: frozenset[Scope]) -> Request:
+def _restrict_to_reader(request: Request, caller: Caller, allowed: frozenset[Scope]) -> Request:
     if "editorial" in allowed and caller.may("editorial"):
         caller = replace(caller, scopes=("readers",))
     if "reader" in request.path_params:
@@ -166,7 +168,7 @@ def _held_to_reader(request: Request, caller: Caller, allowed: frozenset[Scope])
     query: bytes = request.scope["query_string"]
     # Parsing the query costs more than all the rest of the check, and a page seldom names its reader.
     named = request.query_params.get("reader") if b"reader" in unquote_to_bytes(query) else None
-    if named is None and allowed.isdisjoint(_READERS_ROUTES):
+    if named is None and allowed.isdisjoint(_READER_ROUTE_SCOPES):
         return request
     if (reader := caller.reader_for(named)) is None or reader == named:
         return request

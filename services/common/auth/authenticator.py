@@ -14,7 +14,7 @@ from services.common.context import ServiceContext
 from services.common.contracts.topics import REVOCATIONS, RevocationChange
 from services.common.errors import UnauthorizedError
 
-_REMEMBERED = 20_000
+_CACHE_SIZE = 20_000
 
 Evict = Callable[[Iterable[str]], None]
 """Drops from a cache the readers who have these handles."""
@@ -27,8 +27,8 @@ class Authenticator:
         self.revocations = Mirror(context, REVOCATIONS, self._apply)
         self._caches = caches
         self._admin_key = settings.admin_key.get_secret_value().encode() if settings.admin_key else None
-        self._verify = lru_cache(_REMEMBERED)(self.signer.verify)
-        self._pseudonym = lru_cache(_REMEMBERED)(self.signer.pseudonym)
+        self._verify = lru_cache(_CACHE_SIZE)(self.signer.verify)
+        self._pseudonym = lru_cache(_CACHE_SIZE)(self.signer.pseudonym)
         self._revoked: dict[str, RevocationChange] = {}
         self._prune_at = 0.0
         self._by_reader = RateLimiter(settings.reader_requests_per_minute, clock.MINUTE, "requests for this reader")
@@ -40,21 +40,21 @@ class Authenticator:
         caller = self._verify(credential)
         if caller.expires_at is not None and caller.expires_at <= clock.now():
             raise UnauthorizedError("That token has expired; get a new one.")
-        for name in caller.handles:
+        for name in caller.revocation_keys:
             if name in self._revoked and caller.issued_at <= self._revoked[name].at:
                 raise UnauthorizedError(f"That {'token' if caller.reader else 'key'} was revoked.")
         return caller
 
-    def pace(self, caller: Caller, request: Request) -> None:
+    def limit_rate(self, caller: Caller, request: Request) -> None:
         if caller.kind in ("publishable", "guest"):
             # Guests cost nothing to make, so they also share the allowance of the address that made them.
-            self._by_address.spend(caller.origin or self.origin_of(request, caller))
+            self._by_address.spend(caller.address_hash or self.address_hash(request, caller))
         if caller.reader:
             self._by_reader.spend(caller.reader)
 
-    def origin_of(self, request: Request, caller: Caller) -> str:
+    def address_hash(self, request: Request, caller: Caller) -> str:
         """Stands for the client's address, which is never stored."""
-        return self._pseudonym(network_of(client_address(request, self._settings, vouched=caller.kind == "server")))
+        return self._pseudonym(network_of(client_address(request, self._settings, trust_peer=caller.kind == "server")))
 
     def _apply(self, changes: list[RevocationChange]) -> None:
         self._revoked |= {change.id: change for change in changes}
@@ -62,5 +62,5 @@ class Authenticator:
             self._prune_at = now + clock.HOUR
             self._revoked = {name: each for name, each in self._revoked.items() if (each.until or now) >= now}
         self._verify.cache_clear()
-        for forget in self._caches:
-            forget(change.id.removeprefix(EVICTION_PREFIX) for change in changes)
+        for evict in self._caches:
+            evict(change.id.removeprefix(EVICTION_PREFIX) for change in changes)

@@ -21,7 +21,7 @@ ME = "me"
 EVICTION_PREFIX = "copies of "
 READER_SCOPES: tuple[Scope, ...] = ("read", "own")
 
-_INCLUDES: dict[Scope, tuple[Scope, ...]] = {
+_IMPLIED_SCOPES: dict[Scope, tuple[Scope, ...]] = {
     "readers": ("read", "own", "feed"),
     "articles": ("read",),
     "editorial": ("read",),
@@ -37,7 +37,7 @@ class Caller:
     reader: str | None = None
     issued_at: float = 0.0
     expires_at: float | None = None
-    origin: str | None = None
+    address_hash: str | None = None
     """For a guest: a keyed hash of the address that asked for it."""
 
     def may(self, scope: Scope) -> bool:
@@ -45,10 +45,10 @@ class Caller:
 
     @cached_property
     def effective_scopes(self) -> frozenset[Scope]:
-        return frozenset(power for scope in self.scopes for power in (scope, *_INCLUDES.get(scope, ())))
+        return frozenset(implied for scope in self.scopes for implied in (scope, *_IMPLIED_SCOPES.get(scope, ())))
 
     @cached_property
-    def handles(self) -> tuple[str, ...]:
+    def revocation_keys(self) -> tuple[str, ...]:
         """The names under which it can be revoked."""
         return (
             (self.id, *(revocation_key(self.reader, kind) for kind in (None, self.kind))) if self.reader else (self.id,)
@@ -81,13 +81,13 @@ def new_id() -> str:
 def reader_caller(
     reader: str,
     *,
-    lasts: float | None,
+    lifetime: float | None,
     kind: Kind = "reader",
     scopes: tuple[Scope, ...] = READER_SCOPES,
-    origin: str | None = None,
+    address_hash: str | None = None,
 ) -> Caller:
     now = clock.now()
-    return Caller(kind, new_id(), scopes, reader, now, None if lasts is None else now + lasts, origin)
+    return Caller(kind, new_id(), scopes, reader, now, None if lifetime is None else now + lifetime, address_hash)
 
 
 def revocation_key(reader: str, kind: Kind | None = None) -> str:
@@ -111,7 +111,7 @@ class Signer:
     def sign(self, caller: Caller) -> str:
         """The prefix tells people and secret scanners what they are looking at."""
         claims = [caller.kind, caller.id, caller.scopes, caller.reader, caller.issued_at, caller.expires_at]
-        return f"bs_{caller.kind}_{self._serializer.dumps([*claims, caller.origin])}"
+        return f"bs_{caller.kind}_{self._serializer.dumps([*claims, caller.address_hash])}"
 
     def verify(self, credential: str) -> Caller:
         prefix, _, signed = credential.removeprefix("bs_").partition("_")

@@ -46,12 +46,12 @@ class RateLimiter:
             self._full_at[key] -= self._step
 
 
-def client_address(request: Request, settings: Settings, *, vouched: bool = False) -> str:
-    """The nearest hop that is not a trusted proxy. `vouched` trusts the peer too, as when it has a server key."""
+def client_address(request: Request, settings: Settings, *, trust_peer: bool = False) -> str:
+    """The nearest hop that is not a trusted proxy. `trust_peer` trusts the peer too, as when it has a server key."""
     hops = [hop for header in request.headers.getlist("x-forwarded-for") for hop in header.split(",")]
     address = request.client.host if request.client else ""
-    while hops and (vouched or _is_among(address, settings.trusted_proxies)):
-        address, vouched = hops.pop().strip(), False
+    while hops and (trust_peer or _is_among(address, settings.trusted_proxies)):
+        address, trust_peer = hops.pop().strip(), False
     return address
 
 

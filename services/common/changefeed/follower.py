@@ -91,7 +91,7 @@ class Mirror(Generic[C]):
         self._current_until = 0.0
 
     async def run(self) -> None:
-        trouble = RetryState(self._context, f"mirror {self.topic.name}")
+        retry = RetryState(self._context, f"mirror {self.topic.name}")
         if self._after:
             await self._after.loaded.wait()
         while True:
@@ -99,10 +99,10 @@ class Mirror(Generic[C]):
                 caught_up = await self._pull()
             except Exception as error:
                 self._current_until = 0.0
-                await asyncio.sleep(trouble.note(error))
+                await asyncio.sleep(retry.record_failure(error))
             else:
                 self._current_until = time.monotonic() + FOLLOWER_TIMEOUT
-                trouble.clear()
+                retry.clear()
                 # Pausing gathers a busy topic's changes into batches.
                 await asyncio.sleep(0.05 if caught_up else 0)
 

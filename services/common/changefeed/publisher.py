@@ -25,7 +25,7 @@ _BUSY_PATIENCE = 10.0
 class _Publisher:
     def __init__(self, log: ChangeLog[Any]) -> None:
         self._log = log
-        self._tick = log.database.tick
+        self._tick = log.database.poll_interval
         self._head, self._looked_at = 0, 0.0
         self._stamp: object = None
         self._reported: dict[str, tuple[int, float]] = {}
@@ -77,7 +77,7 @@ class _Publisher:
         # Another process may have written, so we have to look; all the waiting followers share one look.
         if time.monotonic() - self._looked_at >= self._tick:
             self._looked_at, database = time.monotonic(), self._log.database
-            if (stamp := database.stamp()) != self._stamp:
+            if (stamp := database.data_version()) != self._stamp:
                 self._head, self._stamp = await database.read_async(self._log.head), stamp
         return self._head
 

@@ -33,9 +33,14 @@ _ENGINE_OPTIONS: dict[str, Any] = {
     # The connection that was used last has the warmest cache.
     "pool_use_lifo": True,
 }
-_CAREFUL = {"pool_size": 6, "max_overflow": 2, "pool_pre_ping": True}
-_QUICK = {"pool_size": 4, "max_overflow": 0, "isolation_level": "AUTOCOMMIT", "skip_autocommit_rollback": True}
-_ORIGIN = "SELECT value FROM counters WHERE name = 'origin'"
+_TRANSACTION_POOL = {"pool_size": 6, "max_overflow": 2, "pool_pre_ping": True}
+_AUTOCOMMIT_POOL = {
+    "pool_size": 4,
+    "max_overflow": 0,
+    "isolation_level": "AUTOCOMMIT",
+    "skip_autocommit_rollback": True,
+}
+_READ_GENERATION = "SELECT value FROM counters WHERE name = 'origin'"
 # Notices within about 20 s that the server's machine is gone, rather than after the system's 15 minutes.
 _TCP = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 3, "tcp_user_timeout": 20_000}
 
@@ -45,22 +50,22 @@ class Database:
         self.service = service
         self.embedded = settings.database_url is None
         self.file = settings.data / f"{service}.sqlite"
-        self.engine = _sqlite(self.file) if self.embedded else _postgresql(service, settings, **_CAREFUL)
+        self.engine = _sqlite(self.file) if self.embedded else _postgresql(service, settings, **_TRANSACTION_POOL)
         # Half the cost of a small read on PostgreSQL is the ping, BEGIN and ROLLBACK around it.
-        self._quick = None if self.embedded else _postgresql(service, settings, **_QUICK)
-        self.tick = 0.03 if self.embedded else 0.1
+        self._autocommit_engine = None if self.embedded else _postgresql(service, settings, **_AUTOCOMMIT_POOL)
+        self.poll_interval = 0.03 if self.embedded else 0.1
         """How often to look for what another process wrote."""
         # Threads queue here, which is fairer and quicker than SQLite's sleeping and retrying.
-        self._writing = threading.Lock()
+        self._write_lock = threading.Lock()
         # A replica that freezes in mid-write must not keep the others out for ever.
         limit = "set_config('idle_in_transaction_session_timeout', '60s', true)"
         lock = f"SELECT {limit}, pg_advisory_xact_lock({zlib.crc32(service.encode())})"
         self._begin = "BEGIN IMMEDIATE" if self.embedded else lock
-        self._origin: int | None = None
-        self._threads = threading.local()
+        self._generation: int | None = None
+        self._thread_local = threading.local()
 
     def close(self) -> None:
-        for engine in filter(None, (self.engine, self._quick)):
+        for engine in filter(None, (self.engine, self._autocommit_engine)):
             engine.dispose()
 
     def read(self) -> Connection:
@@ -69,7 +74,7 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction. A service's writers take turns on both databases, so reading and then writing never races."""
-        with self._writing, self.engine.begin() as connection:
+        with self._write_lock, self.engine.begin() as connection:
             connection.exec_driver_sql(self._begin)
             self.check_not_restored(connection)
             yield connection
@@ -79,33 +84,33 @@ class Database:
         """Reads that all see the data as it is now, while writers carry on."""
         with self.read() as connection:
             connection.exec_driver_sql("BEGIN" if self.embedded else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-            connection.exec_driver_sql(_ORIGIN).all()
+            connection.exec_driver_sql(_READ_GENERATION).all()
             yield connection
 
-    def pin(self) -> None:
+    def remember_generation(self) -> None:
         """Refuse to write once a restore has replaced the data, as what we hold in memory is then stale."""
         with self.read() as connection:
-            self._origin = connection.exec_driver_sql(_ORIGIN).scalar()
+            self._generation = connection.exec_driver_sql(_READ_GENERATION).scalar()
 
     def check_not_restored(self, connection: Connection) -> None:
-        if self._origin is not None and connection.exec_driver_sql(_ORIGIN).scalar() != self._origin:
+        if self._generation is not None and connection.exec_driver_sql(_READ_GENERATION).scalar() != self._generation:
             raise RestoredError(f"The {self.service} service is restarting on a restored backup; try again shortly.")
 
-    def stamp(self) -> object:
+    def data_version(self) -> object:
         """Differs from this thread's last one if anything may have been written since. Far cheaper than any query."""
         if not self.embedded:
             return time.monotonic()
-        driver: Any = self._kept().connection.driver_connection
+        driver: Any = self._thread_connection().connection.driver_connection
         return driver.execute("PRAGMA data_version").fetchall()
 
-    async def read_async(self, look_up: Callable[[Connection], T]) -> T:
+    async def read_async(self, query: Callable[[Connection], T]) -> T:
         """A read of a few rows from the event loop. SQLite never waits to read, so it needs no thread."""
-        if (quick := self._quick) is None:
-            return look_up(self._kept())
+        if (engine := self._autocommit_engine) is None:
+            return query(self._thread_connection())
 
         def run() -> T:
-            with quick.connect() as connection:
-                return look_up(connection)
+            with engine.connect() as connection:
+                return query(connection)
 
         try:
             return await asyncio.to_thread(run)
@@ -127,14 +132,14 @@ class Database:
     def truncate_wal(self) -> None:
         """Empty SQLite's log, which still holds what was just erased. A backup in progress is not waited for."""
         if self.embedded:
-            with self._writing, closing(sqlite3.connect(self.file, timeout=1)) as connection:
+            with self._write_lock, closing(sqlite3.connect(self.file, timeout=1)) as connection:
                 connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def _kept(self) -> Connection:
+    def _thread_connection(self) -> Connection:
         """This thread's, which only ever reads. Taking one from the pool costs as much as a small query."""
-        if not hasattr(self._threads, "connection"):
-            self._threads.connection = self.read()
-        connection: Connection = self._threads.connection
+        if not hasattr(self._thread_local, "connection"):
+            self._thread_local.connection = self.read()
+        connection: Connection = self._thread_local.connection
         return connection
 
 

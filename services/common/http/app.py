@@ -23,7 +23,7 @@ def service_app(
     context: ServiceContext,
     routers: Sequence[APIRouter],
     *,
-    parts: Sequence[object] = (),
+    components: Sequence[object] = (),
     publishes: Sequence[ChangeLog[Any]] = (),
     tasks: Sequence[Callable[[], Coroutine[Any, Any, None]]] = (),
     checks: Sequence[ReadinessCheck] = (),
@@ -31,7 +31,7 @@ def service_app(
     status_counts: Sequence[StatusCount] = (),
     local_handlers: Mapping[str, LocalHandler] | None = None,
 ) -> FastAPI:
-    """`parts` are what routes ask for with `provided`; `tasks` run on the event loop for as long as the app does."""
+    """`components` are what routes ask for with `provided`; `tasks` run on the event loop for as long as the app does."""
     authenticator = Authenticator(context, reader_caches)
 
     @asynccontextmanager
@@ -43,12 +43,12 @@ def service_app(
         await asyncio.gather(*running, return_exceptions=True)
         await context.service_client.close()
 
-    async def database_answers() -> None:
+    async def check_database() -> None:
         await context.database.read_async(context.database.check_not_restored)
 
-    checks = [database_answers, *checks]
-    inspector = StatusReporter(context, publishes, checks, status_counts)
-    routers = [*routers, *map(topic_routes, publishes), inspector.routes()]
+    checks = [check_database, *checks]
+    reporter = StatusReporter(context, publishes, checks, status_counts)
+    routers = [*routers, *map(topic_routes, publishes), reporter.routes()]
     app = FastAPI(
         title=context.service,
         routes=[route for router in routers for route in router.routes],
@@ -58,7 +58,7 @@ def service_app(
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.context = context
-    app.state.parts = {type(part): part for part in (context, authenticator, inspector, *parts)}
+    app.state.components = {type(instance): instance for instance in (context, authenticator, reporter, *components)}
     app.state.checks = checks
     app.state.local_handlers = local_handlers or {}
     reply_with_problems(app)
@@ -73,10 +73,10 @@ def as_json(reply: object) -> Response:
 def component(kind: type) -> Any:
     """Names a dependency, as in `ReadersDep = Annotated[Readers, provided(Readers)]`."""
 
-    async def part(request: Request) -> object:
-        return request.app.state.parts[kind]
+    async def instance(request: Request) -> object:
+        return request.app.state.components[kind]
 
-    return Depends(part)
+    return Depends(instance)
 
 
 ContextDep = Annotated[ServiceContext, component(ServiceContext)]

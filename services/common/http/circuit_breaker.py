@@ -41,4 +41,4 @@ class CircuitBreaker:
             self._shut_until = shut_until
 
     def _too_slow(self) -> UnavailableError:
-        return UnavailableError(f"There was no answer from {self._part} in time.", part=self._part)
+        return UnavailableError(f"There was no answer from {self._part} in time.", dependency=self._part)

@@ -28,10 +28,10 @@ class ServiceClient:
         self.local_handlers: dict[str, LocalHandler] = {}
         """By path: those of the services that run in this process."""
 
-    async def ask(self, service: str, path: str, body: Any) -> Any:
+    async def post_json(self, service: str, path: str, body: Any) -> Any:
         """POST and read JSON, or spare both ends the work if the route has a shortcut."""
-        if shortcut := self.local_handlers.get(path):
-            return await shortcut(body)
+        if handler := self.local_handlers.get(path):
+            return await handler(body)
         return orjson.loads(await self.call(service, "POST", path, json=body))
 
     async def call(
@@ -40,14 +40,18 @@ class ServiceClient:
         timeout = aiohttp.ClientTimeout(total=seconds, sock_connect=_CONNECT_TIMEOUT)
         try:
             url = self._settings.url_of(service) + path
-            async with self._session.request(method, url, timeout=timeout, headers=_traced(), **options) as reply:
+            async with self._session.request(
+                method, url, timeout=timeout, headers=_request_id_header(), **options
+            ) as reply:
                 return _body(service, reply.status, await reply.read())
         except (aiohttp.ClientError, TimeoutError) as error:
             raise _unreachable(service) from error
 
     def call_blocking(self, service: str, method: str, path: str, **options: Any) -> bytes:
         try:
-            reply = self._client.request(method, self._settings.url_of(service) + path, headers=_traced(), **options)
+            reply = self._client.request(
+                method, self._settings.url_of(service) + path, headers=_request_id_header(), **options
+            )
         except httpx.HTTPError as error:
             raise _unreachable(service) from error
         return _body(service, reply.status_code, reply.content)
@@ -71,17 +75,17 @@ class ServiceClient:
         return httpx.Client(headers=self._settings.authorization, timeout=timeout, trust_env=False)
 
 
-def _traced() -> dict[str, str]:
+def _request_id_header() -> dict[str, str]:
     current = request_id.get()
     return {"X-Request-Id": current} if current else {}
 
 
 def _unreachable(service: str) -> UnavailableError:
-    return UnavailableError(f"The {service} service cannot be reached.", part=service)
+    return UnavailableError(f"The {service} service cannot be reached.", dependency=service)
 
 
 def _body(service: str, status: int, body: bytes) -> bytes:
     if status < 400:
         return body
     detail = orjson.loads(body).get("detail") if body.startswith(b"{") else "no reason given."
-    raise UnavailableError(f"The {service} service answered {status}: {detail}", part=service)
+    raise UnavailableError(f"The {service} service answered {status}: {detail}", dependency=service)

@@ -101,7 +101,7 @@ class StatusReporter:
             status.lag = {log.topic.name: _lag(connection, log) for log in self._logs}
             status.counts = {watch.name: connection.scalar(watch.count) or 0 for watch in self._status_counts}
         duty = reports.get(status.on_duty)
-        status.problems += self._findings(status, self._context.troubles | (duty.troubles if duty else {}))
+        status.problems += self._findings(status, self._context.failures | (duty.troubles if duty else {}))
 
     def _findings(self, status: ServiceStatus, troubles: dict[str, str]) -> Iterator[Finding]:
         data = self._context.settings.data

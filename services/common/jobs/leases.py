@@ -24,13 +24,13 @@ def holder(connection: Connection) -> str | None:
 class Lease:
     def __init__(self, context: ServiceContext) -> None:
         self._context = context
-        self._expiry = threading.Timer(0, context.on_duty.clear)
-        self._handed_over = False
+        self._expiry = threading.Timer(0, context.holds_lease.clear)
+        self._released = False
 
     def renew(self) -> None:
         context = self._context
         with context.database.write() as connection:
-            if self._handed_over:
+            if self._released:
                 return
             expires_at = clock.now() + LEASE_SECONDS
             # A SQLite file has one server, whatever it was called when it last ran.
@@ -40,19 +40,19 @@ class Lease:
             self._report(connection)
         self._expiry.cancel()
         if not ours:
-            context.on_duty.clear()
+            context.holds_lease.clear()
             return
-        context.on_duty.set()
+        context.holds_lease.set()
         # The next renewal may fail or hang, and our jobs must have stopped before another replica's can start.
-        self._expiry = threading.Timer(expires_at - clock.now() - 1, context.on_duty.clear)
+        self._expiry = threading.Timer(expires_at - clock.now() - 1, context.holds_lease.clear)
         self._expiry.daemon = True
         if not context.database.embedded:
             self._expiry.start()
 
-    def hand_over(self) -> None:
+    def release(self) -> None:
         """Give it up, so that another replica need not wait for it to run out."""
-        self._handed_over = True
-        self._context.on_duty.clear()
+        self._released = True
+        self._context.holds_lease.clear()
         with self._context.database.write() as connection:
             connection.execute(delete(leases).where(leases.c.holder == self._context.replica))
             connection.execute(delete(workers).where(workers.c.replica == self._context.replica))
@@ -60,5 +60,5 @@ class Lease:
     def _report(self, connection: Connection) -> None:
         now, context = clock.now(), self._context
         connection.execute(delete(workers).where(workers.c.seen_at < now - clock.HOUR))
-        report = {"seen_at": now, "memory": psutil.Process().memory_info().rss, "troubles": context.troubles.copy()}
+        report = {"seen_at": now, "memory": psutil.Process().memory_info().rss, "troubles": context.failures.copy()}
         upsert(connection, workers, [{"replica": context.replica, **report}])

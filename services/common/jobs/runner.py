@@ -43,19 +43,19 @@ class RetryState:
         self._name = name
         self._since: float | None = None
 
-    def note(self, error: Exception) -> float:
+    def record_failure(self, error: Exception) -> float:
         """Returns the seconds to wait before trying again."""
         self._since = self._since or time.monotonic()
         lasted, cause = time.monotonic() - self._since, cause_of(error)
         outage = isinstance(error, UnavailableError | OperationalError)
-        if cause != self._context.troubles.get(self._name) and (lasted > self._GRACE or not outage):
-            self._context.troubles[self._name] = cause
+        if cause != self._context.failures.get(self._name) and (lasted > self._GRACE or not outage):
+            self._context.failures[self._name] = cause
             message = "%s: %s failed, and will keep trying: %s"
             log.warning(message, self._context.service, self._name, cause, exc_info=None if outage else error)
         return min(0.1 + lasted / 20, 2.0)
 
     def clear(self) -> None:
-        if self._context.troubles.pop(self._name, None):
+        if self._context.failures.pop(self._name, None):
             log.info("%s: %s works again.", self._context.service, self._name)
         self._since = None
 
@@ -69,7 +69,7 @@ def start(context: ServiceContext, jobs: Iterable[Job]) -> Lease:
     always, lease = threading.Event(), Lease(context)
     always.set()
     renewal = Job("keep the lease", lease.renew, pause=RENEWAL_SECONDS)
-    for job, allowed in [(renewal, always), *((job, context.on_duty) for job in jobs)]:
+    for job, allowed in [(renewal, always), *((job, context.holds_lease) for job in jobs)]:
         # Daemons, because every step is safe to cut short: its transaction either commits or does not.
         threading.Thread(target=_repeat, args=(context, job, allowed), name=job.name, daemon=True).start()
     return lease
@@ -77,44 +77,44 @@ def start(context: ServiceContext, jobs: Iterable[Job]) -> Lease:
 
 async def keep_running(context: ServiceContext, task: Callable[[], Awaitable[None]]) -> None:
     """Run one of the API process's tasks, and start it again whenever it fails."""
-    trouble = RetryState(context, task.__qualname__)
+    retry = RetryState(context, task.__qualname__)
     while True:
-        steady = asyncio.get_running_loop().call_later(_STEADY_SECONDS, trouble.clear)
+        steady = asyncio.get_running_loop().call_later(_STEADY_SECONDS, retry.clear)
         try:
             return await task()
         except Exception as error:
-            pause = trouble.note(error)
+            pause = retry.record_failure(error)
         finally:
             steady.cancel()
         await asyncio.sleep(pause)
 
 
 def _repeat(context: ServiceContext, job: Job, allowed: threading.Event) -> None:
-    trouble = RetryState(context, job.name)
+    retry = RetryState(context, job.name)
     while allowed.wait():
         try:
-            stamp = context.database.stamp() if job.eager else None
-            with _cleared_once_steady(trouble) if job.endless else nullcontext():
+            stamp = context.database.data_version() if job.eager else None
+            with _cleared_once_steady(retry) if job.endless else nullcontext():
                 more = job.step()
-            trouble.clear()
+            retry.clear()
             if job.eager and not more:
                 _until_written(context.database, stamp, seconds=job.pause)
             else:
                 time.sleep(0 if more else job.pause)
         except Exception as error:
-            time.sleep(trouble.note(error))
+            time.sleep(retry.record_failure(error))
 
 
 def _until_written(database: Database, stamp: object, *, seconds: float) -> None:
-    for _ in range(round(seconds / database.tick)):
-        time.sleep(database.tick)
-        if database.stamp() != stamp:
+    for _ in range(round(seconds / database.poll_interval)):
+        time.sleep(database.poll_interval)
+        if database.data_version() != stamp:
             return
 
 
 @contextmanager
-def _cleared_once_steady(trouble: RetryState) -> Iterator[None]:
-    steady = threading.Timer(_STEADY_SECONDS, trouble.clear)
+def _cleared_once_steady(retry: RetryState) -> Iterator[None]:
+    steady = threading.Timer(_STEADY_SECONDS, retry.clear)
     steady.start()
     try:
         yield

@@ -94,4 +94,4 @@ class SolrCore:
             # Only Solr's own answers are repeated: the other messages hold its address, and maybe a password.
             answer = re.match(r"Solr responded with an error (.*)", str(error))
             cause = f"answered {answer[1][:300]}" if answer else "cannot be reached."
-            raise UnavailableError(f"Solr's {self.name} core {cause}", part="solr") from error
+            raise UnavailableError(f"Solr's {self.name} core {cause}", dependency="solr") from error

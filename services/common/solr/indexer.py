@@ -50,14 +50,14 @@ class Indexer(Generic[C]):
     """`edition` names the way that documents are made. When it changes they are all written again, in place."""
 
     def __init__(
-        self, log: ChangeLog[C], core: SolrCore, document: Callable[[C], Document], *, edition: str = "1"
+        self, log: ChangeLog[C], core: SolrCore, document: Callable[[C], Document], *, document_version: str = "1"
     ) -> None:
         self._log = log
         self._core = core
         # Checks of a Solr that hangs would otherwise take all the threads, and the service would hang with it.
         self._probed = core.with_timeout(3)
         self._document = document
-        self._edition = edition
+        self._edition = document_version
         self._schema = ""
         self._outdated = False
         self._head = 0

@@ -28,7 +28,7 @@ class ReaderCache:
     """Every list asks profile, so that the last click counts; but only what has changed is sent."""
 
     def __init__(self, service_client: ServiceClient, catalog: Catalog) -> None:
-        self._ask = partial(service_client.ask, "profile", CHANGED_PATH)
+        self._ask = partial(service_client.post_json, "profile", CHANGED_PATH)
         self._breaker = CircuitBreaker("profile", seconds=2)
         self._catalog = catalog
         self._waiting: list[tuple[str, asyncio.Future[Reader]]] = []
@@ -65,7 +65,7 @@ class ReaderCache:
                 waiting, self._waiting = self._waiting, []
                 readers = await self._current([reader for reader, _ in waiting])
         except Exception as error:
-            down = UnavailableError("Profile's database cannot be read.", part="profile")
+            down = UnavailableError("Profile's database cannot be read.", dependency="profile")
             for _, answer in waiting:
                 if not answer.done():
                     answer.set_exception(down if isinstance(error, SQLAlchemyError) else error)
@@ -114,7 +114,7 @@ class ReaderCache:
 
 async def fetch_readers(service_client: ServiceClient, ids: Sequence[str]) -> list[Reader]:
     """Many in one call, and not kept, so that a newsletter does not push out those who are on the site."""
-    states = await service_client.ask("profile", STATES_PATH, ids)
+    states = await service_client.post_json("profile", STATES_PATH, ids)
     return [CachedReader(Reader(reader)).updated(states.get(reader)).reader for reader in ids]
 
 

@@ -32,8 +32,8 @@ class CacheSync:
 
 
 async def loaded_cache(request: Request) -> ArticleCache:
-    await request.app.state.parts[CacheSync].check()
-    article_cache: ArticleCache = request.app.state.parts[ArticleCache]
+    await request.app.state.components[CacheSync].check()
+    article_cache: ArticleCache = request.app.state.components[ArticleCache]
     return article_cache
 
 

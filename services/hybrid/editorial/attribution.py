@@ -68,7 +68,7 @@ async def get_attribution(
         until=until,
         placements=[placement.name for placement in placements],
     )
-    found = await context.service_client.ask("profile", CLICKS_PATH, request.model_dump())
+    found = await context.service_client.post_json("profile", CLICKS_PATH, request.model_dump())
     arms = {tuple(kind.split(".")): ClickSums(*sums) for kind, sums in found.items()}
     return Attribution(items=[rate for placement in placements for rate in _rates(placement, arms)])
 

@@ -90,12 +90,12 @@ class LiveModel:
             self.id = live
 
     async def follow(self) -> None:
-        trouble = RetryState(self._context, "follow the live model")
+        retry = RetryState(self._context, "follow the live model")
         while True:
             try:
                 await self.refresh()
             except Exception as error:
-                trouble.note(error)
+                retry.record_failure(error)
             else:
-                trouble.clear()
+                retry.clear()
             await asyncio.sleep(2)

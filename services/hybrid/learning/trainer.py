@@ -15,7 +15,7 @@ from services.ranking.offline.training import MIN_LISTS, evaluate_challenger, ex
 
 def train(context: ServiceContext) -> str:
     """Returns what came of it, in a sentence."""
-    context.database.pin()
+    context.database.remember_generation()
     examples, times = examples_of(site_click_log(context.service_client))
     with context.database.read() as connection:
         champion_id = store.live_id(connection)

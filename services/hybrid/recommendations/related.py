@@ -67,7 +67,7 @@ class RelatedSearch:
         try:
             return await self._breaker.call(partial(asyncio.to_thread, self._search, article, limit))
         except UnavailableError as error:
-            unavailable.add(error.part or "solr")
+            unavailable.add(error.dependency or "solr")
             return self._from_memory(article, limit)
 
     def _from_memory(self, article: str, limit: int) -> list[ItemData]:

@@ -22,7 +22,7 @@ async def get_recommendations(request: Request) -> Response:
     query, editorial, lists = (
         _LIST.read(request),
         (await loaded_cache(request)).editorial,
-        request.app.state.parts[RecommendationService],
+        request.app.state.components[RecommendationService],
     )
     placement = editorial.placement(query.placement) if query.placement else None
     spec = list_spec(
@@ -39,7 +39,7 @@ async def get_boxes(request: Request) -> Response:
     query, editorial, lists = (
         _BOXES.read(request),
         (await loaded_cache(request)).editorial,
-        request.app.state.parts[RecommendationService],
+        request.app.state.components[RecommendationService],
     )
     specs = [list_spec(editorial.placement(name), query.reader, filters=query) for name in query.placement]
     return as_json({"boxes": await lists.page(query.reader, specs, article=query.article)})

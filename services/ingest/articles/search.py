@@ -39,7 +39,7 @@ class ArticleSearch:
         fields = ("title", "text", "teaser")
         self._title, self._text, self._teaser = (f"{field}_{context.settings.language}" for field in fields)
         log = ChangeLog(ARTICLES, context.database, articles)
-        self.indexer = Indexer(log, self._core, self._document, edition=f"1 {context.settings.language}")
+        self.indexer = Indexer(log, self._core, self._document, document_version=f"1 {context.settings.language}")
 
     def _document(self, article: ArticleChange) -> Document:
         # A summary that is only the start of the body would make those words count twice.

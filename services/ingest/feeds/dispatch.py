@@ -36,7 +36,7 @@ class Dispatcher:
         """Until this replica loses its lease. One name is never worked on twice at once."""
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(2 * self._width))
         try:
-            while self._context.on_duty.is_set():
+            while self._context.holds_lease.is_set():
                 self._running = {name: entry for name, entry in self._running.items() if not entry[1].done()}
                 fresh = sum(time.monotonic() - since < _STALLED_AFTER for since, _ in self._running.values())
                 if (room := self._width - max(fresh, self._computing)) > 0:

@@ -52,7 +52,7 @@ class Matcher:
         # No write to our database says when Solr has caught up.
         with self._database.read() as connection:
             held_up = backlog.has_work(connection)
-        time.sleep(self._database.tick * held_up)
+        time.sleep(self._database.poll_interval * held_up)
         return held_up
 
     def _match(self) -> bool:

@@ -40,7 +40,7 @@ def run_sources(context: ServiceContext) -> None:
 async def _supervise(context: ServiceContext) -> None:
     tasks: dict[tuple[str, int], asyncio.Task[None]] = {}
     try:
-        while context.on_duty.is_set():
+        while context.holds_lease.is_set():
             rows = await context.database.read_async(lambda connection: connection.execute(select(sources)).all())
             wanted = {(row.id, row.version): row for row in rows if not row.settings["paused"]}
             # Stopped first, because X allows one connection.

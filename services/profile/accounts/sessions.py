@@ -54,7 +54,7 @@ async def sign_up(
         await context.database.read_async(lambda connection: store.invited_role(connection, code))
     elif settings.sign_up == "closed":
         raise ForbiddenError("Sign-up is closed; ask the operator for an invitation.")
-    throttle.sign_ups.spend(code or authenticator.origin_of(request, caller_of(request)))
+    throttle.sign_ups.spend(code or authenticator.address_hash(request, caller_of(request)))
     password_hash = await passwords.hashed(body.password)
 
     def create(connection: Connection) -> Account:
@@ -75,7 +75,7 @@ async def sign_in(
     # Dated before the password is read, so that a reset in the meantime ends this session too.
     began = clock.now()
     row = await context.database.read_async(lambda connection: store.named(connection, body.username))
-    stored, origin = row.password_hash if row else None, authenticator.origin_of(request, caller_of(request))
+    stored, origin = row.password_hash if row else None, authenticator.address_hash(request, caller_of(request))
     is_right = await throttle.matches(body.password, stored, username=store.folded(body.username), origin=origin)
     if not (row and is_right):
         raise UnauthorizedError("The username or the password is wrong.")
@@ -125,6 +125,6 @@ async def _account_of(caller: Caller, context: ServiceContext) -> Row[Any]:
 
 
 def _session(authenticator: Authenticator, account: Account, began: float) -> Session:
-    caller = reader_caller(account.reader, lasts=store.SESSION_LASTS, kind="session", scopes=SCOPES[account.role])
+    caller = reader_caller(account.reader, lifetime=store.SESSION_LASTS, kind="session", scopes=SCOPES[account.role])
     token = authenticator.signer.sign(replace(caller, issued_at=began))
     return Session(token=token, expires_at=caller.expires_at, account=account)

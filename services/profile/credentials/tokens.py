@@ -64,12 +64,14 @@ async def create_guest(
     private: PrivateParam = False,
 ) -> Token:
     """A new anonymous reader. Nothing is stored until they do something."""
-    origin, now = caller.origin or authenticator.origin_of(request, caller), clock.now()
+    origin, now = caller.address_hash or authenticator.address_hash(request, caller), clock.now()
     rate.spend(origin)
     if private or is_crawler(request):
         guest = Caller("publishable", new_id(), ("read",), None, now, now + clock.HOUR)
     else:
-        guest = reader_caller(GUEST_PREFIX + secrets.token_hex(12), lasts=GUEST_LASTS, kind="guest", origin=origin)
+        guest = reader_caller(
+            GUEST_PREFIX + secrets.token_hex(12), lifetime=GUEST_LASTS, kind="guest", address_hash=origin
+        )
     return Token(reader=guest.reader, token=authenticator.signer.sign(guest), expires_at=guest.expires_at)
 
 
@@ -81,7 +83,7 @@ async def create_reader_token(
     """Call this from your server when a reader logs in, and hand the token to their browser."""
     body = body or TokenIn()
     merged = await adopt_guest(context, authenticator, body.guest_token, reader)
-    caller = reader_caller(reader, lasts=body.expires_in)
+    caller = reader_caller(reader, lifetime=body.expires_in)
     return ReaderToken(
         reader=reader, token=authenticator.signer.sign(caller), expires_at=caller.expires_at, merged=merged
     )
@@ -99,7 +101,9 @@ async def revoke_reader_tokens(reader: Id, context: ContextDep) -> None:
 @allow("own")
 async def create_feed_token(reader: Id, authenticator: AuthenticatorDep) -> FeedToken:
     """A token for the address of a reader's Atom feed. Earlier ones keep working."""
-    return FeedToken(token=authenticator.signer.sign(reader_caller(reader, lasts=None, kind="feed", scopes=("feed",))))
+    return FeedToken(
+        token=authenticator.signer.sign(reader_caller(reader, lifetime=None, kind="feed", scopes=("feed",)))
+    )
 
 
 @router.delete("/v1/readers/{reader:path}/feed-token", status_code=204)

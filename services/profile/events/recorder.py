@@ -46,8 +46,8 @@ class EventRecorder:
             if len(rows) > self._most:
                 raise InvalidError(f"a token may send {self._most} events a minute at most", field="events")
             self._by_reader.spend(caller.reader, len(rows))
-            if caller.origin:
-                self._by_origin.spend(caller.origin, len(rows))
+            if caller.address_hash:
+                self._by_origin.spend(caller.address_hash, len(rows))
         report = _PendingBatch(rows, caller, asyncio.get_running_loop().create_future())
         self._waiting.append(report)
         self._arrived.set()
@@ -80,7 +80,7 @@ class EventRecorder:
             report.accepted.set_result(len(its))
 
     def _record(self, connection: Connection, group: Sequence[_PendingBatch]) -> set[tuple[str, str]]:
-        browsers = {each.caller.reader: each.caller.origin for each in group if each.caller.kind != "server"}
+        browsers = {each.caller.reader: each.caller.address_hash for each in group if each.caller.kind != "server"}
 
         def counts(reader: str, article: str, kind: str) -> bool:
             return reader not in browsers or not self._charts[kind].try_spend((browsers[reader] or reader, article))

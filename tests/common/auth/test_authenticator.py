@@ -45,7 +45,7 @@ def test_without_the_revocations_only_what_is_published_is_served(context):
         return [client.get(path, headers=headers).status_code for path in ("/v1/published", "/v1/personal")]
 
     assert statuses("admin") == [200, 200]
-    assert statuses(sign(reader_caller("ada", lasts=60))) == [200, 503]
+    assert statuses(sign(reader_caller("ada", lifetime=60))) == [200, 503]
     assert statuses(sign(Caller("server", "1", ("admin",)))) == [503, 503]
 
 
@@ -54,7 +54,7 @@ def test_revocations_empty_the_cache_of_those_readers_alone(context):
     authenticator, names = Authenticator(context, [reader_cache.forget]), ("erased", "idle", "other")
     for name in names:
         reader_cache._kept(CachedReader(Reader(name), version=1))
-    erased, idle, _ = (authenticator.signer.sign(reader_caller(name, lasts=60)) for name in names)
+    erased, idle, _ = (authenticator.signer.sign(reader_caller(name, lifetime=60)) for name in names)
     ids = (revocation_key("erased"), eviction_key("idle"))
     authenticator._apply([RevocationChange(seq=1, id=each, at=clock.now(), until=None) for each in ids])
     assert [reader_cache.last_known(name).reader.id for name in names] == ["", "", "other"]

@@ -50,7 +50,7 @@ def publish(log, *ids, deleted=False):
 
 
 def index(log, core, *, document=lambda change: {"id": change.id}, edition="1"):
-    step = Indexer(log, core, document, edition=edition).job().step
+    step = Indexer(log, core, document, document_version=edition).job().step
     while step():
         pass
     return {found["id"] for found in core.search("*:*", rows=5000)["response"]["docs"]}

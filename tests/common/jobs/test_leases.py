@@ -20,7 +20,7 @@ def replicas(new_context):
 
 
 def on_duty(*contexts):
-    return [context.on_duty.is_set() for context in contexts]
+    return [context.holds_lease.is_set() for context in contexts]
 
 
 def test_one_replica_is_on_duty_until_it_hands_over(replicas):
@@ -28,7 +28,7 @@ def test_one_replica_is_on_duty_until_it_hands_over(replicas):
     first.renew()
     second.renew()
     assert on_duty(*replicas) == [True, False]
-    first.hand_over()
+    first.release()
     first.renew()
     second.renew()
     assert on_duty(*replicas) == [False, True]
@@ -47,4 +47,4 @@ def test_another_takes_over_from_a_replica_that_died(replicas, monkeypatch):
 def test_a_replica_that_cannot_renew_stands_down_by_itself(replicas, monkeypatch):
     monkeypatch.setattr(leases, "LEASE_SECONDS", 1.1)
     Lease(replicas[0]).renew()
-    eventually(lambda: not replicas[0].on_duty.is_set())
+    eventually(lambda: not replicas[0].holds_lease.is_set())

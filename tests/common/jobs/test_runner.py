@@ -16,10 +16,10 @@ def test_an_endless_job_is_well_again_once_it_has_stopped_failing(new_context, m
         threading.Event().wait()
 
     lease = runner.start(context, [runner.Job("poll", poll, endless=True)])
-    eventually(lambda: context.troubles == {"poll": "no route"})
+    eventually(lambda: context.failures == {"poll": "no route"})
     mended.set()
-    eventually(lambda: context.troubles == {})
-    lease.hand_over()
+    eventually(lambda: context.failures == {})
+    lease.release()
 
 
 def test_a_task_of_the_api_that_fails_is_reported_and_started_again(new_context, monkeypatch, caplog):
@@ -30,9 +30,9 @@ def test_a_task_of_the_api_that_fails_is_reported_and_started_again(new_context,
     async def tick():
         if not caplog.records:
             raise ValueError("a bug")
-        seen.append(list(context.troubles.values()))
+        seen.append(list(context.failures.values()))
         await asyncio.sleep(0.2)
-        seen.append(list(context.troubles.values()))
+        seen.append(list(context.failures.values()))
 
     async def serve():
         app = service_app(context, [], tasks=[tick])

@@ -16,11 +16,11 @@ from tests.support.server import eventually
 def database(new_context, site):
     """With a poller that stops before the site does."""
     context = new_context("ingest")
-    context.on_duty.set()
+    context.holds_lease.set()
     polling = threading.Thread(target=Poller(context, IngestSettings(poll_min_seconds=0.2, poll_max_seconds=0.5)).run)
     polling.start()
     yield context.database
-    context.on_duty.clear()
+    context.holds_lease.clear()
     polling.join()
 
 

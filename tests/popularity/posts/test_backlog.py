@@ -36,7 +36,7 @@ def test_slow_matching_is_waited_for(context):
 
 
 def test_failing_matching_ends_the_wait_with_its_cause(context):
-    context.troubles[backlog.JOB] = "Solr's articles core cannot be reached."
+    context.failures[backlog.JOB] = "Solr's articles core cannot be reached."
     Lease(context).renew()
     with pytest.raises(UnavailableError, match=r"The posts are stored.* cannot be reached"):
         asyncio.run(backlog.matched(context.database))

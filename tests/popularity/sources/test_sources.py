@@ -39,12 +39,12 @@ class Running:
         self._platform = platform
 
     def start(self):
-        self.context.on_duty.set()
+        self.context.holds_lease.set()
         self._thread = threading.Thread(target=run_sources, args=(self.context,))
         self._thread.start()
 
     def stop(self):
-        self.context.on_duty.clear()
+        self.context.holds_lease.clear()
         self._thread.join()
 
     def add(self, kind, path="", **settings):
