@@ -1,5 +1,6 @@
 from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, Index, Integer, MetaData, Table, Text
 
+from services.common.contracts.articles import TEXT_FIELDS
 from services.common.tables import published_columns
 
 metadata = MetaData()
@@ -21,11 +22,7 @@ articles = Table(
     Column("replaced_by", Text),
     Column("url", Text, nullable=False),
     Column("title", Text, nullable=False),
-    Column("source", Text),
-    Column("section", Text),
-    Column("author", Text),
-    Column("image", Text),
-    Column("language", Text),
+    *(Column(name, Text) for name in TEXT_FIELDS),
     Column("tags", JSON, nullable=False),
     Column("feeds", JSON, nullable=False),
     Column("categories", JSON(none_as_null=True)),

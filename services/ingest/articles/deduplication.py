@@ -121,8 +121,10 @@ def _identified(item: Item, feed: str, home: str) -> KeyedItem:
         keys[MatchKey.CONTENT] = key("content", urlsplit(page).netloc, title, item.summary, when)
     if when and telling and guid_is_link:
         keys[MatchKey.DATED_SUMMARY] = key("summary", feed, item.summary, when)
-    # Dates are left out: some feeds stamp every item with the time of the request.
-    fingerprint = key(link, item.title, item.summary, item.body, item.author, item.image, item.tags)
+    # Dates are left out, because some feeds stamp every item with the time of the request. Fingerprints are stored,
+    # so adding a field here would make every item of every feed look edited.
+    author, image = item.metadata.get("author"), item.metadata.get("image")
+    fingerprint = key(link, item.title, item.summary, item.body, author, image, item.tags)
     return KeyedItem(item, keys, None if guid_is_link else key(item.guid), fingerprint)
 
 

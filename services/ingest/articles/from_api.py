@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, select, update
 
 from services.common import clock
+from services.common.contracts.articles import TEXT_FIELDS
 from services.common.db.database import Database, insert_into
 from services.ingest.articles import store
 from services.ingest.articles.deduplication import publisher, short_id, url_key
@@ -63,12 +64,11 @@ def _cleaned(article: ArticleIn) -> Row:
     summary = article.summary or ""
     summary = markup.one_line(markup.text_of(markup.sanitised(summary)) if markup.has_markup(summary) else summary)
     return dict(article) | {
+        **{name: getattr(article, name) or None for name in TEXT_FIELDS},
         "summary": markup.shortened(summary, 5000) or ("" if article.restricted else summary_of(body)),
         "body": body,
         "body_html": body_html,
         "source": article.source or publisher(article.url),
-        "section": article.section or None,
-        "author": article.author or None,
         "tags": list(dict.fromkeys(filter(None, article.tags or []))),
         "categories": article.categories or None,
         "from_feed": False,

@@ -112,8 +112,11 @@ def _new_row(one: KeyedItem, origin: FeedOrigin, now: float, *, latest: float, t
 
 
 def _fields(item: Item) -> Row:
-    fields = {name: getattr(item, name) for name in ("url", "title", "summary", "author", "image", "language")}
-    return fields | {
+    return {
+        **item.metadata,
+        "url": item.url,
+        "title": item.title,
+        "summary": item.summary,
         "source": deduplication.publisher(item.url),
         "tags": list(item.tags),
         "body": item.body,

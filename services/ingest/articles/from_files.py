@@ -8,6 +8,7 @@ from typing import Any
 
 import orjson
 
+from services.common.contracts.articles import DESCRIPTIVE_FIELDS
 from services.common.errors import FormatError
 from services.common.importing.records import ColumnNames
 from services.common.importing.rows import read_rows
@@ -22,16 +23,11 @@ _NAMES = {
     "body": "content text fulltext",
     "published_at": "published publisheddate publishdate publicationdate pubdate datepublished date",
     "updated_at": "updated modified lastmodified datemodified",
-    "section": "",
-    "tags": "keywords",
-    "source": "publisher",
-    "author": "authors byline",
-    "image": "imageurl thumbnail",
-    "language": "lang",
     "restricted": "paywalled",
     "embargo_until": "embargo",
     "expires_at": "expires expiry",
     "categories": "",
+    **{name: field.aliases for name, field in DESCRIPTIVE_FIELDS.items()},
 }
 _COLUMNS = ColumnNames("articles", _NAMES, ("title", "url"))
 _TIMES = ("published_at", "updated_at", "embargo_until", "expires_at")
@@ -53,7 +49,7 @@ def _value(name: str, value: Any) -> Any:
             return _collection(name, value)
         except ValueError as error:
             raise FormatError(f"{name}: should be like Sports=0.7; Health=0.3") from error
-    if name == "author" and isinstance(value, list):
+    if name in DESCRIPTIVE_FIELDS and DESCRIPTIVE_FIELDS[name].joins_lists and isinstance(value, list):
         return ", ".join(map(str, value))
     return str(value) if name == "title" and isinstance(value, int | float) else value
 

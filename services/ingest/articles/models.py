@@ -1,13 +1,33 @@
 """What the article routes take and give."""
 
-from typing import Annotated, Literal
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any, Literal, TypeVar, cast
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, create_model
 
-from services.common.contracts.articles import CardFields
+from services.common.contracts.articles import FACETS, TEXT_FIELDS, CardFields
 from services.common.contracts.fields import MAX_BATCH, STORABLE, ApiModel, Id, Page, Time
 from services.ingest.formats import markup
 from services.ingest.formats.items import BODY_LENGTH
+
+M = TypeVar("M", bound=ApiModel)
+
+
+def _with_fields(names: Iterable[str], kind: object, *, default: object, before: str) -> Callable[[type[M]], type[M]]:
+    """Give a model a field of this kind for each name that it does not declare itself.
+
+    They go ahead of the field `before`, because the order of fields shows in the OpenAPI document.
+    """
+
+    def extend(model: type[M]) -> type[M]:
+        fields: list[tuple[str, Any]] = [
+            (name, (field.annotation, field)) for name, field in model.model_fields.items()
+        ]
+        position = list(model.model_fields).index(before)
+        fields[position:position] = [(name, (kind, default)) for name in names if name not in model.model_fields]
+        return cast("type[M]", create_model(model.__name__, __base__=ApiModel, __module__=__name__, **dict(fields)))
+
+    return extend
 
 
 def _web_address(text: str) -> str:
@@ -30,10 +50,13 @@ def _language(tag: str) -> str:
 
 WebAddress = Annotated[str, STORABLE, AfterValidator(_web_address)]
 Name = Annotated[str, Field(max_length=256), STORABLE, AfterValidator(markup.one_line)]
+TextLine = Annotated[str, Field(max_length=1000), STORABLE, AfterValidator(markup.one_line)]
 Choices = Annotated[tuple[Name, ...], Field(max_length=100)]
 Prose = Annotated[str, Field(max_length=BODY_LENGTH), STORABLE]
 
 
+# A descriptive field is listed here only if it needs stricter validation than a line of text.
+@_with_fields(TEXT_FIELDS, TextLine | None, default=None, before="image")
 class ArticleIn(ApiModel):
     id: Id | None = None
     """Your own id. Without one, the article is known by its URL and we make a short id."""
@@ -51,7 +74,6 @@ class ArticleIn(ApiModel):
     tags: Annotated[list[Name], Field(max_length=200)] | None = None
     source: Name | None = None
     """The publisher; by default the URL's host."""
-    author: Annotated[str, Field(max_length=1000), STORABLE, AfterValidator(markup.one_line)] | None = None
     image: WebAddress | None = None
     language: Annotated[str, AfterValidator(_language)] | None = None
     restricted: bool = False
@@ -103,14 +125,10 @@ class ArticlesQuery(ApiModel):
     cursor: str | None = None
 
 
+@_with_fields(FACETS, Choices, default=(), before="feed")
 class SearchQuery(ApiModel):
     q: Annotated[str, Field(max_length=200), STORABLE] = ""
     """Words that must all appear. `"a phrase"` and `-word` work; all else is plain text."""
-    source: Choices = ()
-    section: Choices = ()
-    tag: Choices = ()
-    author: Choices = ()
-    language: Choices = ()
     feed: Choices = ()
     category: Choices = ()
     """The article's strongest, in any letter case."""

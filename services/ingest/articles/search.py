@@ -10,6 +10,7 @@ from services.common import clock
 from services.common.categories import category_key
 from services.common.changefeed.change_log import ChangeLog
 from services.common.context import ServiceContext
+from services.common.contracts.articles import FACETS
 from services.common.contracts.topics import ARTICLES, ArticleChange
 from services.common.solr.core import Document, SolrCore
 from services.common.solr.indexer import Indexer
@@ -19,8 +20,6 @@ from services.ingest.articles.models import FacetValue, Highlights, Hit, SearchQ
 from services.ingest.articles.store import Row
 from services.ingest.tables import articles
 
-# A facet's name in the API, and its field in Solr.
-FACETS = {"source": "source", "section": "section", "tag": "tags", "author": "author", "language": "language"}
 MAX_DEPTH = 10_000
 
 _OFFSET: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(ge=0, le=MAX_DEPTH)])

@@ -101,7 +101,7 @@ def _next_page(connection: Connection, host: str) -> Any:
 
 
 def _completed(old: store.Row, page: ExtractedPage) -> store.Row:
-    row = old | {name: old[name] or getattr(page, name) for name in ("author", "image", "language")}
+    row = old | {name: old[name] or value for name, value in page.metadata.items()}
     # A paywall or a consent notice gives less than the feed did.
     if len(page.body) > len(old["body"] or old["summary"]):
         row |= {"body": page.body, "body_html": "", "summary": old["summary"] or summary_of(page.body)}

@@ -111,7 +111,7 @@ def _xml_item(entry: Node, feed: Node) -> RawItem:
         content=max(map(_as_html, _nodes(entry, "content")), key=len, default=""),
         published=_text(entry, "published") or _text(entry, "created"),
         updated=_text(entry, "updated"),
-        authors=authors,
+        metadata={"author": [_without_email(author) for author in authors]},
         images=_images(entry),
         language=next(filter(None, languages), ""),
         tags=[_text(tag, "label") or _text(tag, "term") for tag in _nodes(entry, "tags")],
@@ -155,6 +155,7 @@ def _json_feed(document: bytes, url: str) -> ParsedFeed:
 
 def _json_item(item: Node, feed: Node) -> RawItem:
     authors = _list(item, "authors") or _list(item, "author") or _list(feed, "authors") or _list(feed, "author")
+    names = [_text(author, "name") if isinstance(author, dict) else str(author) for author in authors]
     return RawItem(
         guid=_text(item, "id"),
         links=[_text(item, "url"), _text(item, "external_url")],
@@ -163,11 +164,15 @@ def _json_item(item: Node, feed: Node) -> RawItem:
         content=_text(item, "content_html") or markup.as_html(_text(item, "content_text")),
         published=_text(item, "date_published"),
         updated=_text(item, "date_modified"),
-        authors=[_text(author, "name") if isinstance(author, dict) else str(author) for author in authors],
+        metadata={"author": [_without_email(name) for name in names]},
         images=[_text(item, "image"), _text(item, "banner_image")],
         language=_text(item, "language") or _text(feed, "language"),
         tags=[tag for tag in _list(item, "tags") if isinstance(tag, str)],
     )
+
+
+def _without_email(author: str) -> str:
+    return re.sub(r"^\S+@\S+(?: \((.*)\))?$", r"\1", author.strip()[:256])
 
 
 def _text(node: Node, key: str) -> str:

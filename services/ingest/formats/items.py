@@ -28,9 +28,8 @@ class Item:
     body_html: str = ""
     published_at: datetime | None = None
     updated_at: datetime | None = None
-    author: str | None = None
-    image: str | None = None
-    language: str | None = None
+    metadata: dict[str, str | None] = field(default_factory=dict)
+    """Descriptive fields other than the tags, by their names in `CardFields`."""
     tags: tuple[str, ...] = ()
 
 
@@ -55,7 +54,8 @@ class RawItem:
     content: str = ""
     published: str = ""
     updated: str = ""
-    authors: list[str] = field(default_factory=list)
+    metadata: dict[str, list[str]] = field(default_factory=dict)
+    """The values of each plain descriptive field, by its name in `CardFields`. They are joined into one line."""
     images: list[str] = field(default_factory=list)
     language: str = ""
     tags: list[str] = field(default_factory=list)
@@ -82,9 +82,11 @@ class RawItem:
             body_html=body_html if has_more else "",
             published_at=_date(self.published, day_first) or updated_at,
             updated_at=updated_at,
-            author=markup.shortened(", ".join(_names(map(_without_email, self.authors))), 256) or None,
-            image=_first_address(self.images, url) or markup.first_image(teaser_html + body_html),
-            language=markup.language_code(self.language),
+            metadata={
+                **{name: _joined(values) for name, values in self.metadata.items()},
+                "image": _first_address(self.images, url) or markup.first_image(teaser_html + body_html),
+                "language": markup.language_code(self.language),
+            },
             tags=_names(self.tags)[:MAX_TAGS],
         )
 
@@ -116,8 +118,8 @@ def _date(text: str, day_first: bool | None) -> datetime | None:
     return None
 
 
-def _without_email(author: str) -> str:
-    return re.sub(r"^\S+@\S+(?: \((.*)\))?$", r"\1", author.strip()[:256])
+def _joined(values: Iterable[str]) -> str | None:
+    return markup.shortened(", ".join(_names(values)), 256) or None
 
 
 def _names(texts: Iterable[str]) -> tuple[str, ...]:

@@ -20,9 +20,8 @@ _USUAL_PLACES = ("feed", "/feed", "/rss", "/feed.xml", "/rss.xml", "/atom.xml", 
 @dataclass(frozen=True, kw_only=True)
 class ExtractedPage:
     body: str
-    author: str | None
-    image: str | None
-    language: str | None
+    metadata: dict[str, str | None]
+    """Descriptive fields, by their names in `CardFields`. They fill in what the feed left out."""
 
 
 def extract_article(document: bytes, *, url: str) -> ExtractedPage:
@@ -46,9 +45,11 @@ def extract_article(document: bytes, *, url: str) -> ExtractedPage:
         raise FormatError("The page holds no article text.")
     return ExtractedPage(
         body=markup.paragraphs(found.text[:BODY_LENGTH]),
-        author=markup.shortened(markup.one_line(found.author or "").replace(";", ","), 256) or None,
-        image=markup.web_address(found.image, base=url),
-        language=language,
+        metadata={
+            "author": markup.shortened(markup.one_line(found.author or "").replace(";", ","), 256) or None,
+            "image": markup.web_address(found.image, base=url),
+            "language": language,
+        },
     )
 
 

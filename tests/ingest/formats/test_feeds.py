@@ -112,8 +112,8 @@ def test_an_item_in_full():
     fields |= {"pubDate": "17 Mar 2026 15:30 CET"}
     found = only(rss(item("Ferry", LINK, **fields).replace("</item>", pictures), extra="<language>en-GB</language>"))
     assert (found.summary, found.body) == ("Late.", "Late.\n\nVery late.")
-    assert (found.author, found.language, found.tags) == ("Mara Quill", "en", ("Sea",))
-    assert found.image == "https://post.example/l.jpg"
+    assert (found.metadata["author"], found.metadata["language"], found.tags) == ("Mara Quill", "en", ("Sea",))
+    assert found.metadata["image"] == "https://post.example/l.jpg"
     assert found.published_at == datetime(2026, 3, 17, 14, 30, tzinfo=UTC)
 
 
