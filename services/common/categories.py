@@ -1,8 +1,8 @@
-"""Category names, as people spell them."""
+"""Category names: comparing their spellings, validating them against the classifier's, and following renames."""
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
 
@@ -12,6 +12,8 @@ from services.common.contracts.topics import RenameChange
 from services.common.errors import InvalidError, UnavailableError
 from services.common.http.client import ServiceClient
 
+_LIST_CATEGORIES = ("classifier", "GET", "/v1/categories")
+
 
 @lru_cache(maxsize=1024)
 def category_key(name: str) -> str:
@@ -20,14 +22,27 @@ def category_key(name: str) -> str:
 
 
 async def require_known(names: Sequence[str], service_client: ServiceClient, *, field: str = "category") -> None:
-    """Tells a misspelt category from one that merely has no articles. The classifier is done without if it is down."""
+    """Tells a misspelt category from one that merely has no articles. With the classifier down, any name passes."""
     if names:
         with suppress(UnavailableError):
-            reply = orjson.loads(await service_client.call("classifier", "GET", "/v1/categories", seconds=2))
-            known = [category["name"] for category in reply["items"]]
-            for name in names:
-                if category_key(name) not in map(category_key, known):
-                    raise InvalidError(f'unknown category "{name}"; choose from {", ".join(known)}', field=field)
+            _validate(names, await service_client.call(*_LIST_CATEGORIES, seconds=2), field)
+
+
+def require_known_blocking(names: Iterable[str], service_client: ServiceClient, *, field: str) -> list[str] | None:
+    """The same check, for a thread. Returns all the classifier's names, or None if it is down."""
+    with suppress(UnavailableError):
+        return _validate(names, service_client.call_blocking(*_LIST_CATEGORIES, timeout=5), field)
+    return None
+
+
+def _validate(names: Iterable[str], reply: bytes, field: str) -> list[str]:
+    """Raises for the first name that is not in the classifier's reply, and returns the names that are in the reply."""
+    known = [category["name"] for category in orjson.loads(reply)["items"]]
+    keys = set(map(category_key, known))
+    for name in names:
+        if category_key(name) not in keys:
+            raise InvalidError(f'unknown category "{name}"; choose from {", ".join(known)}', field=field)
+    return known
 
 
 def successors(changes: Sequence[RenameChange]) -> Callable[[str], str]:

@@ -1,4 +1,7 @@
-"""Text as normalised words, in any script."""
+"""The tokeniser: text as words, in any script.
+
+Saved category models depend on what `normalised` and `content_words` give, and popularity's stored stems on `words_of`.
+"""
 
 import re
 import sys
@@ -9,11 +12,19 @@ import stop_words
 
 MAX_WORDS = 32
 
-# Chinese, Japanese and Thai put no spaces between words, so each of their characters stands alone.
+# Chinese, Japanese and Thai put no spaces between words, so pairs of their characters stand in for words.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-# Python's \w leaves out the vowel signs of Indian scripts.
-_TOKEN = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+")
-_WORD = re.compile(rf"(?=([{_UNSPACED}] [{_UNSPACED}]))|([^\s\d]{{3,}})")
+# Devanagari to Sinhala, without the two full stops (dandas). Python's \w leaves out these scripts' vowel signs.
+_INDIC = "\u0900-\u0963\u0966-\u0dff"
+_LETTER = rf"(?:[^\W\d_{_UNSPACED}]|(?!\d)[{_INDIC}])"
+_DIGIT = rf"[^\D{_UNSPACED}]"
+
+_UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
+_TOKEN = re.compile(rf"[{_UNSPACED}]|(?:{_LETTER}|{_DIGIT})+")
+_CONTENT_WORD = re.compile(rf"(?=([{_UNSPACED}] [{_UNSPACED}]))|([^\s\d]{{3,}})")
+_WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|({_LETTER}{{2,}})")
+_ASCII_WORD = re.compile(r"[a-z]{2,}")
+_ACCENTS_AND_APOSTROPHES = re.compile("[\u0300-\u036f'’]")
 
 # The English list was made for web pages and papers, and has words that are what a news story is about.
 _NEWS_WORDS = """
@@ -33,8 +44,21 @@ def normalised(text: str) -> str:
 def content_words(normalised_text: str, language: str | None = None) -> tuple[str, ...]:
     """The first distinct words that say what a text is about; pairs of characters where there are no spaces."""
     common = _stop_words((language or "en")[:2].lower())
-    words = dict.fromkeys(word or pair.replace(" ", "") for pair, word in _WORD.findall(normalised_text))
+    words = dict.fromkeys(word or pair.replace(" ", "") for pair, word in _CONTENT_WORD.findall(normalised_text))
     return tuple(sys.intern(word) for word in words if word not in common)[:MAX_WORDS]
+
+
+def words_of(text: str) -> list[str]:
+    """Every word of two letters or more, in lower case and without accents or apostrophes. Digits end a word."""
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower().replace("'", ""))
+    bare = _ACCENTS_AND_APOSTROPHES.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    return [pair or word for pair, word in _WORD.findall(unicodedata.normalize("NFC", bare))]
+
+
+def is_unspaced(word: str) -> bool:
+    """Whether it starts in a script that puts no spaces between words."""
+    return _UNSPACED_CHARACTER.match(word) is not None
 
 
 @cache

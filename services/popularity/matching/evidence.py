@@ -10,7 +10,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from sqlalchemy import Row
 
-from services.popularity.matching.words import language, words_of
+from services.common.text.tokens import words_of
+from services.popularity.matching.words import language
 
 # What each of a post's stems costs if the article lacks it. Evidence is in tenths of a natural logarithm.
 _STRAY_STEM = 3

@@ -14,10 +14,10 @@ from services.common.contracts.topics import ARTICLES
 from services.common.errors import UnavailableError
 from services.popularity.matching.article_cache import CorpusSize, EvidenceCache, link_keys, linked
 from services.popularity.matching.evidence import Evidence, shared_evidence
+from services.popularity.matching.post_text import wording
 from services.popularity.matching.relevance import RelevanceFilter, least_evidence
 from services.popularity.matching.rematch import Rematcher
 from services.popularity.matching.search import POSTS_A_REQUEST, Hits, PostSearcher, perfect_score, query_of, subject_of
-from services.popularity.matching.words import wording
 from services.popularity.posts import backlog
 from services.popularity.scores.credit import share_of_each
 from services.popularity.scores.mentions import Match, MentionRecorder

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from services.common import clock
 from services.common.settings import Settings
 from services.common.solr.core import Document, SolrCore
-from services.popularity.matching.words import spoken
+from services.popularity.matching.post_text import spoken
 
 # Each request has a fixed cost of several queries; beyond this many, larger ones were no faster.
 POSTS_A_REQUEST = 25

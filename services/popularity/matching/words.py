@@ -4,10 +4,7 @@ Rarity comes from wordfreq's tables of everyday language, not from our own posts
 first post, is the same on every replica, and does not fall when a story's words flood the stream.
 """
 
-import html
 import math
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
@@ -15,7 +12,7 @@ from itertools import chain, islice
 
 import Stemmer
 
-from services.common.text.hashing import hash64
+from services.common.text.tokens import is_unspaced, words_of
 
 # A word more frequent than one in a thousand says nothing, and the tables end at one in a million.
 _COMMON = 1e-3
@@ -27,40 +24,6 @@ _UNSEEN_WORDS = 150
 _MOST_ARTICLE_WORDS = 170
 _MOST_POST_WORDS = 60
 _MOST_CHARACTERS = 20_000
-
-_URL = re.compile(r"https?://[^\s<>\"]+", re.IGNORECASE)
-_NOISE = re.compile(rf"</?[a-z][^<>]*>|{_URL.pattern}|(?<!\w)@[\w.@-]+|^RT\b", re.IGNORECASE)
-_HASHTAG = re.compile(r"#\w+")
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_ACCENTS_AND_APOSTROPHES = re.compile("[\u0300-\u036f'’]")
-# Chinese, Japanese and Thai put no spaces between words, so pairs of characters stand in for them.
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|((?:[^\W\d_{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff]){{2,}})")
-_PAIR = re.compile(f"[{_UNSPACED}]")
-_ASCII_WORD = re.compile(r"[a-z]{2,}")
-
-
-def links_in(text: str) -> list[str]:
-    return [html.unescape(link).rstrip(".,;:!?)]'’”…") for link in _URL.findall(text)] if "://" in text else []
-
-
-def spoken(text: str) -> str:
-    """What a post says: no markup, links or handles, and #HashTags as words."""
-    text = html.unescape(_NOISE.sub(" ", text))
-    return _HASHTAG.sub(lambda tag: _HUMP.sub(" ", tag[0]), text).strip()
-
-
-def wording(text: str) -> int | None:
-    """The same for copies of a text that differ in case, punctuation, numbers, handles, links or tags."""
-    found = words_of(spoken(_HASHTAG.sub(" ", text))) or words_of(spoken(text))
-    return hash64(" ".join(sorted(set(found)))) if found else None
-
-
-def words_of(text: str) -> list[str]:
-    if text.isascii():
-        return _ASCII_WORD.findall(text.lower().replace("'", ""))
-    bare = _ACCENTS_AND_APOSTROPHES.sub("", unicodedata.normalize("NFKD", text.casefold()))
-    return [pair or word for pair, word in _WORD.findall(unicodedata.normalize("NFC", bare))]
 
 
 class Language:
@@ -79,7 +42,7 @@ class Language:
     def _telling_stem(self, word: str) -> str | None:
         stem: str = self._stem(word)
         # A pair of characters that is in no word has fallen across two, and is not rare at all.
-        straddles = stem not in self._frequency and _PAIR.match(stem)
+        straddles = stem not in self._frequency and is_unspaced(stem)
         return None if straddles or self._frequency[stem] >= _COMMON else stem
 
     def _stems(self, words: Iterable[str]) -> Iterator[str]:

@@ -10,9 +10,10 @@ from sqlalchemy import delete, update
 from services.common.contracts.topics import ARTICLES
 from services.common.db.database import upsert
 from services.common.tables import positions
+from services.common.text.tokens import words_of
 from services.popularity.matching.article_cache import EvidenceCache
 from services.popularity.matching.evidence import evidence_matrices, pack_evidence, shared_evidence
-from services.popularity.matching.words import language, language_code, words_of
+from services.popularity.matching.words import language, language_code
 from services.popularity.tables import articles
 
 TEXTS = st.lists(st.sampled_from(["the", "ferry", "ferries", "Skerrow", "comet", "storm", "ponte"])).map(" ".join)

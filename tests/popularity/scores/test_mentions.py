@@ -7,7 +7,7 @@ from sqlalchemy import delete, select
 
 from services.common import clock
 from services.popularity import tables
-from services.popularity.matching.words import wording
+from services.popularity.matching.post_text import wording
 from services.popularity.models import Delivery, Post
 from services.popularity.posts import post_store, retention
 from services.popularity.scores import history, totals
