@@ -1,7 +1,7 @@
 """Write a simulated click log of a busy tabloid in MIND's format: python benchmarks/dense_log.py FOLDER
 
 It is the opposite of MIND. A few thousand readers come back many times, the front page turns over within hours,
-the language is made up, and what is clicked depends mostly on a pull that the title does not show.
+the language is made up, and what is clicked depends mostly on an appeal that the title does not show.
 """
 
 import argparse
@@ -22,11 +22,11 @@ def write_log(folder: Path, *, impressions: int = 50_000, readers: int = 2_000, 
     count = 300 * (days + 21) * min(readers, 2_000) // 2_000
     published = np.sort(random.uniform(START - 21 * DAY, START + days * DAY, count))
     subject = random.integers(SUBJECTS, size=count)
-    pull = random.normal(0, 0.8, count)
+    appeal = random.normal(0, 0.8, count)
     # Teasers for the paywall stay on the page for weeks, and few open them.
     teaser = random.random(count) < 0.02
-    reader_cache = 0.5 * random.normal(size=(readers, len(SECTIONS))).repeat(5, axis=1)
-    reader_cache += 0.3 * random.normal(size=(readers, SUBJECTS))
+    preferences = 0.5 * random.normal(size=(readers, len(SECTIONS))).repeat(5, axis=1)
+    preferences += 0.3 * random.normal(size=(readers, SUBJECTS))
 
     words = np.array(["".join(random.choice(SYLLABLES, 3)) for _ in range(3_000)])
     with (folder / "news.tsv").open("w", encoding="utf-8") as news:
@@ -38,9 +38,9 @@ def write_log(folder: Path, *, impressions: int = 50_000, readers: int = 2_000, 
     old = np.flatnonzero(published < START)
     histories = []
     for reader in range(readers):
-        liked_weights = reader_cache[reader, subject[old]] + pull[old] + random.gumbel(size=len(old))
+        history_utility = preferences[reader, subject[old]] + appeal[old] + random.gumbel(size=len(old))
         histories.append(
-            np.sort(old[np.argsort(-liked_weights)[: int(min(100 * activity[reader], 1_000, len(old) / 4))]])
+            np.sort(old[np.argsort(-history_utility)[: int(min(100 * activity[reader], 1_000, len(old) / 4))]])
         )
     shown = np.zeros((readers, count), np.int16)
     read = np.zeros((readers, count), np.bool_)
@@ -54,9 +54,9 @@ def write_log(folder: Path, *, impressions: int = 50_000, readers: int = 2_000, 
             size = min(5 + random.geometric(1 / 7), len(hours) - 1)
             page = np.argpartition(-placing - random.gumbel(size=len(hours)), size)[:size]
             random.shuffle(page)
-            urge = pull[page] + reader_cache[reader, subject[page]] - 0.5 * np.log1p(hours[page]) * ~teaser[page]
-            urge -= 2.5 * teaser[page] + 0.6 * np.log1p(shown[reader, page]) + 1.5 * read[reader, page]
-            click = page[(urge + random.gumbel(size=size)).argmax()]
+            utility = appeal[page] + preferences[reader, subject[page]] - 0.5 * np.log1p(hours[page]) * ~teaser[page]
+            utility -= 2.5 * teaser[page] + 0.6 * np.log1p(shown[reader, page]) + 1.5 * read[reader, page]
+            click = page[(utility + random.gumbel(size=size)).argmax()]
             shown[reader, page] += 1
             read[reader, click] = True
             time = datetime.fromtimestamp(at, UTC).strftime("%m/%d/%Y %I:%M:%S %p")

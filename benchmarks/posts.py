@@ -1,6 +1,6 @@
 """Posts through `POST /v1/posts`, storage included, beside one pysolr call a post on the same Solr.
 
-    python -m benchmarks.posts TALK_FOLDER [--posts 30000] [--matching plain] [--memory]
+    python -m benchmarks.posts FOLDER [--posts 30000] [--matching plain] [--memory]
 
 The folder holds articles.jsonl and posts.jsonl. Every text is distinct, so none is answered from memory.
 """
@@ -20,7 +20,7 @@ import requests
 from more_itertools import chunked
 
 from benchmarks.speed.corpus import rows
-from services.popularity.matching.search import query_of
+from services.popularity.matching.solr_search import query_of
 from tests.support.backends import Backend
 
 BATCH = 5000

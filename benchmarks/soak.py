@@ -20,7 +20,7 @@ from tests.support.compose import Stack
 
 ARTICLES, READERS = 2_000, 2_000
 CONTAINERS = ("nginx", *SERVICES, "solr", "postgres")
-MOST_GROWTH = 0.05
+MAX_GROWTH = 0.05
 
 
 def sample(kind):
@@ -146,7 +146,7 @@ def soak(traffic, meter, minutes):
     for name, row in (medians | {"all": list(map(sum, zip(*medians.values(), strict=True)))}).items():
         print(f"{name:<11}", *(f"{mb:6.0f}" for mb in row))
     # Caches fill during the first fifth.
-    grown = [name for name, row in medians.items() if row[-1] - row[1] > max(MOST_GROWTH * row[1], 10)]
+    grown = [name for name, row in medians.items() if row[-1] - row[1] > max(MAX_GROWTH * row[1], 10)]
     assert not grown, f"memory keeps growing in {grown}"
     print("Memory is flat.")
 

@@ -20,7 +20,7 @@ from services.ranking.tree.similarity_tree import SimilarityTree
 TIMED = 200
 
 
-def news(path: Path) -> Iterator[Card]:
+def cards_from(path: Path) -> Iterator[Card]:
     rows = sorted(map(json.loads, path.read_text(encoding="utf-8").splitlines()), key=lambda row: row["category"])
     for number in count():
         row = rows[number % len(rows)]
@@ -34,7 +34,7 @@ def news(path: Path) -> Iterator[Card]:
 def measure(path: Path, size: int) -> None:
     catalog = Catalog()
     tree = SimilarityTree(catalog)
-    rows = [catalog.put(card) for card in islice(news(path), size)]
+    rows = [catalog.put(card) for card in islice(cards_from(path), size)]
     for card in catalog.cards.values():
         catalog.classify(card.id, categories={card.section or "": 1})
     live = catalog.live.copy()

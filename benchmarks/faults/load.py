@@ -1,4 +1,4 @@
-"""A modest load that notes every write the server acknowledges."""
+"""A modest load that records every write the server acknowledges."""
 
 import random
 import threading
@@ -11,44 +11,44 @@ import httpx
 
 from services.common import clock
 
-# Every post and event has this time, so that nothing fades and sums can be compared exactly.
-MOMENT = clock.iso(int(clock.now()) - 60)
-LONGEST = 900
+# Every post and event has this time, so that nothing decays and sums can be compared exactly.
+FIXED_TIME = clock.iso(int(clock.now()) - 60)
+MAX_SECONDS = 900
 _SUBJECTS = 12
 
 
 class RecordedLoad:
     """One round of writes, about articles and readers that no other round touches."""
 
-    def __init__(self, site, name):
-        self.site, self.name = site, name
+    def __init__(self, deployment, name):
+        self.deployment, self.name = deployment, name
         self.acknowledged = []
         self.counts = Counter()
         self._random = random.Random(name)
         self._stop = threading.Event()
         self._subjects = [self._article(f"subject-{number}") for number in range(_SUBJECTS)]
-        site.api.write("/v1/articles", {"articles": self._subjects})
+        deployment.api.write("/v1/articles", {"articles": self._subjects})
         self.acknowledged += [("article", article) for article in self._subjects]
 
     @contextmanager
-    def load(self):
+    def active(self):
         """Each second: 2 articles, 10 posts by API, 2 by stream, 10 events, a profile and 5 lists."""
         steps = {self._articles: 0.5, self._posts: 0.5, self._stream: 0.5, self._events: 0.5}
         steps |= {self._profile: 1, self._list: 0.2}
         with ThreadPoolExecutor(len(steps)) as pool:
-            running = [pool.submit(self._repeat, step, pause) for step, pause in steps.items()]
+            futures = [pool.submit(self._repeat, step, pause) for step, pause in steps.items()]
             try:
                 yield
             finally:
                 self._stop.set()
-        for each in running:
+        for each in futures:
             each.result()
 
     def send(self, kind, item):
         """As a careful client does: again and again, until it is acknowledged."""
         method, path, body = _request(kind, item)
-        client = self.site.outside if kind == "streamed" else self.site.api
-        deadline = time.monotonic() + LONGEST
+        client = self.deployment.outside if kind == "streamed" else self.deployment.api
+        deadline = time.monotonic() + MAX_SECONDS
         while time.monotonic() < deadline:
             with suppress(httpx.TransportError):
                 reply = client.request(method, path, json=body, timeout=30)
@@ -67,7 +67,7 @@ class RecordedLoad:
             self.send(kind, item)
 
     def _repeat(self, step, pause):
-        for number in range(int(LONGEST / pause)):
+        for number in range(int(MAX_SECONDS / pause)):
             step(number)
             if self._stop.wait(pause):
                 return
@@ -81,12 +81,12 @@ class RecordedLoad:
     def _article(self, name):
         key = f"{self.name}-{name}"
         kept = {"id": key, "url": f"https://news.example/{key}", "tags": [key], "categories": {"Sports": 1}}
-        return kept | {"title": self._words(6), "published_at": MOMENT}
+        return kept | {"title": self._words(6), "published_at": FIXED_TIME}
 
     def _post(self, key):
         subject = self._random.choice(self._subjects)
         text = f"{subject['title']} {self._words(1)}"
-        return {"id": key, "author": key, "text": text, "created_at": MOMENT, "subject": subject["id"]}
+        return {"id": key, "author": key, "text": text, "created_at": FIXED_TIME, "subject": subject["id"]}
 
     def _articles(self, number):
         self._write("article", article := self._article(number))
@@ -101,7 +101,7 @@ class RecordedLoad:
 
     def _events(self, number):
         subjects = self._random.sample(self._subjects, 5)
-        read = {"reader": f"{self.name}-{number}", "type": "read", "at": MOMENT}
+        read = {"reader": f"{self.name}-{number}", "type": "read", "at": FIXED_TIME}
         self._write("events", [read | {"id": each["id"], "article": each["id"]} for each in subjects])
 
     def _profile(self, number):
@@ -110,7 +110,7 @@ class RecordedLoad:
     def _list(self, number):
         query = {"reader": f"{self.name}-typed-0", "strategy": ("hybrid", "personal", "learned")[number % 3]}
         try:
-            reply = self.site.api.get("/v1/recommendations", params=query, timeout=30)
+            reply = self.deployment.api.get("/v1/recommendations", params=query, timeout=30)
             self.counts["lists" if reply.is_success and reply.json()["items"] else "failed lists"] += 1
         except httpx.TransportError:
             self.counts["failed lists"] += 1
@@ -123,7 +123,7 @@ def _request(kind, item):
         case "withdrawal":
             return "DELETE", f"/v1/articles/{item}", None
         case "streamed":
-            return "POST", "/posts", {item["id"]: {"text": item["text"], "createdAt": MOMENT}}
+            return "POST", "/posts", {item["id"]: {"text": item["text"], "createdAt": FIXED_TIME}}
         case "profile":
             return "PUT", f"/v1/readers/{item[0]}/profile", {"categories": {"Sports": item[1], "Health": 100 - item[1]}}
     return "POST", f"/v1/{kind}", {kind: item}

@@ -7,15 +7,15 @@ from pathlib import Path
 
 from benchmarks.speed import baselines, feeds, imports, lists, reads
 from benchmarks.speed.corpus import Corpus
-from benchmarks.speed.newsroom import SIZES, fill
+from benchmarks.speed.dataset import SIZES, fill
+from benchmarks.speed.deployments import TimedCompose, TimedOneMachine
 from benchmarks.speed.report import Figure, table
-from benchmarks.speed.sites import Compose, OneMachine
 from benchmarks.speed.timing import seconds_for
 from services.cli.demo import SAMPLE
 from tests.support.compose import Stack
 from tests.support.server import eventually
 
-# Each takes a site, its size and the corpus, and yields figures.
+# Each takes a deployment, its size and the corpus, and yields figures.
 PARTS = {
     "lists": lists.ranked,
     "digests": lists.digests,
@@ -28,35 +28,35 @@ ONE_MACHINE_PARTS = ["baseline", "feeds"]
 LINEAR = 10 * imports.ABOUT_LINEAR
 
 
-def warm_up(site, corpus):
+def warm_up(deployment, corpus):
     """The first article after a start has the classifier load its model and read its stories."""
-    site.api.add_articles(*imports.fresh_articles(corpus, 1))
-    site.settle()
+    deployment.api.add_articles(*imports.fresh_articles(corpus, 1))
+    deployment.wait_until_idle()
 
 
-def each_part(site, size, corpus, wanted):
+def each_part(deployment, size, corpus, wanted):
     for name, part in PARTS.items():
         if name in wanted:
-            site.settle()
-            yield from part(site, size, corpus)
-            yield Figure(f"memory after the {name}", site.megabytes(), "MB", 1024, LINEAR)
+            deployment.wait_until_idle()
+            yield from part(deployment, size, corpus)
+            yield Figure(f"memory after the {name}", deployment.megabytes(), "MB", 1024, LINEAR)
 
 
-def on_one_machine(site, size, corpus, wanted):
-    yield Figure("a start", seconds_for(site.api.start), "s", 15, LINEAR)
+def on_one_machine(deployment, size, corpus, wanted):
+    yield Figure("a start", seconds_for(deployment.api.start), "s", 15, LINEAR)
     try:
-        warm_up(site, corpus)
+        warm_up(deployment, corpus)
         if "baseline" in wanted:
-            yield from baselines.beside_the_paper(site, size, corpus)
-            yield from baselines.beside_pysolr(site, size, corpus)
+            yield from baselines.beside_the_paper(deployment, size, corpus)
+            yield from baselines.beside_pysolr(deployment, size, corpus)
         with feeds.published(size, corpus) as urls:
-            feeds.unsubscribe(site)
+            feeds.unsubscribe(deployment)
             if "feeds" in wanted:
-                yield from feeds.subscribe(site, urls)
-            yield from each_part(site, size, corpus, wanted)
-            feeds.unsubscribe(site)
+                yield from feeds.subscribe(deployment, urls)
+            yield from each_part(deployment, size, corpus, wanted)
+            feeds.unsubscribe(deployment)
     finally:
-        site.api.stop()
+        deployment.api.stop()
 
 
 def in_compose(source, size, corpus, wanted):
@@ -74,24 +74,24 @@ def in_compose(source, size, corpus, wanted):
 
         restarting = seconds_for(lambda: eventually(is_back, seconds=900))
         yield Figure("the restart on it, with Solr filled from SQL", restarting, "s", None, LINEAR)
-        site = Compose(stack)
-        warm_up(site, corpus)
-        yield from each_part(site, size, corpus, wanted)
+        deployment = TimedCompose(stack)
+        warm_up(deployment, corpus)
+        yield from each_part(deployment, size, corpus, wanted)
 
 
 RUNS = {"one-machine": on_one_machine, "compose": in_compose}
 
 
 def filled(folder, size, corpus):
-    site, done = OneMachine(folder), folder / "filled"
+    deployment, done = TimedOneMachine(folder), folder / "filled"
     if not done.exists():
-        site.api.start()
+        deployment.api.start()
         try:
-            fill(site.api, size, corpus)
+            fill(deployment.api, size, corpus)
         finally:
-            site.api.stop()
+            deployment.api.stop()
         done.touch()
-    return site
+    return deployment
 
 
 def parse_arguments():
@@ -113,8 +113,8 @@ def main():
         for kind in arguments.sites:
             figures = {name: [] for name in arguments.sizes}
             for name, found in figures.items():
-                site = filled((arguments.keep or Path(scratch)) / name, SIZES[name], corpus)
-                for figure in RUNS[kind](site, SIZES[name], corpus, arguments.parts):
+                deployment = filled((arguments.keep or Path(scratch)) / name, SIZES[name], corpus)
+                for figure in RUNS[kind](deployment, SIZES[name], corpus, arguments.parts):
                     print(f"{kind}, {name}: {figure.name}: {figure}", file=sys.stderr, flush=True)
                     found.append(figure)
             print(f"\n## {kind}\n\n{table(figures, with_goals=kind == 'one-machine')}", flush=True)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import httpx
 
-from benchmarks.speed.newsroom import DEVOTEE
+from benchmarks.speed.dataset import BUSIEST_READER
 from benchmarks.speed.report import Figure
 from benchmarks.speed.timing import median_ms
 from tests.support.callers import PASSWORD
@@ -31,8 +31,8 @@ COMMANDS = ["recommend {reader}", "profile {reader}", "status", "feeds list", "s
 WORDS = ["bank", "minister", "film", "match", "music", "election", "price", "mobile", "court", "growth"]
 
 
-def everything(site, size, corpus):
-    api = site.api
+def everything(deployment, size, corpus):
+    api = deployment.api
     with _things_to_read(api, size, corpus) as values:
 
         def timed(client, path):
@@ -68,18 +68,25 @@ def _gets(api):
 @contextmanager
 def _things_to_read(api, size, corpus):
     """Gives the values for a round. The reader is always the one with the most events."""
-    name, draw = f"timed-{os.urandom(3).hex()}", random.Random()
+    name, rng = f"timed-{os.urandom(3).hex()}", random.Random()
     api.write("/v1/sources", {"id": name, "kind": "bluesky", "paused": True})
     api.write("/v1/studies", {"id": name, "name": name})
     api.add_posts({"id": name, "links": [corpus.article(0)["url"]]})
     feeds = [feed["id"] for feed in api.read("/v1/feeds")["items"]] or [None]
-    same = {"reader": DEVOTEE, "name": "for-you", "placement": "for-you", "source": name, "study": name, "post": name}
+    same = {
+        "reader": BUSIEST_READER,
+        "name": "for-you",
+        "placement": "for-you",
+        "source": name,
+        "study": name,
+        "post": name,
+    }
     yield (
         lambda number: (
             same
             | {
-                "article": draw.randrange(size.articles),
-                "feed": draw.choice(feeds),
+                "article": rng.randrange(size.articles),
+                "feed": rng.choice(feeds),
                 "word": WORDS[number],
                 "publisher": f"paper{number}.example",
             }
@@ -90,7 +97,7 @@ def _things_to_read(api, size, corpus):
 
 
 def _browser(api):
-    api.put("/v1/accounts/timer", json={"password": PASSWORD, "role": "admin", "reader": DEVOTEE})
+    api.put("/v1/accounts/timer", json={"password": PASSWORD, "role": "admin", "reader": BUSIEST_READER})
     browser = httpx.Client(base_url=api.url, trust_env=False, timeout=60)
     token = api.write("/v1/sessions", {"username": "timer", "password": PASSWORD})["token"]
     browser.cookies[f"broadsheet_session_{api.base_url.port}"] = token

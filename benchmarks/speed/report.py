@@ -3,9 +3,9 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-MOST_SLOWDOWN = 3
+MAX_SLOWDOWN = 3
 # Of these, more is better.
-_GAINS = {"/s", "x"}
+_HIGHER_IS_BETTER = {"/s", "x"}
 
 
 class Figure(NamedTuple):
@@ -14,19 +14,21 @@ class Figure(NamedTuple):
     unit: str
     goal: float | None = None
     """At the usual size, on one machine."""
-    most_slowdown: float | None = MOST_SLOWDOWN
+    max_slowdown: float | None = MAX_SLOWDOWN
     """At ten times that size."""
 
     def __str__(self):
         digits = 1 if self.value < 20 else 0
-        return f"{self.value:,.{digits}f}{'' if self.unit in _GAINS else ' '}{self.unit}"
+        return f"{self.value:,.{digits}f}{'' if self.unit in _HIGHER_IS_BETTER else ' '}{self.unit}"
 
     @property
     def misses_goal(self):
-        return self.goal is not None and (self.value < self.goal if self.unit in _GAINS else self.value > self.goal)
+        return self.goal is not None and (
+            self.value < self.goal if self.unit in _HIGHER_IS_BETTER else self.value > self.goal
+        )
 
     def slowdown(self, tenfold):
-        return self.value / tenfold.value if self.unit in _GAINS else tenfold.value / self.value
+        return self.value / tenfold.value if self.unit in _HIGHER_IS_BETTER else tenfold.value / self.value
 
 
 def table(figures, *, with_goals):
@@ -42,12 +44,12 @@ def table(figures, *, with_goals):
 
 def _row(name, usual, tenfold, with_goals):
     first = usual or tenfold
-    slower = usual.slowdown(tenfold) if usual and tenfold and first.most_slowdown else None
+    slower = usual.slowdown(tenfold) if usual and tenfold and first.max_slowdown else None
     return [
         name,
         _bold(usual, with_goals and usual.misses_goal) if usual else "",
         str(tenfold or ""),
-        _bold(f"{slower:.1f}x", slower > first.most_slowdown) if slower else "",
+        _bold(f"{slower:.1f}x", slower > first.max_slowdown) if slower else "",
         str(first._replace(value=first.goal)) if first.goal else "",
     ]
 

@@ -27,7 +27,7 @@ def median_ms(work):
     return 1000 * statistics.median(seconds_for(lambda: work(number)) for number in range(1, ROUNDS + 1))  # noqa: B023
 
 
-class Call(NamedTuple):
+class HttpCall(NamedTuple):
     path: str
     query: dict | None = None
     body: dict | None = None
@@ -35,13 +35,13 @@ class Call(NamedTuple):
     key: str | None = None
 
 
-class Load(NamedTuple):
+class LoadResult(NamedTuple):
     rate: float
     p99_ms: float
 
 
-def hammer(api, calls, *, seconds=None, connections=CONNECTIONS, check=lambda reply: True):
-    """Goes round the calls for that long; with no `seconds`, makes each once."""
+def load_test(api, calls, *, seconds=None, connections=CONNECTIONS, check=lambda reply: True):
+    """Repeats the calls for that long; with no `seconds`, makes each once."""
     turns, latencies = cycle(calls) if seconds else iter(calls), []
 
     async def connection(session, until):
@@ -58,10 +58,10 @@ def hammer(api, calls, *, seconds=None, connections=CONNECTIONS, check=lambda re
             await asyncio.gather(*(connection(session, until) for _ in range(connections)))
 
     took = seconds_for(lambda: uvloop.run(run()))
-    return Load(len(latencies) / took, 1000 * np.percentile(latencies, 99))
+    return LoadResult(len(latencies) / took, 1000 * np.percentile(latencies, 99))
 
 
-def amid_lists(api, work, *, lists_a_second=50):
+def time_during_lists(api, work, *, lists_a_second=50):
     """The seconds that `work` takes, and the p99 of the lists that are asked for meanwhile.
 
     They are asked for at a steady rate whether or not the last has come, so that no stall goes uncounted.
@@ -69,7 +69,7 @@ def amid_lists(api, work, *, lists_a_second=50):
 
     async def one_list(session, number):
         started = time.perf_counter()
-        await _send(session, Call("/v1/recommendations", {"reader": f"r{number % 100}"}), api.key)
+        await _send(session, HttpCall("/v1/recommendations", {"reader": f"r{number % 100}"}), api.key)
         return time.perf_counter() - started
 
     async def run():

@@ -24,8 +24,8 @@ from services.ingest import tables as ingest_tables
 from services.ingest.articles import from_api
 from services.ingest.articles.models import ArticleIn
 from services.ingest.articles.search import ArticleSearch
-from services.popularity.formats.shared import fault
-from services.popularity.matching import article_cache
+from services.popularity.formats.shared import describe_error
+from services.popularity.matching import article_store
 from services.popularity.matching.matcher import Matcher
 from services.popularity.models import Delivery, Post
 from services.popularity.posts import post_store
@@ -34,7 +34,7 @@ from services.popularity.scores.mentions import MentionRecorder
 from services.popularity.tables import posts
 
 M = TypeVar("M", bound=BaseModel)
-Figures = dict[str, float]
+MatchingMetrics = dict[str, float]
 
 _DEPTH = 10
 _SOLR_START = 90
@@ -65,20 +65,20 @@ def read_dataset(folder: Path, more_articles: Sequence[Path]) -> LabelledDataset
     return LabelledDataset(articles, labelled)
 
 
-def evaluate(talk: LabelledDataset, settings: Settings) -> dict[str, Figures]:
-    """`settings` name a scratch folder and a Solr that we may fill."""
-    changes = _index(talk.articles, _context("ingest", settings))
+def evaluate(dataset: LabelledDataset, settings: Settings) -> dict[str, MatchingMetrics]:
+    """`settings` names a scratch folder and a Solr that we may fill."""
+    changes = _index(dataset.articles, _context("ingest", settings))
     results = {}
     for matching in ("checked", "plain"):
         own = settings.model_copy(update={"matching": matching, "data": settings.data / matching})
-        results[matching] = _measure(talk, changes, _context("popularity", own))
+        results[matching] = _measure(dataset, changes, _context("popularity", own))
     return results
 
 
-def report(talk: LabelledDataset, results: dict[str, Figures]) -> str:
-    true = sum(post.about is not None for post in talk.posts)
+def report(dataset: LabelledDataset, results: dict[str, MatchingMetrics]) -> str:
+    true = sum(post.about is not None for post in dataset.posts)
     lines = [
-        f"{len(talk.articles):,} articles, {true:,} true posts and {len(talk.posts) - true:,} everyday posts.",
+        f"{len(dataset.articles):,} articles, {true:,} true posts and {len(dataset.posts) - true:,} everyday posts.",
         "",
         "matching  nDCG@10  everyday posts counted  true posts counted",
     ]
@@ -100,7 +100,7 @@ def _read(path: Path, model: type[M]) -> list[M]:
         try:
             records += [model.model_validate_json(line)] if line.strip() else []
         except ValidationError as error:
-            raise InvalidError(f"{path}, line {number}: {fault(error)}") from None
+            raise InvalidError(f"{path}, line {number}: {describe_error(error)}") from None
     return records
 
 
@@ -125,27 +125,27 @@ def _index(articles: list[ArticleIn], ingest: ServiceContext) -> list[ArticleCha
             time.sleep(0.2)
 
 
-def _measure(talk: LabelledDataset, changes: list[ArticleChange], context: ServiceContext) -> Figures:
+def _measure(dataset: LabelledDataset, changes: list[ArticleChange], context: ServiceContext) -> MatchingMetrics:
     recorder, matcher = MentionRecorder(context.settings), Matcher(context)
     with context.database.write() as connection:
         for some in chunked(changes, MAX_BOUND_VALUES):
-            article_cache.apply(
-                connection, article_cache.prepare(some, usual_language=context.settings.language), recorder=recorder
+            article_store.apply(
+                connection, article_store.prepare(some, usual_language=context.settings.language), recorder=recorder
             )
-        # The labels say how much was said in all, so nothing is allowed to fade.
-        timeless: list[Post] = [post.model_copy(update={"created_at": None}) for post in talk.posts]
+        # The labels say how much was said in all, so the posts lose their dates and nothing decays.
+        undated: list[Post] = [post.model_copy(update={"created_at": None}) for post in dataset.posts]
         post_store.receive(
-            connection, recorder, Delivery.model_construct(posts=timeless, deleted=[], deleted_authors=[])
+            connection, recorder, Delivery.model_construct(posts=undated, deleted=[], deleted_authors=[])
         )
     while matcher.step():
         pass
     with context.database.read() as connection:
         chart = [score.id for score in totals.chart(connection, context.settings, _DEPTH)]
         hits = {row.id: row.hits for row in connection.execute(select(posts.c.id, posts.c.hits)) if row.hits}
-    true = [post.about in hits.get(post.id, ()) for post in talk.posts if post.about]
-    everyday = [post.id in hits for post in talk.posts if not post.about]
+    true = [post.about in hits.get(post.id, ()) for post in dataset.posts if post.about]
+    everyday = [post.id in hits for post in dataset.posts if not post.about]
     return {
-        "ndcg@10": ndcg(chart, Counter(post.about for post in talk.posts if post.about)),
+        "ndcg@10": ndcg(chart, Counter(post.about for post in dataset.posts if post.about)),
         "everyday_counted": sum(everyday) / max(len(everyday), 1),
         "true_counted": sum(true) / len(true),
     }

@@ -13,9 +13,9 @@ from services.popularity.tables import sources
 ROUTERS = [routes.router, routes.internal, source_routes.router]
 
 _FAILING = select(func.count()).where(sources.c.status.in_(["retrying", "unauthorized", "out_of_budget"]))
-_SAFE = "They are safe. If this keeps growing, give Solr and popularity more CPU."
+_BACKLOG_ADVICE = "They are safe. If this keeps growing, give Solr and popularity more CPU."
 _STATUS_COUNTS = [
-    StatusCount("posts waiting", backlog.LENGTH, 100_000, _SAFE),
+    StatusCount("posts waiting", backlog.LENGTH, 100_000, _BACKLOG_ADVICE),
     StatusCount("sources failing", _FAILING, 0, "`broadsheet sources list` says why."),
 ]
 

@@ -8,7 +8,7 @@ from services.common.context import ServiceContext
 from services.common.contracts.topics import ARTICLES, CLASSIFICATIONS, ClassificationChange
 from services.common.jobs.runner import Job
 from services.common.settings import load
-from services.popularity.matching import article_cache
+from services.popularity.matching import article_store
 from services.popularity.matching.matcher import Matcher
 from services.popularity.posts import backlog, retention
 from services.popularity.scores.mentions import MentionRecorder
@@ -20,16 +20,16 @@ from services.popularity.tables import embeddings
 def jobs(context: ServiceContext) -> list[Job]:
     recorder, kept = MentionRecorder(context.settings), load(PopularitySettings).post_retention_days * clock.DAY
 
-    def forget() -> bool:
+    def purge() -> bool:
         with context.database.write() as connection:
-            return retention.forget(connection, recorder, retention=kept)
+            return retention.purge(connection, recorder, retention=kept)
 
-    prepare = partial(article_cache.prepare, usual_language=context.settings.language)
+    prepare = partial(article_store.prepare, usual_language=context.settings.language)
     return [
-        follower_job(context, ARTICLES, partial(article_cache.apply, recorder=recorder), prepare=prepare),
+        follower_job(context, ARTICLES, partial(article_store.apply, recorder=recorder), prepare=prepare),
         follower_job(context, CLASSIFICATIONS, _copy_embeddings),
         Job(backlog.JOB, Matcher(context).step, eager=True),
-        Job("forget old posts", forget, pause=30),
+        Job("forget old posts", purge, pause=30),
         Job("read sources", partial(run_sources, context), endless=True),
     ]
 

@@ -12,7 +12,7 @@ from services.common.errors import InvalidError
 from services.common.http.app import ContextDep
 from services.popularity.models import Chart, Delivery, Receipt, StoredPost
 from services.popularity.posts import backlog, post_store
-from services.popularity.scores import history, totals
+from services.popularity.scores import mention_history, totals
 from services.popularity.scores.mentions import MentionRecorder
 
 router = api_router("popularity")
@@ -27,7 +27,7 @@ async def add_posts(body: Delivery, context: ContextDep, wait: bool = False) -> 
         raise InvalidError("should hold at least one post", field="posts")
     receipt = await asyncio.to_thread(_receive, context, body)
     if wait:
-        await backlog.matched(context.database)
+        await backlog.wait_until_matched(context.database)
     return receipt
 
 
@@ -56,21 +56,21 @@ def get_popularity(context: ContextDep, limit: Annotated[int, Query(ge=1, le=100
 
 
 @internal.get(social.HISTORY_PATH)
-def talk_history(since: float, context: ContextDep) -> social.HourlyScores:
+def hourly_scores(since: float, context: ContextDep) -> social.HourlyScores:
     with context.database.read() as connection:
-        return history.hourly(connection, context.settings, since)
+        return mention_history.hourly(connection, context.settings, since)
 
 
 @internal.get(social.WINDOW_PATH)
-def talk_in_window(hours: int, context: ContextDep) -> social.MentionWindow:
+def mentions_in_window(hours: int, context: ContextDep) -> social.MentionWindow:
     with context.database.read() as connection:
-        return history.window(connection, context.settings, hours)
+        return mention_history.window(connection, context.settings, hours)
 
 
 @internal.post(social.STORIES_PATH)
-def talk_about_stories(body: social.StoryMentionsQuery, context: ContextDep) -> social.StoryMentionsReply:
+def story_mentions(body: social.StoryMentionsQuery, context: ContextDep) -> social.StoryMentionsReply:
     with context.database.read() as connection:
-        return social.StoryMentionsReply(stories=history.stories(connection, context.settings, body))
+        return social.StoryMentionsReply(stories=mention_history.stories(connection, context.settings, body))
 
 
 def _receive(context: ServiceContext, delivery: Delivery) -> Receipt:

@@ -41,11 +41,13 @@ posts = Table(
     # Both are null once matching no longer needs them.
     Column("text", Text),
     Column("links", JSON(none_as_null=True)),
-    # Its place in the queue for matching, and null once matched.
+    # The post's position in the queue for matching, and null once it is matched.
     Column("ticket", BigInteger),
     # Article id -> score, for its own text and links.
     Column("hits", JSON(none_as_null=True)),
+    # Whether it was matched with MATCHING=plain.
     Column("plain", Boolean, nullable=False, server_default="0"),
+    # The fingerprint of its text, which duplicates share: see `text_fingerprint`.
     Column("wording", BigInteger),
     Column("deleted", Boolean, nullable=False, server_default="0"),
     Index("ix_posts_waiting", "ticket", **_where("ticket IS NOT NULL")),
@@ -62,9 +64,10 @@ mentions = Table(
     Column("article", Text, nullable=False),
     Column("source", Text, nullable=False),
     Column("account", BigInteger, nullable=False),
+    # The fingerprint of the post's text, as in `posts`.
     Column("wording", BigInteger),
     Column("at", Double, nullable=False),
-    # The post itself, and the reposts that its platform reported.
+    # How many mentions the row stands for: the post itself, and the reposts that its platform reported.
     Column("voices", Integer, nullable=False),
     Column("plain", Boolean, nullable=False),
     # What is left of the post's score after the caps.
@@ -82,24 +85,26 @@ totals = Table(
     metadata,
     Column("id", Text, primary_key=True),
     Column("plain", Double, nullable=False),
-    # Faded to `at`, the time of the article's newest post.
+    # Decayed to `at`, the time of the article's newest post.
     Column("checked", Double, nullable=False),
     Column("at", Double, nullable=False, index=True),
     *published_columns(),
 )
 
-# What the check needs of ingest's articles and the classifier's embeddings.
+# What checked matching needs of ingest's articles and the classifier's embeddings.
 articles = Table(
     "articles",
     metadata,
     Column("id", Text, primary_key=True),
     Column("seq", BigInteger, nullable=False),
+    # A hash of its canonical URL.
     Column("link", BigInteger, nullable=False, index=True),
     Column("arrived_at", Double, nullable=False, index=True),
-    # Whether the posts that came before it have been looked through.
+    # Whether the posts that arrived before it have been searched for any that should be matched again.
     Column("screened", Boolean, nullable=False, index=True),
     Column("language", Text, nullable=False),
     Column("evidence", LargeBinary, nullable=False),
+    # Its headline and first sentences, to embed if the classifier's embedding has not arrived.
     Column("opening", Text, nullable=False),
     Index("ix_articles_seq", "seq", "arrived_at"),
 )

@@ -49,6 +49,6 @@ def create_app(context: ServiceContext) -> FastAPI:
         components=parts,
         publishes=logs,
         tasks=[recorder.run],
-        status_counts=[keys.watch(context.settings)],
+        status_counts=[keys.signing_key_mismatches(context.settings)],
         local_handlers={CHANGED_PATH: partial(internal.changed_readers, context)},
     )

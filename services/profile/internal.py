@@ -20,14 +20,14 @@ from services.profile.readers import interests
 from services.profile.readers.models import ArticleIds
 from services.profile.tables import events, interactions, readers
 
-EVENTS_A_PAGE = 5_000
+EVENTS_PER_PAGE = 5_000
 
 router = api_router()
 
 
 async def changed_readers(context: ServiceContext, known: dict[str, int]) -> dict[str, ReaderState]:
-    """Takes the version that the caller has of each reader, and gives the states of those who are past it."""
-    # In a thread, SQLite would hand the interpreter back and forth at every row, which costs more than the read.
+    """Takes the version that the caller has of each reader, and gives the states of those who have changed since."""
+    # In a thread, SQLite would release and retake the GIL at every row, which costs more than the read.
     return await context.database.read_async(lambda connection: interests.states_since(connection, known))
 
 
@@ -39,7 +39,7 @@ async def get_changed_readers(request: Request) -> Response:
 
 @router.post(STATES_PATH)
 def reader_states(ids: list[str], context: ContextDep) -> Response:
-    """For many at once, and so off the event loop."""
+    """This reads many readers at once, so it runs in a thread and not on the event loop."""
     with context.database.read() as connection:
         return as_json(interests.states_since(connection, dict.fromkeys(ids, 0)))
 
@@ -53,7 +53,7 @@ def event_log(query: EventsQuery, context: ContextDep) -> EventPage:
     if not query.with_shown:
         page = page.where(events.c.type != "shown")
     with context.database.read() as connection:
-        logged = [LoggedEvent(*row) for row in connection.execute(page.limit(EVENTS_A_PAGE))]
+        logged = [LoggedEvent(*row) for row in connection.execute(page.limit(EVENTS_PER_PAGE))]
         stating = readers.c.id.in_({event.reader for event in logged}) & readers.c.stated_at.is_not(None)
         rows = connection.execute(select(readers).where(stating))
         return EventPage(events=logged, stated={row.id: (row.stated_at, interests.stated(row)) for row in rows})

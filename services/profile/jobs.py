@@ -1,4 +1,4 @@
-"""Keeps our copy of the articles and their categories, and lets old data go."""
+"""Background jobs: following articles, their categories and category renames, and deleting expired data."""
 
 from typing import Any
 

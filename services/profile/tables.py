@@ -30,7 +30,8 @@ readers = Table(
     Column("id", Text, primary_key=True),
     # Changes with anything that could change the reader's lists, and is never used twice.
     Column("version", BigInteger, nullable=False),
-    # The version that last did more than add or replace traces. A copy from before it must be sent whole.
+    # The last version that did more than add or replace interaction summaries. A cache that holds an earlier version
+    # must be sent the whole reader.
     Column("rewritten", BigInteger, nullable=False),
     # Category shares from typed weights, and from the questionnaire.
     Column("typed", JSON, nullable=False, default=dict),
@@ -62,7 +63,8 @@ events = Table(
     Index("ix_events_reader_article", "reader", "article"),
 )
 
-# Each reader's events on each article, summed up as in `ranking.behaviour.Trace`.
+# Interaction summaries: one row for all of a reader's events on one article, with the fields of `InteractionSummary`.
+# The table's name in SQL, in backups and in a reader's export is "traces".
 interactions = Table(
     "traces",
     metadata,
@@ -76,11 +78,11 @@ interactions = Table(
     Column("shown_at", Double, nullable=False),
     Column("rated", Double, nullable=False),
     Column("saved", Boolean, nullable=False),
-    # The article's, kept here so that a profile outlives its articles.
+    # The article's categories, kept here so that a profile outlives its articles.
     Column("categories", JSON(none_as_null=True)),
-    # The reader's, when the row was written.
+    # The reader's version when the row was written.
     Column("version", BigInteger, nullable=False),
-    # Nine traces in ten are only views, which `at` tells apart without a visit to their rows.
+    # Nine rows in ten are only views. Their `at` is 0, so this index can leave them out without reading the table.
     Index("ix_traces_article", "article", "at"),
     Index("ix_traces_changes", "reader", "version"),
     sqlite_with_rowid=False,
@@ -99,6 +101,7 @@ list_views = Table(
     sqlite_with_rowid=False,
 )
 
+# Each article's views, exposure and reads at several half-lives, decayed to `at`. The table's name in SQL is "tallies".
 decayed_counts = Table(
     "tallies",
     metadata,
@@ -191,6 +194,6 @@ classifications = Table(
 
 
 def is_published() -> ColumnElement[bool]:
-    """Of `articles`. Readers can name any id, so a title must not be shown for one that is embargoed or expired."""
+    """A condition on `articles`. Readers can name any id, so an embargoed or expired one must not reveal its title."""
     now = clock.now()
     return (func.coalesce(articles.c.embargo_until, now) <= now) & (func.coalesce(articles.c.expires_at, now) >= now)

@@ -1,9 +1,9 @@
 import pytest
 
-from tests.popularity.platforms import Platform
+from tests.popularity.platforms import FakePlatform
 
 
 @pytest.fixture
 def platform():
-    with Platform() as platform:
+    with FakePlatform() as platform:
         yield platform

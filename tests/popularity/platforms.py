@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from aiohttp import web
 
 
-class Platform:
+class FakePlatform:
     def __init__(self):
         self._socket = socket.create_server(("127.0.0.1", 0))
         self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}"

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from services.common.contracts.fields import Time
-from services.popularity.formats.shared import Json, dig, platform_post
+from services.popularity.formats.shared import JsonObject, dig, platform_post
 from services.popularity.models import Delivery, Post
 
 POST = "app.bsky.feed.post"
@@ -15,12 +15,12 @@ KINDS = {POST: "post", "app.bsky.feed.repost": "repost", "app.bsky.feed.like": "
 _TIME: TypeAdapter[float] = TypeAdapter(Time)
 
 
-def unwrapped(event: Json) -> Json:
+def unwrapped(event: JsonObject) -> JsonObject:
     """Version 2 has the commit's fields flat inside a `payload`; this gives both versions that shape."""
     return {**event, **(event.get("payload") or {}), **(event.get("commit") or {})}
 
 
-def read_event(event: Json) -> Delivery:
+def read_event(event: JsonObject) -> Delivery:
     event = unwrapped(event)
     account = event.get("account") or event
     # An account that is only deactivated may come back.
@@ -36,7 +36,7 @@ def read_event(event: Json) -> Delivery:
     return Delivery(posts=[_post(uri, event["record"], seen_at=seen_at, edited_at=edited_at)])
 
 
-def read_view(item: Json) -> Delivery:
+def read_view(item: JsonObject) -> Delivery:
     """A post as the API shows it, bare or as an item of a feed. Its reposts are in its counts."""
     view = item.get("post") or item
     counts = {"reposts": view.get("repostCount") or 0, "likes": view.get("likeCount") or 0}
@@ -47,7 +47,7 @@ def read_view(item: Json) -> Delivery:
     return Delivery(posts=posts)
 
 
-def _post(uri: str, record: Json, *, seen_at: float | None, **fields: Any) -> Post:
+def _post(uri: str, record: JsonObject, *, seen_at: float | None, **fields: Any) -> Post:
     _, _, did, collection, _ = uri.split("/")
     embed = record.get("embed")
     original = dig(record, "subject", "uri") or dig(embed, "record", "uri") or dig(embed, "record", "record", "uri")
@@ -66,7 +66,7 @@ def _post(uri: str, record: Json, *, seen_at: float | None, **fields: Any) -> Po
     )
 
 
-def _links(record: Json) -> Iterator[object]:
+def _links(record: JsonObject) -> Iterator[object]:
     for facet in record.get("facets") or []:
         for feature in dig(facet, "features") or []:
             yield dig(feature, "uri") or dig(feature, "external", "uri")

@@ -14,8 +14,8 @@ from typing import IO, Any
 import ijson
 
 from services.common.errors import InvalidError
-from services.popularity.formats.records import read_record
-from services.popularity.formats.shared import MALFORMED, fault
+from services.popularity.formats.detection import read_record
+from services.popularity.formats.shared import MALFORMED, describe_error
 from services.popularity.models import Delivery
 
 _HEAD = 2**16
@@ -80,4 +80,4 @@ def _delivery(record: Any, number: int, place: str) -> Delivery | BadRecord:
     try:
         return read_record(record, place=str(number))
     except MALFORMED as error:
-        return BadRecord(place, fault(error))
+        return BadRecord(place, describe_error(error))

@@ -6,18 +6,18 @@ import lxml.html
 
 from services.common import clock
 from services.common.text.hashing import hash64
-from services.popularity.formats.shared import Json, dig, platform_post
+from services.popularity.formats.shared import JsonObject, dig, platform_post
 from services.popularity.models import Delivery, Post
 
 _STATUS_EVENTS = ("update", "status.update")
 
 
-def read_status(status: Json, *, server: str = "") -> Delivery:
+def read_status(status: JsonObject, *, server: str = "") -> Delivery:
     """`server` is where the status was read. Its `id` means something only there, and a deletion gives nothing else."""
     if status.get("visibility") in ("private", "direct"):
         return Delivery()
     if not (boosted := status.get("reblog")):
-        # Timelines leave boosts out, so only the count tells of them.
+        # Timelines leave boosts out, so they are known only from this count.
         return Delivery(posts=[_post(status, server, reposts=status.get("reblogs_count") or 0)])
     original = _post(boosted, server, reposts=0)
     own = _post(status, server, reposts=0).model_dump(include={"id", "alias", "author", "created_at"})
@@ -25,7 +25,7 @@ def read_status(status: Json, *, server: str = "") -> Delivery:
     return Delivery(posts=[original, boost])
 
 
-def read_event(event: Json, *, server: str = "") -> Delivery:
+def read_event(event: JsonObject, *, server: str = "") -> Delivery:
     if event["event"] == "delete":
         return Delivery(deleted=[_alias(server, event["payload"])])
     if event["event"] not in _STATUS_EVENTS:
@@ -34,7 +34,7 @@ def read_event(event: Json, *, server: str = "") -> Delivery:
     return read_status(json.loads(payload) if isinstance(payload, str) else payload, server=server)
 
 
-def read_trend(link: Json, *, server: str = "", read_at: float | None = None) -> Delivery:
+def read_trend(link: JsonObject, *, server: str = "", read_at: float | None = None) -> Delivery:
     """Each day of a trending link is one post, reposted by the other accounts that shared the link that day."""
     days = [
         platform_post(
@@ -53,7 +53,7 @@ def read_trend(link: Json, *, server: str = "", read_at: float | None = None) ->
     return Delivery(posts=days)
 
 
-def _post(status: Json, server: str, *, reposts: int) -> Post:
+def _post(status: JsonObject, server: str, *, reposts: int) -> Post:
     # As a document, since lxml's parser of fragments fails on content that looks like one.
     content = lxml.html.document_fromstring("<html><body>" + (status.get("content") or ""))
     for element in content.iter("p", "br", "li"):

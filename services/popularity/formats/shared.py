@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from services.common.http.problems import describe
 from services.popularity.models import MAX_LINK, MAX_LINKS, MAX_TEXT, Post
 
-Json = dict[str, Any]
+JsonObject = dict[str, Any]
 
 # What reading JSON of an unexpected shape raises. pydantic's errors are ValueErrors.
 MALFORMED = (ValueError, KeyError, IndexError, TypeError, AttributeError, RecursionError)
@@ -27,7 +27,7 @@ def dig(value: Any, *path: str) -> Any:
     return value
 
 
-def fault(error: Exception) -> str:
+def describe_error(error: Exception) -> str:
     if isinstance(error, ValidationError):
         first = describe(error.errors()[0])
         return str(first) if first.field else first.message

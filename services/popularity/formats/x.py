@@ -4,11 +4,11 @@ import html
 from collections.abc import Iterable, Iterator, Mapping
 from email.utils import parsedate_to_datetime
 
-from services.popularity.formats.shared import Json, dig, platform_post
+from services.popularity.formats.shared import JsonObject, dig, platform_post
 from services.popularity.models import Delivery, Post
 
 
-def read_v2(reply: Json, *, retweets_follow: bool = True) -> Delivery:
+def read_v2(reply: JsonObject, *, retweets_follow: bool = True) -> Delivery:
     """Search leaves retweets out, so without `retweets_follow` a post's own count of them is used."""
     data = reply.get("data") or []
     if deleted := dig(data, "delete", "tweet", "id"):
@@ -20,18 +20,20 @@ def read_v2(reply: Json, *, retweets_follow: bool = True) -> Delivery:
     return delivery
 
 
-def included_in(reply: Json) -> list[Json]:
+def included_in(reply: JsonObject) -> list[JsonObject]:
     """The originals that come with a reply's retweets and quotes."""
     return dig(reply, "includes", "tweets") or dig(reply, "includes", "posts") or []
 
 
-def read_v1(tweet: Json) -> Delivery:
+def read_v1(tweet: JsonObject) -> Delivery:
     if "delete" in tweet:
         return Delivery(deleted=[_id(tweet["delete"]["status"]["id_str"])])
     return Delivery(posts=list(_v1_with_original(tweet)))
 
 
-def _v2_with_original(tweet: Json, included: Mapping[str, Json], *, retweets_follow: bool) -> Iterator[Post]:
+def _v2_with_original(
+    tweet: JsonObject, included: Mapping[str, JsonObject], *, retweets_follow: bool
+) -> Iterator[Post]:
     post = _v2_post(tweet, retweets_follow=retweets_follow)
     for reference in tweet.get("referenced_tweets") or tweet.get("referenced_posts") or []:
         if reference["type"] not in ("retweeted", "reposted", "quoted"):
@@ -40,13 +42,13 @@ def _v2_with_original(tweet: Json, included: Mapping[str, Json], *, retweets_fol
         original = _v2_post(whole, retweets_follow=retweets_follow) if whole else None
         if original:
             yield original
-        post = _through(post, original, _id(reference["id"]), repost=reference["type"] != "quoted")
+        post = _linked_to_original(post, original, _id(reference["id"]), repost=reference["type"] != "quoted")
     # A retweet that search does return is in its original's count already.
     if retweets_follow or post.kind != "repost":
         yield post
 
 
-def _v2_post(tweet: Json, *, retweets_follow: bool) -> Post:
+def _v2_post(tweet: JsonObject, *, retweets_follow: bool) -> Post:
     note = tweet.get("note_tweet") or tweet.get("note_post") or {}
     # An edit gets a new id, so a post goes by its first.
     versions = tweet.get("edit_history_tweet_ids") or tweet.get("edit_history_post_ids") or [tweet["id"]]
@@ -65,19 +67,19 @@ def _v2_post(tweet: Json, *, retweets_follow: bool) -> Post:
     )
 
 
-def _v1_with_original(tweet: Json) -> Iterator[Post]:
+def _v1_with_original(tweet: JsonObject) -> Iterator[Post]:
     post = _v1_post(tweet)
     if retweeted := tweet.get("retweeted_status"):
         *quoted, original = _v1_with_original(retweeted)
-        yield from (*quoted, original, _through(post, original, original.id, repost=True))
+        yield from (*quoted, original, _linked_to_original(post, original, original.id, repost=True))
     elif tweet.get("quoted_status"):
         original = _v1_post(tweet["quoted_status"])
-        yield from (original, _through(post, original, original.id, repost=False))
+        yield from (original, _linked_to_original(post, original, original.id, repost=False))
     else:
         yield post
 
 
-def _v1_post(tweet: Json) -> Post:
+def _v1_post(tweet: JsonObject) -> Post:
     whole = tweet.get("extended_tweet") or tweet
     author = dig(tweet, "user", "id_str") or dig(tweet, "user", "id")
     return platform_post(
@@ -99,8 +101,8 @@ def _v1_time(text: str | None) -> object:
     return parsedate_to_datetime(f"{day} {month} {year} {time} {zone}")
 
 
-def _through(post: Post, original: Post | None, original_id: str, *, repost: bool) -> Post:
-    changes: Json = {"original": original.id if original else original_id}
+def _linked_to_original(post: Post, original: Post | None, original_id: str, *, repost: bool) -> Post:
+    changes: JsonObject = {"original": original.id if original else original_id}
     if repost:
         # A retweet's text is cut short, and its counts are its original's.
         changes |= {"kind": "repost", "likes": 0, "reposts": 0}
@@ -108,7 +110,7 @@ def _through(post: Post, original: Post | None, original_id: str, *, repost: boo
     return post.model_copy(update=changes)
 
 
-def _links(parts: Iterable[Json]) -> Iterator[object]:
+def _links(parts: Iterable[JsonObject]) -> Iterator[object]:
     for part in parts:
         for link in dig(part, "entities", "urls") or []:
             # Either may be the article's own address: unwinding can end at a consent page.

@@ -1,4 +1,7 @@
-"""How much it says that a post shares words with an article, for many posts and all articles at once."""
+"""Scores the words that posts share with articles, for many posts and all articles at once.
+
+The score, called evidence, is a log-likelihood ratio: how much likelier a post's words are if it is about the article.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,10 +14,10 @@ from scipy.sparse import csr_array
 from sqlalchemy import Row
 
 from services.common.text.tokens import words_of
-from services.popularity.matching.words import language
+from services.popularity.matching.word_frequencies import stem_frequencies
 
 # What each of a post's stems costs if the article lacks it. Evidence is in tenths of a natural logarithm.
-_STRAY_STEM = 3
+_MISSING_STEM_PENALTY = 3
 _ENTRY = np.dtype([("stem", "<u4"), ("evidence", "u1")])
 
 Evidence = dict[str, int]
@@ -25,11 +28,11 @@ def pack_evidence(by_stem: Mapping[str, int]) -> bytes:
     return np.array(list(zip(_keys(by_stem), by_stem.values(), strict=True)), _ENTRY).tobytes()
 
 
-class _Posts:
-    """Texts as one array of their stems, and one that says whose each is."""
+class _StemmedPosts:
+    """Texts as one array of their stems, and one that gives the text that each stem came from."""
 
     def __init__(self, words: Sequence[list[str]], code: str) -> None:
-        stems = list(map(language(code).post_stems, words))
+        stems = list(map(stem_frequencies(code).post_stems, words))
         self.lengths = np.fromiter(map(len, stems), np.intp)
         self.stems = np.fromiter(_keys(chain.from_iterable(stems)), np.uint32)
         self.owners = np.repeat(np.arange(len(words), dtype=np.int32), self.lengths)
@@ -45,23 +48,23 @@ class EvidenceMatrix:
         self._stems, rows = np.unique(entries["stem"], return_inverse=True)
         lengths = [len(article.evidence) // _ENTRY.itemsize for article in articles]
         columns = np.repeat(np.arange(len(articles), dtype=np.int32), lengths)
-        # Every stem is first charged as a stray, so one that is shared earns that back too.
-        gains = entries["evidence"] + _STRAY_STEM
-        self._gains = csr_array((gains, (rows.astype(np.int32), columns)), shape=(len(self._stems), len(articles)))
+        # The penalty is subtracted for all of a post's stems, so it is added back here for those that are shared.
+        weights = entries["evidence"] + _MISSING_STEM_PENALTY
+        self._weights = csr_array((weights, (rows.astype(np.int32), columns)), shape=(len(self._stems), len(articles)))
 
-    def reaching(self, posts: _Posts, least: float) -> Iterator[tuple[int, str, int]]:
-        """Each post and article that share this much evidence, with how much."""
+    def pairs_above(self, posts: _StemmedPosts, least: float) -> Iterator[tuple[int, str, int]]:
+        """Each post and article that share at least `least` evidence, with the amount."""
         if not len(self._stems):
             return iter(())
         rows = np.searchsorted(self._stems[:-1], posts.stems).astype(np.int32)
         known = self._stems[rows] == posts.stems
         ones = np.ones(known.sum(), np.int16)
-        asked = csr_array((ones, (posts.owners[known], rows[known])), shape=(len(posts.lengths), len(self._stems)))
-        gained = asked @ self._gains
-        likely = np.flatnonzero(gained.data >= least)
-        post = np.searchsorted(gained.indptr, likely, side="right") - 1
-        evidence = gained.data[likely] - _STRAY_STEM * posts.lengths[post]
-        columns = (post, self._ids[gained.indices[likely]], evidence)
+        post_stems = csr_array((ones, (posts.owners[known], rows[known])), shape=(len(posts.lengths), len(self._stems)))
+        totals = post_stems @ self._weights
+        likely = np.flatnonzero(totals.data >= least)
+        post = np.searchsorted(totals.indptr, likely, side="right") - 1
+        evidence = totals.data[likely] - _MISSING_STEM_PENALTY * posts.lengths[post]
+        columns = (post, self._ids[totals.indices[likely]], evidence)
         return zip(*(column[evidence >= least].tolist() for column in columns), strict=True)
 
 
@@ -75,10 +78,10 @@ def evidence_matrices(articles: Iterable[Row[Any]]) -> list[EvidenceMatrix]:
 def shared_evidence(texts: Sequence[str], matrices: Sequence[EvidenceMatrix], *, least: float) -> list[Evidence]:
     """For each text, the articles with which it shares at least that much."""
     words = list(map(words_of, texts))
-    posts = {code: _Posts(words, code) for code in {matrix.language for matrix in matrices}}
+    posts = {code: _StemmedPosts(words, code) for code in {matrix.language for matrix in matrices}}
     found: list[Evidence] = [{} for _ in texts]
     for matrix in matrices:
-        for post, article, evidence in matrix.reaching(posts[matrix.language], least):
+        for post, article, evidence in matrix.pairs_above(posts[matrix.language], least):
             found[post][article] = evidence
     return found
 

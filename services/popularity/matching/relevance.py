@@ -15,39 +15,40 @@ from services.common.db.database import Database
 from services.common.db.lookups import select_in
 from services.common.text.embedding import Vectors, load_embedder, unpack_embedding
 from services.popularity.matching.evidence import Evidence
-from services.popularity.matching.search import Hits
-from services.popularity.matching.words import commonest
+from services.popularity.matching.solr_search import Hits
+from services.popularity.matching.word_frequencies import commonest_words
 from services.popularity.tables import articles, embeddings
 
-# All in tenths of a natural logarithm, as evidence is.
-_BAR, _BAR_PER_E_FOLD = 345, 30
+# These are in tenths of a natural logarithm, as evidence is. A hit is kept when its evidence, plus its similarity times
+# the weight, reaches the threshold.
+_THRESHOLD, _THRESHOLD_PER_E_FOLD = 345, 30
 _LEAST, _LEAST_PER_E_FOLD = 130, 13
-_MEANING = 500
-# Texts that share telling words are nearly always this alike, so a hit that needs no more is not asked about.
-_ASSUMED_LIKENESS = 0.25
+_SIMILARITY_WEIGHT = 500
+# Texts that share rare words are nearly always this similar, so no embedding is made for a hit that needs no more.
+_ASSUMED_SIMILARITY = 0.25
 _FEW_ARTICLES = 1400
 
-_MEANINGS = select(articles.c.id, articles.c.language, articles.c.opening, embeddings.c.embedding).outerjoin(
+_EMBEDDINGS = select(articles.c.id, articles.c.language, articles.c.opening, embeddings.c.embedding).outerjoin(
     embeddings, embeddings.c.id == articles.c.id
 )
 
 
-def least_evidence(among: int) -> float:
-    """With less than this, a hit is dropped without asking about meaning, which would hardly ever save it."""
-    return _LEAST + _LEAST_PER_E_FOLD * _e_folds(among)
+def least_evidence(corpus_size: int) -> float:
+    """With less than this, a hit is dropped without comparing embeddings, which would hardly ever save it."""
+    return _LEAST + _LEAST_PER_E_FOLD * _e_folds(corpus_size)
 
 
-def _bar(among: int) -> float:
+def _threshold(corpus_size: int) -> float:
     """Each article is another chance of a coincidence.
 
-    By chance alone the bar would rise by 10 an e-fold. But the words of a name come together, and among enough
-    articles every city and brand has some.
+    By chance alone the threshold would rise by 10 for each factor of e in their number. It rises faster because the
+    words of a name occur together, and among enough articles every city and brand is named in some.
     """
-    return _BAR + _BAR_PER_E_FOLD * _e_folds(among)
+    return _THRESHOLD + _THRESHOLD_PER_E_FOLD * _e_folds(corpus_size)
 
 
-def _e_folds(among: int) -> float:
-    return math.log(max(among / _FEW_ARTICLES, 1))
+def _e_folds(corpus_size: int) -> float:
+    return math.log(max(corpus_size / _FEW_ARTICLES, 1))
 
 
 class RelevanceFilter:
@@ -57,49 +58,53 @@ class RelevanceFilter:
         self._database = database
         self._model = model
 
-    def keep(self, texts: Sequence[str], found: Sequence[Hits], evidence: Sequence[Evidence], among: int) -> list[Hits]:
-        """Each text's hits, without those that it is not about. `among` is how many articles Solr chose from."""
-        bar = _bar(among)
+    def keep(
+        self, texts: Sequence[str], found: Sequence[Hits], evidence: Sequence[Evidence], corpus_size: int
+    ) -> list[Hits]:
+        """Each text's hits, without those that it is not about. `corpus_size` is how many articles Solr chose from."""
+        threshold = _threshold(corpus_size)
         needs = [
-            {article: (bar - shared[article]) / _MEANING for article in hits if article in shared}
+            {article: (threshold - shared[article]) / _SIMILARITY_WEIGHT for article in hits if article in shared}
             for hits, shared in zip(found, evidence, strict=True)
         ]
-        doubts = [[article for article, needed in need.items() if needed > _ASSUMED_LIKENESS] for need in needs]
+        all_borderline = [
+            [article for article, needed in need.items() if needed > _ASSUMED_SIMILARITY] for need in needs
+        ]
         with self._database.read() as connection:
-            wanted = (article for doubtful in doubts for article in doubtful)
-            meanings = {row.id: row for row in select_in(connection, _MEANINGS, articles.c.id, wanted)}
+            wanted = (article for borderline in all_borderline for article in borderline)
+            embedded = {row.id: row for row in select_in(connection, _EMBEDDINGS, articles.c.id, wanted)}
         kept = []
-        for text, hits, need, doubtful in zip(texts, found, needs, doubts, strict=True):
-            likeness = self._likeness(text, [meanings[article] for article in doubtful if article in meanings])
-            kept.append({each: hits[each] for each in need if likeness.get(each, _ASSUMED_LIKENESS) >= need[each]})
+        for text, hits, need, borderline in zip(texts, found, needs, all_borderline, strict=True):
+            similarity = self._similarities(text, [embedded[article] for article in borderline if article in embedded])
+            kept.append({each: hits[each] for each in need if similarity.get(each, _ASSUMED_SIMILARITY) >= need[each]})
         return kept
 
-    def _likeness(self, text: str, meanings: Sequence[Row[Any]]) -> dict[str, float]:
-        """Cosines with some articles, on a scale where small talk in the article's language is 0."""
-        if not meanings:
+    def _similarities(self, text: str, embedded: Sequence[Row[Any]]) -> dict[str, float]:
+        """Cosines with some articles, rescaled so that generic text in the article's language scores 0."""
+        if not embedded:
             return {}
         post, found = load_embedder(self._model).embed([text])[0], {}
-        for article in meanings:
-            zero = max(0.0, float(post @ _small_talk(self._model, article.language)))
+        for article in embedded:
+            baseline = max(0.0, float(post @ _baseline_embedding(self._model, article.language)))
             if len(vector := unpack_embedding(article.embedding or b"")) != len(post):
-                vector = _embedded(self._model, article.opening)
-            found[article.id] = (float(post @ vector) - zero) / (1 - zero)
+                vector = _embed_opening(self._model, article.opening)
+            found[article.id] = (float(post @ vector) - baseline) / (1 - baseline)
         return found
 
 
 @lru_cache(2000)
-def _embedded(model: str, opening: str) -> Vectors:
+def _embed_opening(model: str, opening: str) -> Vectors:
     """For an article that the classifier has not got to yet."""
     vector: Vectors = load_embedder(model).embed([opening])[0]
     return vector
 
 
 @cache
-def _small_talk(model: str, code: str) -> Vectors:
-    """The mean of some jumbles of common words, as a zero for likeness.
+def _baseline_embedding(model: str, code: str) -> Vectors:
+    """The mean embedding of some strings of common words, which sets the zero of the similarity scale.
 
     Some models find all texts alike, and an English one finds all Portuguese alike.
     """
-    words = commonest(code)
+    words = commonest_words(code)
     mean: Vectors = load_embedder(model).embed([" ".join(words[start::40]) for start in range(20)]).mean(axis=0)
     return mean

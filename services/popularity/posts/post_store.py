@@ -16,23 +16,24 @@ from services.popularity.scores.mentions import MentionRecorder
 from services.popularity.tables import mentions, posts
 
 _IDS = select(posts.c.id)
-_LIVING = _IDS.where(~posts.c.deleted)
+_UNDELETED = _IDS.where(~posts.c.deleted)
 _VERSIONS = select(posts.c.id, posts.c.edited_at, posts.c.deleted)
 
 
 def receive(
     connection: Connection, recorder: MentionRecorder, delivery: Delivery, *, in_order: bool = False
 ) -> Receipt:
-    """`in_order` says that a post always comes before its likes and its deletion, so those of unknown posts can go."""
+    """With `in_order`, a post always precedes its likes and its deletion, so those of unknown posts are dropped."""
     delivered = _without_orphans(connection, delivery.posts) if in_order else delivery.posts
     accepted = _store(connection, delivered)
-    doomed = _named_by(connection, delivery)
+    to_delete = _ids_to_delete(connection, delivery)
     if in_order:
-        # A stream replays a post with its deletion, so the row may go with the hour's texts rather than in a month.
-        erase(connection, recorder, doomed, text="")
+        # A stream that replays a post replays its deletion too, so the row need not be kept for the retention period.
+        # An empty text, unlike a null one, has retention delete the row after an hour.
+        erase(connection, recorder, to_delete, text="")
     else:
-        erase(connection, recorder, doomed + _reserve(connection, delivery.deleted))
-    return Receipt(accepted=accepted, duplicates=len(delivered) - accepted, deleted=len(doomed))
+        erase(connection, recorder, to_delete + _reserve(connection, delivery.deleted))
+    return Receipt(accepted=accepted, duplicates=len(delivered) - accepted, deleted=len(to_delete))
 
 
 def erase(connection: Connection, recorder: MentionRecorder, ids: Sequence[str], *, text: str | None = None) -> None:
@@ -49,7 +50,7 @@ def stored_post(connection: Connection, post_id: str) -> StoredPost:
         raise NotFoundError(f'There is no post "{post_id}"; one that counts for nothing is forgotten after an hour.')
     credited = connection.execute(select(mentions.c.article, mentions.c.credit).where(mentions.c.post == post_id))
     counts_for = (post.hits or {}) if post.plain else {row.article: row.credit for row in credited}
-    state = "deleted" if post.deleted else "matched" if post.ticket is None else "waiting"
+    state = "deleted" if post.deleted else "matched" if post.queue_position is None else "waiting"
     return StoredPost.model_validate(post._asdict() | {"state": state, "counts_for": counts_for})
 
 
@@ -62,11 +63,11 @@ def _store(connection: Connection, delivered: Sequence[Post]) -> int:
     edits = [post for row in stored if _is_edit(post := latest.pop(row.id), row.edited_at) and not row.deleted]
     if not latest and not edits:
         return 0
-    now, tickets = clock.now(), next_sequence_numbers(connection, posts, len(latest) + len(edits))
+    now, positions = clock.now(), next_sequence_numbers(connection, posts, len(latest) + len(edits))
     if latest:
-        connection.execute(insert(posts), [_new_row(post, next(tickets), now) for post in latest.values()])
+        connection.execute(insert(posts), [_new_row(post, next(positions), now) for post in latest.values()])
     if edits:
-        rows = [{"post": post.id, **_content(post, next(tickets), now)} for post in edits]
+        rows = [{"post": post.id, **_content(post, next(positions), now)} for post in edits]
         connection.execute(update(posts).where(posts.c.id == bindparam("post")), rows)
     return len(latest) + len(edits)
 
@@ -75,7 +76,7 @@ def _is_edit(post: Post, last_edited: float | None) -> bool:
     return post.edited_at is not None and (last_edited is None or post.edited_at > last_edited)
 
 
-def _content(post: Post, ticket: int | None, now: float) -> dict[str, Any]:
+def _content(post: Post, queue_position: int | None, now: float) -> dict[str, Any]:
     return {
         "text": post.text,
         "links": post.links or None,
@@ -83,11 +84,11 @@ def _content(post: Post, ticket: int | None, now: float) -> dict[str, Any]:
         "likes": post.likes,
         "edited_at": post.edited_at,
         "received_at": now,
-        "ticket": ticket,
+        "ticket": queue_position,
     }
 
 
-def _new_row(post: Post, ticket: int | None, now: float) -> dict[str, Any]:
+def _new_row(post: Post, queue_position: int | None, now: float) -> dict[str, Any]:
     return {
         "id": post.id,
         "alias": post.alias,
@@ -97,7 +98,7 @@ def _new_row(post: Post, ticket: int | None, now: float) -> dict[str, Any]:
         "kind": post.kind,
         "original": post.original,
         "created_at": now if post.created_at is None else min(post.created_at, now),
-        **_content(post, ticket, now),
+        **_content(post, queue_position, now),
     }
 
 
@@ -108,11 +109,11 @@ def _without_orphans(connection: Connection, delivered: Sequence[Post]) -> list[
     return [post for post in delivered if post.kind == "post" or post.original in known]
 
 
-def _named_by(connection: Connection, delivery: Delivery) -> list[str]:
+def _ids_to_delete(connection: Connection, delivery: Delivery) -> list[str]:
     rows = [
-        *select_in(connection, _LIVING, posts.c.id, delivery.deleted),
-        *select_in(connection, _LIVING, posts.c.alias, delivery.deleted),
-        *select_in(connection, _LIVING, posts.c.account, map(hash64, delivery.deleted_authors)),
+        *select_in(connection, _UNDELETED, posts.c.id, delivery.deleted),
+        *select_in(connection, _UNDELETED, posts.c.alias, delivery.deleted),
+        *select_in(connection, _UNDELETED, posts.c.account, map(hash64, delivery.deleted_authors)),
     ]
     return list({row.id for row in rows})
 

@@ -1,4 +1,4 @@
-"""Forgets a post's text once no article can be late for it, and the rest of it once it is old."""
+"""Deletes a post's text once it is too old to be matched again, and the whole post after the retention period."""
 
 from sqlalchemy import Connection, delete, func, select, update
 
@@ -13,21 +13,21 @@ from services.popularity.tables import articles, mentions, posts
 _TEXT_KEPT = clock.HOUR + clock.MINUTE
 
 
-def forget(connection: Connection, recorder: MentionRecorder, *, retention: float) -> bool:
-    """Says whether there may be more to forget."""
+def purge(connection: Connection, recorder: MentionRecorder, *, retention: float) -> bool:
+    """Says whether there may be more to delete."""
     now, matched = clock.now(), select(posts.c.id).where(posts.c.ticket.is_(None)).limit(MAX_BOUND_VALUES)
     unscreened = connection.scalar(select(func.min(articles.c.arrived_at)).where(~articles.c.screened))
     # An edited article is screened again long after its arrival, and that must not hold back every text.
     horizon = max(min(now, unscreened or now), now - clock.HOUR) - _TEXT_KEPT
-    spent = connection.scalars(matched.where(posts.c.text.is_not(None), posts.c.received_at < horizon)).all()
+    text_expired = connection.scalars(matched.where(posts.c.text.is_not(None), posts.c.received_at < horizon)).all()
     counts = select(mentions.c.post).where(mentions.c.post == posts.c.id).exists()
-    # One that counts for nothing cannot count twice, so there is no need to know it again.
-    connection.execute(delete(posts).where(posts.c.id.in_(spent), posts.c.hits.is_(None), ~counts))
-    connection.execute(update(posts).where(posts.c.id.in_(spent)).values(text=None, links=None))
+    # A post that counts for nothing cannot count twice, so its id need not be kept to recognise a duplicate.
+    connection.execute(delete(posts).where(posts.c.id.in_(text_expired), posts.c.hits.is_(None), ~counts))
+    connection.execute(update(posts).where(posts.c.id.in_(text_expired)).values(text=None, links=None))
 
     # Its score goes with it, or a post delivered again after this would count twice.
     old = connection.scalars(matched.where(posts.c.received_at < now - retention)).all()
     post_store.erase(connection, recorder, old)
     connection.execute(delete(posts).where(posts.c.id.in_(old)))
-    totals.drop_spent(connection)
-    return MAX_BOUND_VALUES in (len(spent), len(old))
+    totals.purge_unused(connection)
+    return MAX_BOUND_VALUES in (len(text_expired), len(old))

@@ -9,8 +9,8 @@ from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select,
 
 from services.common.db.lookups import MAX_BOUND_VALUES, select_in
 from services.common.settings import Settings
-from services.popularity.matching.search import Hits
-from services.popularity.scores.credit import WEIGHTS, CreditLimiter, reach
+from services.popularity.matching.solr_search import Hits
+from services.popularity.scores.credit_limits import WEIGHTS, CreditLimiter, reach
 from services.popularity.scores.totals import Adjustments
 from services.popularity.tables import mentions, posts, totals
 
@@ -20,21 +20,21 @@ _WITH_ORIGINALS = select(
     _originals.c.hits.label("inherited"),
     _originals.c.deleted.label("original_deleted"),
 ).outerjoin(_originals, (_originals.c.id == posts.c.original) & ~_originals.c.plain)
-_LIVING = _WITH_ORIGINALS.where(~posts.c.deleted, ~posts.c.plain)
+_UNDELETED = _WITH_ORIGINALS.where(~posts.c.deleted, ~posts.c.plain)
 _PLAIN_HITS = select(posts.c.hits).where(posts.c.plain)
 _CHECKED_POSTS = select(posts.c.id).where(~posts.c.plain)
 _CHECKED_MENTIONS = select(mentions).where(~mentions.c.plain)
 _CREDITED = _CHECKED_MENTIONS.where(mentions.c.credit > 0)
-_TEXT_AND_ARTICLE = (mentions.c.wording, mentions.c.article)
-_COPIES = _CREDITED.with_only_columns(*_TEXT_AND_ARTICLE, func.count()).group_by(*_TEXT_AND_ARTICLE)
+_FINGERPRINT_AND_ARTICLE = (mentions.c.wording, mentions.c.article)
+_DUPLICATES = _CREDITED.with_only_columns(*_FINGERPRINT_AND_ARTICLE, func.count()).group_by(*_FINGERPRINT_AND_ARTICLE)
 _UPDATE = update(posts).where(posts.c.id == bindparam("post"))
 
 
 class Match(NamedTuple):
     post: Row[Any]
     hits: Hits
-    wording: int | None = None
-    """The same for all copies of a pasted text."""
+    fingerprint: int | None = None
+    """The same for all duplicates of a text. It is stored in the `wording` column."""
 
 
 class MentionRecorder:
@@ -44,8 +44,8 @@ class MentionRecorder:
     def record_plain(self, connection: Connection, matched: Sequence[Match]) -> None:
         """The published rule: every hit is added as it is. Only a post's best hit is kept as a mention."""
         adjustments = Adjustments(self._settings)
-        # Edits, which have been counted before.
-        self._take_back(connection, [post.id for post, _, _ in matched if post.hits], adjustments)
+        # A post that already has hits was edited, so what it added before is subtracted.
+        self._subtract(connection, [post.id for post, _, _ in matched if post.hits], adjustments)
         best = []
         for post, hits, _ in matched:
             adjustments.add_plain(hits)
@@ -60,22 +60,24 @@ class MentionRecorder:
         adjustments = Adjustments(self._settings)
         counted_before = [post.id for post, _, _ in matched if post.hits or post.original]
         changed = [post.id for post, hits, _ in matched if hits != (post.hits or {})]
-        affected = {*counted_before, *changed, *_children(connection, changed)}
-        affected |= _rivals(connection, affected)
-        self._take_back(connection, affected, adjustments)
+        affected = {*counted_before, *changed, *_reposts_likes_and_quotes(connection, changed)}
+        affected |= _capped_by(connection, affected)
+        self._subtract(connection, affected, adjustments)
         # Most posts are about nothing, and one statement does for all of those.
         done = update(posts).where(posts.c.id.in_([post.id for post, _, _ in matched]))
         connection.execute(done.values(ticket=None, plain=False, hits=None, wording=None))
-        if rows := [{"post": post.id, "hits": hits, "wording": wording} for post, hits, wording in matched if hits]:
+        if rows := [
+            {"post": post.id, "hits": hits, "wording": fingerprint} for post, hits, fingerprint in matched if hits
+        ]:
             connection.execute(_UPDATE, rows)
         self._count(connection, affected, adjustments)
 
     def erase(self, connection: Connection, ids: Sequence[str]) -> None:
         """Take back what posts that are now marked deleted had added, with their reposts and likes."""
         adjustments = Adjustments(self._settings)
-        affected = {*ids, *_children(connection, ids)}
-        affected |= _rivals(connection, affected)
-        self._take_back(connection, affected, adjustments)
+        affected = {*ids, *_reposts_likes_and_quotes(connection, ids)}
+        affected |= _capped_by(connection, affected)
+        self._subtract(connection, affected, adjustments)
         connection.execute(update(posts).where(posts.c.id.in_(ids)).values(hits=None, wording=None))
         self._count(connection, affected, adjustments)
 
@@ -94,7 +96,7 @@ class MentionRecorder:
             adjustments.add_checked(new, total.checked, total.at)
         adjustments.save(connection)
 
-    def _take_back(self, connection: Connection, ids: Collection[str], adjustments: Adjustments) -> None:
+    def _subtract(self, connection: Connection, ids: Collection[str], adjustments: Adjustments) -> None:
         for post in select_in(connection, _PLAIN_HITS, posts.c.id, ids):
             adjustments.add_plain(post.hits or {}, sign=-1)
         for chunk in chunked(ids, MAX_BOUND_VALUES):
@@ -103,11 +105,11 @@ class MentionRecorder:
                 adjustments.add_checked(gone.article, 0 if gone.plain else -gone.credit, gone.at)
 
     def _count(self, connection: Connection, ids: Collection[str], adjustments: Adjustments) -> None:
-        living = select_in(connection, _LIVING, posts.c.id, ids)
-        counted = [(post, scores) for post in living if (scores := _scores(post))]
-        caps, rows = _caps_so_far(connection, [post for post, _ in counted]), []
+        undeleted = select_in(connection, _UNDELETED, posts.c.id, ids)
+        counted = [(post, scores) for post in undeleted if (scores := _scores(post))]
+        limiter, rows = _limiter_for(connection, [post for post, _ in counted]), []
         for post, scores in sorted(counted, key=lambda pair: (pair[0].created_at, pair[0].id)):
-            given = caps.credit(scores, account=post.account, wording=post.wording, at=post.created_at)
+            given = limiter.credit(scores, account=post.account, fingerprint=post.wording, at=post.created_at)
             for article, credit in given.items():
                 adjustments.add_checked(article, credit, post.created_at)
                 rows.append(_mention(post, article, credit, plain=False) | {"wording": post.wording})
@@ -138,11 +140,11 @@ def _mention(post: Row[Any], article: str, credit: float, *, plain: bool) -> dic
     }
 
 
-def _children(connection: Connection, ids: Iterable[str]) -> set[str]:
+def _reposts_likes_and_quotes(connection: Connection, ids: Iterable[str]) -> set[str]:
     return {row.id for row in select_in(connection, _CHECKED_POSTS, posts.c.original, ids)}
 
 
-def _rivals(connection: Connection, ids: Iterable[str]) -> set[str]:
+def _capped_by(connection: Connection, ids: Iterable[str]) -> set[str]:
     """The posts that were capped on account of these, and so may be worth more once these are taken back."""
     credited = select_in(connection, _CREDITED, mentions.c.post, ids)
     found = set()
@@ -153,13 +155,14 @@ def _rivals(connection: Connection, ids: Iterable[str]) -> set[str]:
     return found
 
 
-def _caps_so_far(connection: Connection, counted: Sequence[Row[Any]]) -> CreditLimiter:
-    caps = CreditLimiter()
+def _limiter_for(connection: Connection, counted: Sequence[Row[Any]]) -> CreditLimiter:
+    limiter = CreditLimiter()
     by_post: defaultdict[tuple[str, int, float], dict[str, float]] = defaultdict(dict)
     for row in select_in(connection, _CREDITED, mentions.c.account, (p.account for p in counted)):
         by_post[row.post, row.account, row.at][row.article] = row.credit
     for (_, account, at), given in by_post.items():
-        caps.remember(given, account=account, at=at)
-    for wording, article, count in select_in(connection, _COPIES, mentions.c.wording, (p.wording for p in counted)):
-        caps.copies[wording, article] = count
-    return caps
+        limiter.remember(given, account=account, at=at)
+    fingerprints = (post.wording for post in counted)
+    for fingerprint, article, count in select_in(connection, _DUPLICATES, mentions.c.wording, fingerprints):
+        limiter.duplicates[fingerprint, article] = count
+    return limiter

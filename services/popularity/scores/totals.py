@@ -1,4 +1,4 @@
-"""Each article's running sums, and the chart of them."""
+"""Each article's running sums, and the chart: the articles with the highest sums."""
 
 import math
 from collections import defaultdict
@@ -27,7 +27,7 @@ class Adjustments:
     """Gathers additions and subtractions, so that a transaction writes each article's row once."""
 
     def __init__(self, settings: Settings) -> None:
-        self._rate = _fading_rate(settings)
+        self._rate = _decay_rate(settings)
         self._plain: defaultdict[str, float] = defaultdict(float)
         self._checked: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
 
@@ -36,7 +36,7 @@ class Adjustments:
             self._plain[article] += sign * score
 
     def add_checked(self, article: str, credit: float, at: float) -> None:
-        # A capped post earns nothing but is a mention, so its article is published again and hybrid counts again.
+        # A capped post earns nothing but is a mention, so its article is still published and hybrid recounts.
         self._checked[article] += [(credit, at)] if credit else []
 
     def save(self, connection: Connection) -> None:
@@ -51,17 +51,17 @@ class Adjustments:
                 plain.append(before.plain)
                 checked.append((before.checked, before.at))
             newest = max((at for _, at in checked), default=0.0)
-            faded = [credit * math.exp((at - newest) * self._rate) for credit, at in checked]
-            rows.append({"id": article, "plain": _sum(plain), "checked": _sum(faded), "at": newest, "seq": seq})
+            decayed = [credit * math.exp((at - newest) * self._rate) for credit, at in checked]
+            rows.append({"id": article, "plain": _sum(plain), "checked": _sum(decayed), "at": newest, "seq": seq})
         upsert(connection, totals, rows)
 
 
-def drop_spent(connection: Connection) -> None:
-    """The rows that no post counts for any longer, once every follower has heard so."""
-    heard = connection.scalar(select(func.min(followers.c.position)).where(followers.c.topic == POPULARITY.name))
+def purge_unused(connection: Connection) -> None:
+    """Deletes the rows that no post counts for any longer, once every follower has read their last change."""
+    followed_to = connection.scalar(select(func.min(followers.c.position)).where(followers.c.topic == POPULARITY.name))
     mentioned = select(mentions.c.article).where(mentions.c.article == totals.c.id).exists()
-    spent = delete(totals).where(totals.c.plain == 0, ~mentioned)
-    connection.execute(spent if heard is None else spent.where(totals.c.seq <= heard))
+    unused = delete(totals).where(totals.c.plain == 0, ~mentioned)
+    connection.execute(unused if followed_to is None else unused.where(totals.c.seq <= followed_to))
 
 
 def change_log(context: ServiceContext) -> ChangeLog[PopularityChange]:
@@ -70,24 +70,24 @@ def change_log(context: ServiceContext) -> ChangeLog[PopularityChange]:
 
 
 def chart(connection: Connection, settings: Settings, limit: int) -> list[Score]:
-    """Scores fade from the newest post that counts, not from now, so that an archive reads like today's news."""
-    score, rate = _score(settings), 0.0 if settings.matching == "plain" else _fading_rate(settings)
-    # Fading keeps the order, which its logarithm shows without underflowing.
-    heat = (func.ln(score) + totals.c.at * rate).label("heat")
+    """Scores decay from the newest post that counts, not from now, so that an archive reads like today's news."""
+    score, rate = _score(settings), 0.0 if settings.matching == "plain" else _decay_rate(settings)
+    # The logarithm of the decayed score gives the same order, and does not underflow.
+    log_score = (func.ln(score) + totals.c.at * rate).label("log_score")
     counting = select(totals.c.id, score.label("score"), totals.c.at).where(score > 0)
     not_withdrawn = counting.join(articles, articles.c.id == totals.c.id)
     if not (newest := connection.execute(not_withdrawn.order_by(totals.c.at.desc()).limit(1)).first()):
         return []
     # Finding which articles are withdrawn is the slow part, so it is first tried on the top of the chart alone.
     for depth in (2 * limit + 100, None):
-        top = counting.add_columns(heat).order_by(heat.desc(), totals.c.id).limit(depth).subquery()
-        best = select(top).join(articles, articles.c.id == top.c.id).order_by(top.c.heat.desc(), top.c.id)
+        top = counting.add_columns(log_score).order_by(log_score.desc(), totals.c.id).limit(depth).subquery()
+        best = select(top).join(articles, articles.c.id == top.c.id).order_by(top.c.log_score.desc(), top.c.id)
         if len(rows := connection.execute(best.limit(limit)).all()) == limit:
             break
     return [Score(id=row.id, score=row.score * math.exp((row.at - newest.at) * rate)) for row in rows]
 
 
-def _fading_rate(settings: Settings) -> float:
+def _decay_rate(settings: Settings) -> float:
     return math.log(2) / (settings.half_life_hours * clock.HOUR)
 
 

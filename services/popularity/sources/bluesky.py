@@ -11,9 +11,9 @@ from websockets.asyncio.client import connect
 from websockets.exceptions import InvalidStatus
 
 from services.popularity.formats.bluesky import KINDS, read_event, unwrapped
-from services.popularity.formats.shared import MALFORMED, Json, dig
+from services.popularity.formats.shared import MALFORMED, JsonObject, dig
 from services.popularity.models import Delivery
-from services.popularity.sources.errors import refusal
+from services.popularity.sources.errors import http_error
 from services.popularity.sources.sink import PostSink
 
 # At debug level it logs every post, which would outlive the post's deletion.
@@ -41,7 +41,7 @@ async def subscribe(sink: PostSink) -> None:
         if "CursorTooOld" in body:
             # Asked by time instead, it starts from the oldest event that it has.
             sink.cursor = {"time_us": sink.cursor.get("time_us")} if sink.cursor.get("seq") else {}
-        raise refusal("Jetstream", reply.status_code, reply.headers, body) from None
+        raise http_error("Jetstream", reply.status_code, reply.headers, body) from None
 
 
 def _address(sink: PostSink) -> str:
@@ -53,7 +53,7 @@ def _address(sink: PostSink) -> str:
     return f"{url}{'' if urlsplit(url).path else '/subscribe'}?{urlencode(query)}"
 
 
-def _read(message: str | bytes, languages: list[str] | None, cursor: Json) -> Delivery:
+def _read(message: str | bytes, languages: list[str] | None, cursor: JsonObject) -> Delivery:
     """Moves `cursor` on to this event."""
     event = unwrapped(json.loads(message))
     if "time_us" in event:

@@ -12,7 +12,7 @@ from services.common.http.addresses import is_loopback, is_public_host
 from services.popularity.formats.mastodon import read_event, read_status, read_trend
 from services.popularity.formats.shared import dig
 from services.popularity.models import Delivery
-from services.popularity.sources.errors import SourceError, refusal
+from services.popularity.sources.errors import SourceError, http_error
 from services.popularity.sources.sink import PostSink
 
 _PAGE = 40
@@ -60,7 +60,7 @@ async def _keep_listening(client: httpx.AsyncClient, sink: PostSink, tag: str) -
         except Exception as error:  # the timeline is still being read, so nothing here may end the source
             failure = error if isinstance(error, SourceError) else SourceError(str(error) or type(error).__name__)
         failures = 1 if clock.now() - started > clock.MINUTE else failures + 1
-        sink.note(f"The stream that tells of deletions has stopped, and will be tried again. {failure}")
+        sink.record_error(f"The stream that tells of deletions has stopped, and will be tried again. {failure}")
         await asyncio.sleep(failure.wait(failures))
 
 
@@ -104,10 +104,10 @@ async def _get(client: httpx.AsyncClient, path: str, **query: Any) -> Any:
 async def _check(reply: httpx.Response) -> None:
     if not reply.is_success:
         await reply.aread()
-        said = f"it has moved to {reply.headers['location']}" if reply.has_redirect_location else reply.text
+        detail = f"it has moved to {reply.headers['location']}" if reply.has_redirect_location else reply.text
         # Mastodon's way of saying that a timeline is only for its users.
-        needs_user = reply.status_code == 422 and "authenticated" in said
-        raise refusal("Mastodon", 401 if needs_user else reply.status_code, reply.headers, said)
+        needs_user = reply.status_code == 422 and "authenticated" in detail
+        raise http_error("Mastodon", 401 if needs_user else reply.status_code, reply.headers, detail)
 
 
 def _client(sink: PostSink) -> httpx.AsyncClient:

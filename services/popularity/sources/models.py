@@ -7,22 +7,22 @@ from services.common.contracts.fields import PRINTABLE, ApiModel, Time
 from services.common.contracts.patterns import with_message
 from services.common.http.addresses import is_loopback
 
-Kind = Literal["x-stream", "x-search", "bluesky", "mastodon", "mastodon-trends"]
-Status = Literal["starting", "running", "retrying", "rate_limited", "unauthorized", "out_of_budget", "paused"]
+SourceKind = Literal["x-stream", "x-search", "bluesky", "mastodon", "mastodon-trends"]
+SourceStatus = Literal["starting", "running", "retrying", "rate_limited", "unauthorized", "out_of_budget", "paused"]
 
 # $5 a day, at X's price in 2026.
 DAILY_BUDGET = 1000
 
 _X = "https://api.x.com"
 # The settings that each kind takes, with their defaults. Those set to `...` have none.
-_TAKES: dict[Kind, dict[str, object]] = {
+_SETTINGS_BY_KIND: dict[SourceKind, dict[str, object]] = {
     "x-stream": {"url": _X, "rules": ..., "daily_budget": DAILY_BUDGET},
     "x-search": {"url": _X, "query": ..., "daily_budget": DAILY_BUDGET, "interval": 60.0},
     "bluesky": {"url": "wss://jetstream2.us-east.bsky.network/subscribe", "languages": None},
     "mastodon": {"url": ..., "tag": None, "interval": 10.0},
     "mastodon-trends": {"url": ..., "interval": 600.0},
 }
-USUAL_URLS = {takes["url"] for takes in _TAKES.values()} - {...}
+USUAL_URLS = {takes["url"] for takes in _SETTINGS_BY_KIND.values()} - {...}
 
 
 def _address(url: str) -> str:
@@ -45,7 +45,9 @@ SourceId = Annotated[
         )
     ),
 ]
-Token = Annotated[str, Field(pattern=with_message(r"^[!-~]{8,2000}$", "8 to 2,000 ASCII characters, with no spaces"))]
+PlatformToken = Annotated[
+    str, Field(pattern=with_message(r"^[!-~]{8,2000}$", "8 to 2,000 ASCII characters, with no spaces"))
+]
 
 
 class Options(ApiModel):
@@ -73,11 +75,11 @@ class Options(ApiModel):
 
 
 class SourceSettings(Options):
-    kind: Kind
+    kind: SourceKind
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
-        takes = _TAKES[self.kind]
+        takes = _SETTINGS_BY_KIND[self.kind]
         for name in Options.model_fields.keys() - {"paused"}:
             if getattr(self, name) is not None and name not in takes:
                 raise ValueError(f"a {self.kind} source takes no `{name}`")
@@ -93,7 +95,7 @@ class SourceSettings(Options):
 class SourceIn(SourceSettings):
     id: SourceId | None = None
     """Its kind, by default."""
-    token: Token | None = None
+    token: PlatformToken | None = None
     """X's bearer token, or a Mastodon user's. It is never shown again."""
 
     @model_validator(mode="after")
@@ -111,13 +113,13 @@ class SourceIn(SourceSettings):
 class SourceChange(Options):
     """Only the fields that are given change."""
 
-    token: Token | None = None
+    token: PlatformToken | None = None
 
 
 class Source(SourceSettings):
     id: str
     has_token: bool
-    status: Status
+    status: SourceStatus
     received: int
     """Posts, reposts and likes since it was added."""
     per_minute: float

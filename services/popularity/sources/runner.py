@@ -13,17 +13,17 @@ from sqlalchemy.exc import SQLAlchemyError
 from services.common import clock
 from services.common.context import ServiceContext
 from services.popularity.sources.errors import SourceError
-from services.popularity.sources.models import Kind
+from services.popularity.sources.models import SourceKind
 from services.popularity.sources.sink import PostSink
 from services.popularity.tables import sources
 
 log = logging.getLogger(__name__)
 
-_LOOK_EVERY = 0.25
+_POLL_SECONDS = 0.25
 
 # A client reads until something goes wrong. Each is imported when first needed, as most servers use few of them.
-Client = Callable[[PostSink], Awaitable[None]]
-_CLIENTS: dict[Kind, tuple[str, str]] = {
+SourceClient = Callable[[PostSink], Awaitable[None]]
+_CLIENTS: dict[SourceKind, tuple[str, str]] = {
     "x-stream": ("x", "stream"),
     "x-search": ("x", "search"),
     "bluesky": ("bluesky", "subscribe"),
@@ -33,7 +33,7 @@ _CLIENTS: dict[Kind, tuple[str, str]] = {
 
 
 def run_sources(context: ServiceContext) -> None:
-    """Returns when this replica goes off duty."""
+    """Returns when this replica no longer holds the lease."""
     asyncio.run(_supervise(context))
 
 
@@ -47,7 +47,7 @@ async def _supervise(context: ServiceContext) -> None:
             await _stop([tasks.pop(key) for key in tasks.keys() - wanted.keys()])
             for key in wanted.keys() - tasks.keys():
                 tasks[key] = asyncio.create_task(_keep_connected(context, wanted[key]))
-            await asyncio.sleep(_LOOK_EVERY)
+            await asyncio.sleep(_POLL_SECONDS)
     finally:
         await _stop(list(tasks.values()))
 
@@ -61,14 +61,14 @@ async def _stop(tasks: list[asyncio.Task[None]]) -> None:
 async def _keep_connected(context: ServiceContext, source: Row[Any]) -> None:
     sink = PostSink(context, source)
     module, name = _CLIENTS[sink.settings.kind]
-    client: Client = getattr(import_module(f"{__package__}.{module}"), name)
-    storing, failures = asyncio.create_task(sink.keep_storing()), 0
+    client: SourceClient = getattr(import_module(f"{__package__}.{module}"), name)
+    storing, failures = asyncio.create_task(sink.flush_periodically()), 0
     try:
         while True:
             sink.progressed = False
-            failure = await _until_setback(client, sink)
+            failure = await _read_until_failure(client, sink)
             failures = 1 if sink.progressed else failures + 1
-            wait, cause = failure.wait(failures), sink.note(str(failure))
+            wait, cause = failure.wait(failures), sink.record_error(str(failure))
             log.warning("The source %s will try again in %.0f s. %s", sink.name, wait, cause)
             sink.stopped(failure.status, retry_at=clock.now() + wait)
             await asyncio.sleep(wait)
@@ -78,9 +78,9 @@ async def _keep_connected(context: ServiceContext, source: Row[Any]) -> None:
             await sink.flush()
 
 
-async def _until_setback(client: Client, sink: PostSink) -> SourceError:
+async def _read_until_failure(client: SourceClient, sink: PostSink) -> SourceError:
     try:
-        # Nothing more is read while what is in hand cannot be stored.
+        # Nothing more is read while what is buffered cannot be stored.
         await sink.flush()
         await client(sink)
     except SourceError as failure:

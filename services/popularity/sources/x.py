@@ -12,11 +12,11 @@ from tweepy.asynchronous import AsyncClient, AsyncStreamingClient
 from yarl import URL
 
 from services.common import clock
-from services.popularity.formats.shared import Json, dig
+from services.popularity.formats.shared import JsonObject, dig
 from services.popularity.formats.x import included_in, read_v2
 from services.popularity.models import Delivery
 from services.popularity.sources import store
-from services.popularity.sources.errors import SourceError, refusal
+from services.popularity.sources.errors import SourceError, http_error
 from services.popularity.sources.sink import PostSink
 
 # It logs the bearer token, and whatever X answers.
@@ -30,18 +30,18 @@ _FIELDS = {
 # Marks our rules, since an app's rules stay on X and other programs may have their own.
 _TAG = "broadsheet"
 _SMALLEST_PAGE, _LARGEST_PAGE = 10, 100
-_SEARCH_REACH = 6 * clock.DAY
+_SEARCH_WINDOW = 6 * clock.DAY
 # X sends a blank line every 20 seconds.
-_SILENCE = 30
+_READ_TIMEOUT = 30
 
 
-class _Budget:
+class _DailyBudget:
     def __init__(self, left: int) -> None:
         self.left = left
         self._day = store.today()
         self._paid: set[str] = set()
 
-    def charge(self, reply: Json) -> int:
+    def charge(self, reply: JsonObject) -> int:
         """X charges once a day for each post that it sends, the originals of retweets and quotes too."""
         data = reply.get("data") or []
         sent = [*(data if isinstance(data, list) else [data]), *included_in(reply)]
@@ -60,45 +60,45 @@ class _Budget:
 
 
 class _Stream(AsyncStreamingClient):  # type: ignore[misc]
-    """Ends at the first trouble, since tweepy would retry anything for ever and tell nobody."""
+    """Ends at the first error, since tweepy would retry anything for ever and tell nobody."""
 
-    def __init__(self, sink: PostSink, budget: _Budget) -> None:
+    def __init__(self, sink: PostSink, budget: _DailyBudget) -> None:
         super().__init__(sink.token, return_type=dict)
-        self.trouble: Exception = SourceError("X closed the stream.")
-        self._outlet = sink
+        self.failure: Exception = SourceError("X closed the stream.")
+        self._sink = sink
         self._budget = budget
 
     async def on_connect(self) -> None:
-        self._outlet.running()
+        self._sink.running()
 
     async def on_keep_alive(self) -> None:
-        self._outlet.progressed = True
+        self._sink.progressed = True
 
     async def on_data(self, raw_data: bytes) -> None:
-        event: Json = {}
+        event: JsonObject = {}
 
         def parse() -> Delivery:
             event.update(json.loads(raw_data))
             return read_v2(event)
 
-        delivery = self._outlet.read(parse)
+        delivery = self._sink.read(parse)
         if "errors" in event and "data" not in event:
             raise SourceError(f"X ended the stream: {_errors(event)}")
-        await self._outlet.put(delivery, cost=self._budget.charge(event))
-        await self._budget.require(self._outlet, 1)
+        await self._sink.put(delivery, cost=self._budget.charge(event))
+        await self._budget.require(self._sink, 1)
 
     async def on_closed(self, response: object) -> None:
-        raise self.trouble
+        raise self.failure
 
     async def on_connection_error(self) -> None:
         raise SourceError("The connection to X was lost.")
 
     async def on_exception(self, exception: Exception) -> None:
-        self.trouble = exception
+        self.failure = exception
 
 
 async def stream(sink: PostSink) -> None:
-    budget = _Budget(await sink.budget_left())
+    budget = _DailyBudget(await sink.budget_left())
     await budget.require(sink, 1)
     client = _Stream(sink, budget)
     async with _session(sink) as client.session:
@@ -109,23 +109,23 @@ async def stream(sink: PostSink) -> None:
             await asyncio.wait([reading])
         finally:
             client.disconnect()
-    raise client.trouble
+    raise client.failure
 
 
 async def search(sink: PostSink) -> None:
     """Pages run from the newest post back, so `since_id` moves on only once the last page is in."""
-    budget, client = _Budget(await sink.budget_left()), AsyncClient(sink.token, return_type=dict)
+    budget, client = _DailyBudget(await sink.budget_left()), AsyncClient(sink.token, return_type=dict)
     async with _session(sink) as client.session:
         while True:
             await budget.require(sink, _SMALLEST_PAGE)
             cursor = sink.cursor
-            if clock.now() - cursor.get("at", 0) > _SEARCH_REACH:
+            if clock.now() - cursor.get("at", 0) > _SEARCH_WINDOW:
                 # Starting a week back would spend the budget on old news.
                 cursor = {"at": clock.now(), "start_time": clock.iso(int(clock.now() - clock.HOUR))}
             reply = await _page(client, sink, cursor, budget)
             cost, meta = budget.charge(reply), reply.get("meta") or {}
             newest = cursor.get("newest_id") or meta.get("newest_id")
-            # With the budget spent, the older pages are given up: tomorrow's is for tomorrow's posts.
+            # With the budget spent, the older pages are given up: tomorrow's budget is for tomorrow's posts.
             if more := bool(meta.get("next_token")) and budget.left >= _SMALLEST_PAGE:
                 cursor = cursor | {"newest_id": newest, "next_token": meta["next_token"]}
             else:
@@ -137,12 +137,12 @@ async def search(sink: PostSink) -> None:
             await asyncio.sleep(0 if more else sink.settings.interval or 0)
 
 
-async def _page(client: AsyncClient, sink: PostSink, cursor: Json, budget: _Budget) -> Json:
+async def _page(client: AsyncClient, sink: PostSink, cursor: JsonObject, budget: _DailyBudget) -> JsonObject:
     place = {name: cursor[name] for name in ("since_id", "start_time", "next_token") if cursor.get(name)}
     # Half of what is left, as each post may bring an original with it.
     size = min(max(budget.left // 2, _SMALLEST_PAGE), _LARGEST_PAGE)
     try:
-        reply: Json = await client.search_recent_tweets(sink.settings.query, max_results=size, **place, **_FIELDS)
+        reply: JsonObject = await client.search_recent_tweets(sink.settings.query, max_results=size, **place, **_FIELDS)
     except SourceError as failure:
         # A page token runs out, and a quiet query's last id falls out of the week that search covers.
         if failure.code == 400 and place.keys() & {"next_token", "since_id"}:
@@ -161,7 +161,7 @@ async def _set_rules(client: _Stream, wanted: set[str]) -> None:
             raise SourceError(f"X refused a rule: {_errors(reply)}")
 
 
-def _errors(reply: Json) -> str:
+def _errors(reply: JsonObject) -> str:
     parts = (error.get(key) for error in reply["errors"] for key in ("value", "title", "detail", "details"))
     return "; ".join(str(part) for part in parts if part)
 
@@ -176,8 +176,8 @@ def _session(sink: PostSink) -> aiohttp.ClientSession:
         reply: aiohttp.ClientResponse = await send(request)
         if reply.status >= 300:
             async with reply:
-                raise refusal("X", reply.status, reply.headers, await reply.text(errors="replace"))
+                raise http_error("X", reply.status, reply.headers, await reply.text(errors="replace"))
         return reply
 
-    timeout = aiohttp.ClientTimeout(sock_connect=10, sock_read=_SILENCE)
+    timeout = aiohttp.ClientTimeout(sock_connect=10, sock_read=_READ_TIMEOUT)
     return aiohttp.ClientSession(middlewares=[readdress], timeout=timeout, read_bufsize=2**20, trust_env=True)

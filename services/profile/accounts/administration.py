@@ -44,7 +44,7 @@ def list_accounts(
     with context.database.read() as connection:
         rows = connection.execute(query.limit(limit + 1)).all()
     following = rows[limit - 1].folded if len(rows) > limit else None
-    return Page(items=[store.described(row) for row in rows[:limit]], next_cursor=following)
+    return Page(items=[store.to_account(row) for row in rows[:limit]], next_cursor=following)
 
 
 @router.post("/v1/accounts/invitations")

@@ -19,7 +19,7 @@ def _username(typed: str) -> str:
 
 Username = Annotated[str, Field(min_length=1, max_length=100, pattern=PRINTABLE), AfterValidator(_username)]
 NewPassword = Annotated[str, Field(min_length=8, max_length=1_000)]
-Attempt = Annotated[str, Field(max_length=1_000)]
+PasswordAttempt = Annotated[str, Field(max_length=1_000)]
 
 
 class Account(ApiModel):
@@ -39,7 +39,7 @@ class Session(ApiModel):
 class SignIn(ApiModel):
     username: Annotated[str, Field(max_length=1_000, pattern=PRINTABLE)]
     """Letter case does not matter."""
-    password: Attempt
+    password: PasswordAttempt
     guest_token: GuestToken = None
     """What this guest did becomes the account's."""
 
@@ -53,7 +53,7 @@ class SignUp(ApiModel):
 
 
 class PasswordChange(ApiModel):
-    current_password: Attempt
+    current_password: PasswordAttempt
     password: NewPassword
 
 

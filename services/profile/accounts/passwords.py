@@ -13,7 +13,7 @@ from services.common import clock
 from services.common.auth.rate_limits import RateLimiter
 
 _HASHER = PasswordHasher()
-# A hash takes 64 MiB, so a crowd at the door queues rather than filling the memory.
+# A hash takes 64 MiB, so simultaneous sign-ins queue rather than filling the memory.
 _WORKERS = ThreadPoolExecutor(2, "argon2")
 
 
@@ -31,7 +31,8 @@ class Throttle:
         self.sign_ups = RateLimiter(60, clock.HOUR, "sign-ups from this address")
 
     async def matches(self, password: str, stored: str | None, *, username: str, origin: str) -> bool:
-        # Counted by the hash, so that a new password lifts the lock. Spent first, as guesses may come all at once.
+        # Failures are counted by the stored hash, so that a new password lifts the lock. Each attempt is counted before
+        # it is checked and refunded if it is right, since guesses may come all at once.
         target = stored or username
         allowances = [(self._by_address, origin), (self._by_pair, f"{origin} {target}"), (self._by_account, target)]
         for rate, key in allowances:

@@ -80,14 +80,14 @@ async def sign_in(
     if not (row and is_right):
         raise UnauthorizedError("The username or the password is wrong.")
     await adopt_guest(context, authenticator, body.guest_token, row.reader)
-    return _session(authenticator, store.described(row), began)
+    return _session(authenticator, store.to_account(row), began)
 
 
 @router.get("/v1/sessions/current")
 @allow("own")
 async def get_current_account(caller: CallerDep, context: ContextDep) -> Account:
     """Whose session this token is."""
-    return store.described(await _account_of(caller, context))
+    return store.to_account(await _account_of(caller, context))
 
 
 @router.delete("/v1/sessions/current", status_code=204)
@@ -125,6 +125,6 @@ async def _account_of(caller: Caller, context: ServiceContext) -> Row[Any]:
 
 
 def _session(authenticator: Authenticator, account: Account, began: float) -> Session:
-    caller = reader_caller(account.reader, lifetime=store.SESSION_LASTS, kind="session", scopes=SCOPES[account.role])
+    caller = reader_caller(account.reader, lifetime=store.SESSION_LIFETIME, kind="session", scopes=SCOPES[account.role])
     token = authenticator.signer.sign(replace(caller, issued_at=began))
     return Session(token=token, expires_at=caller.expires_at, account=account)

@@ -15,7 +15,7 @@ from services.profile.credentials import revocations
 from services.profile.readers import store
 from services.profile.tables import accounts, invitations
 
-SESSION_LASTS = 30 * clock.DAY
+SESSION_LIFETIME = 30 * clock.DAY
 
 _OF_READER = select(accounts).where(accounts.c.reader == bindparam("reader"))
 
@@ -24,7 +24,7 @@ def folded(username: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", username).casefold().split())
 
 
-def described(row: Row[Any]) -> Account:
+def to_account(row: Row[Any]) -> Account:
     return Account.model_validate(row._asdict())
 
 
@@ -46,7 +46,7 @@ def has_admin(connection: Connection) -> bool:
     return bool(connection.scalar(select(select(accounts).where(accounts.c.role == "admin").exists())))
 
 
-def spare_only_admin(connection: Connection, reader: str) -> None:
+def refuse_if_only_admin(connection: Connection, reader: str) -> None:
     admins = connection.execute(select(accounts).where(accounts.c.role == "admin").limit(2)).all()
     if [admin.reader for admin in admins] == [reader]:
         raise ConflictError(f'"{admins[0].username}" is the only admin; make another first.')
@@ -63,7 +63,7 @@ def create(connection: Connection, username: str, password_hash: str, role: Role
     store.touch(connection, [reader])
     secret = {"folded": folded(username), "password_hash": password_hash}
     connection.execute(insert(accounts), account.model_dump() | secret)
-    _end_first_links(connection)
+    _delete_first_admin_invitations(connection)
     return account
 
 
@@ -73,11 +73,11 @@ def change(connection: Connection, username: str, *, role: Role | None, password
     values = {"role": role or row.role, "password_hash": password_hash or row.password_hash}
     if values != {"role": row.role, "password_hash": row.password_hash}:
         if values["role"] != "admin":
-            spare_only_admin(connection, row.reader)
+            refuse_if_only_admin(connection, row.reader)
         connection.execute(update(accounts).where(accounts.c.reader == row.reader).values(values))
-        revocations.revoke(connection, [revocation_key(row.reader, "session")], until=clock.now() + SESSION_LASTS)
-        _end_first_links(connection)
-    return described(require(connection, username))
+        revocations.revoke(connection, [revocation_key(row.reader, "session")], until=clock.now() + SESSION_LIFETIME)
+        _delete_first_admin_invitations(connection)
+    return to_account(require(connection, username))
 
 
 def invite(connection: Connection, role: Role, *, lasts: float, first: bool = False) -> dict[str, Any]:
@@ -101,8 +101,8 @@ def redeem(connection: Connection, code: str) -> Role:
     return role
 
 
-def _end_first_links(connection: Connection) -> None:
-    """Those that earlier starts printed are still in the logs."""
+def _delete_first_admin_invitations(connection: Connection) -> None:
+    """Once there is an admin, delete the invitations that earlier starts printed, since they are still in the logs."""
     if has_admin(connection):
         connection.execute(delete(invitations).where(invitations.c.first))
 

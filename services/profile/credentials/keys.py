@@ -53,7 +53,7 @@ class NewKey(Key):
     """It is not stored, so it cannot be shown again."""
 
 
-def watch(settings: Settings) -> StatusCount:
+def signing_key_mismatches(settings: Settings) -> StatusCount:
     """For a backup that was restored without its signing key, or replicas that were given different ones."""
     others = select(func.count()).where(keys.c.revoked_at.is_(None), keys.c.signer != Signer(settings).fingerprint)
     fix = "Set BROADSHEET_SIGNING_KEY to that of the server that made them, or revoke them and make new ones."

@@ -14,9 +14,9 @@ from services.common.db.database import upsert
 from services.profile.tables import revocations
 
 
-def revoke(connection: Connection, handles: Collection[str], *, until: float | None = None) -> None:
-    numbers, now = next_sequence_numbers(connection, revocations, len(handles)), clock.now()
-    upsert(connection, revocations, [{"id": name, "at": now, "until": until, "seq": next(numbers)} for name in handles])
+def revoke(connection: Connection, keys: Collection[str], *, until: float | None = None) -> None:
+    numbers, now = next_sequence_numbers(connection, revocations, len(keys)), clock.now()
+    upsert(connection, revocations, [{"id": name, "at": now, "until": until, "seq": next(numbers)} for name in keys])
 
 
 def evict_cached(connection: Connection, readers: Collection[str]) -> None:

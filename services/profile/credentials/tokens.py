@@ -20,7 +20,7 @@ from services.profile.settings import ProfileSettings
 
 router = api_router("tokens")
 
-GUEST_LASTS = 400 * clock.DAY
+GUEST_LIFETIME = 400 * clock.DAY
 
 GuestToken = Annotated[str | None, Field(max_length=2_000, pattern=PRINTABLE)]
 
@@ -70,7 +70,7 @@ async def create_guest(
         guest = Caller("publishable", new_id(), ("read",), None, now, now + clock.HOUR)
     else:
         guest = reader_caller(
-            GUEST_PREFIX + secrets.token_hex(12), lifetime=GUEST_LASTS, kind="guest", address_hash=origin
+            GUEST_PREFIX + secrets.token_hex(12), lifetime=GUEST_LIFETIME, kind="guest", address_hash=origin
         )
     return Token(reader=guest.reader, token=authenticator.signer.sign(guest), expires_at=guest.expires_at)
 

@@ -21,7 +21,7 @@ from services.ranking.readers.interactions import Action
 router = api_router()
 
 _KINDS_AT_ONCE = 3
-_SEEING = ("shown", "read")
+_VIEW_TYPES = ("shown", "read")
 _OUR_LIST = re.compile(rf"(.+)\.[0-9a-f]{{{LIST_ID_DIGITS}}}")
 _NEXT_KIND = select(func.min(list_views.c.kind)).where(list_views.c.kind > bindparam("after"))
 
@@ -29,23 +29,23 @@ _NEXT_KIND = select(func.min(list_views.c.kind)).where(list_views.c.kind > bindp
 def count(
     connection: Connection, new: Sequence[Sequence[Any]], actions: Mapping[tuple[str, str], list[Action]]
 ) -> None:
-    """Take in new rows of `events`, given all the actions, old and new, of each of their readers on each article."""
+    """Count new rows of `events`, given all the actions, old and new, of each of their readers on each article."""
     arrived: defaultdict[tuple[str, str, str], list[Action]] = defaultdict(list)
     for reader, _, article, kind, at, seconds, rating, list_id in new:
-        if list_id and kind in _SEEING:
+        if list_id and kind in _VIEW_TYPES:
             arrived[reader, article, list_id].append(Action(article, kind, at, seconds, rating, list_id))
     sums: defaultdict[tuple[str, str, float], list[int]] = defaultdict(lambda: [0, 0])
     for (reader, article, list_id), added in arrived.items():
         if ours := _OUR_LIST.fullmatch(list_id):
-            now = [each for each in actions[reader, article] if each.list_id == list_id and each.kind in _SEEING]
+            now = [each for each in actions[reader, article] if each.list_id == list_id and each.kind in _VIEW_TYPES]
             before = list(Counter(now) - Counter(added)) if len(now) > len(added) else []
             # A click and the time spent are two events but one read, and a read shows that there was a view.
             for sign, seen in (1, now), (-1, before):
                 if seen:
-                    its = sums[ours[1], reader, _hour(min(each.at for each in seen))]
-                    its[0] += sign
-                    its[1] += sign * any(each.kind == "read" for each in seen)
-    _add(connection, ((*key, *its) for key, its in sums.items()))
+                    counts = sums[ours[1], reader, _hour(min(each.at for each in seen))]
+                    counts[0] += sign
+                    counts[1] += sign * any(each.kind == "read" for each in seen)
+    _add(connection, ((*key, *counts) for key, counts in sums.items()))
 
 
 def merge(connection: Connection, guest: str, reader: str) -> None:
@@ -53,7 +53,7 @@ def merge(connection: Connection, guest: str, reader: str) -> None:
     _add(connection, ((row.kind, reader, row.hour_at, row.shown, row.reads) for row in rows))
 
 
-def forget(connection: Connection, readers: Collection[str], *, before: float) -> None:
+def purge(connection: Connection, readers: Collection[str], *, before: float) -> None:
     connection.execute(delete(list_views).where(list_views.c.reader.in_(readers), list_views.c.hour_at < before))
 
 

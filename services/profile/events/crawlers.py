@@ -7,7 +7,7 @@ from crawleruseragents import CRAWLER_USER_AGENTS_DATA
 from fastapi import Request
 
 # Apps and servers call through HTTP libraries, and a newsroom tests its pages in a scripted browser.
-_WELCOME = {"http-library", "browser-automation"}
+_ALLOWED_TAGS = {"http-library", "browser-automation"}
 
 
 def is_crawler(request: Request) -> bool:
@@ -21,4 +21,4 @@ def _names_a_crawler(agent: str) -> bool:
 
 @cache
 def _patterns() -> list[re.Pattern[str]]:
-    return [re.compile(each["pattern"]) for each in CRAWLER_USER_AGENTS_DATA if _WELCOME.isdisjoint(each["tags"])]
+    return [re.compile(each["pattern"]) for each in CRAWLER_USER_AGENTS_DATA if _ALLOWED_TAGS.isdisjoint(each["tags"])]

@@ -1,4 +1,4 @@
-"""Events, and the summaries that change with them: each reader's traces and clicks, and each article's tally."""
+"""Stores events, and updates what is derived from them: interaction summaries, click rates and article counts."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -21,7 +21,7 @@ from services.ranking.readers.interactions import Action, list_key, summarise
 Pair = tuple[str, str]
 """A reader and an article."""
 CountFilter = Callable[[str, str, str], bool]
-"""Whether a reader's event on an article, of some type, goes on its tally."""
+"""Whether a reader's event on an article, of some type, is added to the article's counts."""
 
 _ACTION = [events.c[name] for name in ("article", "type", "at", "seconds", "rating", "list_id")]
 _IDS: BindParameter[Any] = bindparam("ids", expanding=True)
@@ -84,7 +84,7 @@ def _of_pairs(dialect: str) -> Select[*tuple[Any, ...]]:
 
 
 def recategorise(connection: Connection, categories: Mapping[str, Mapping[str, float]]) -> None:
-    """Follow the classifier in the traces of these articles, which readers may have met before it did."""
+    """Update the categories in these articles' interaction summaries. Events may arrive before a classification."""
     acted = interactions.c.article.in_(categories) & (interactions.c.at != 0)
     rows = connection.execute(
         select(interactions.c.reader, interactions.c.article, interactions.c.categories).where(acted)
@@ -99,9 +99,9 @@ def recategorise(connection: Connection, categories: Mapping[str, Mapping[str, f
 
 def move(connection: Connection, article: str, successor: str) -> None:
     """An article has a new id, and keeps its clicks."""
-    met = select(interactions.c.reader).where(interactions.c.article == article)
-    if its_readers := connection.scalars(met).all():
-        theirs = events.c.reader.in_(met), events.c.article == article
+    interacted = select(interactions.c.reader).where(interactions.c.article == article)
+    if its_readers := connection.scalars(interacted).all():
+        theirs = events.c.reader.in_(interacted), events.c.article == article
         connection.execute(update(events).where(*theirs).values(article=successor))
         store.mark_changed(connection, its_readers)
         connection.execute(delete(interactions).where(interactions.c.article == article))
@@ -110,7 +110,7 @@ def move(connection: Connection, article: str, successor: str) -> None:
 
 
 def resummarise(connection: Connection, pairs: Collection[Pair]) -> None:
-    """Sum these up again, after their events were moved or deleted."""
+    """Rebuild these pairs' interaction summaries, after their events were moved or deleted."""
     for some in chunked(pairs, MAX_BATCH):
         if emptied := set(some).difference(_summarise(connection, some)):
             pair = (interactions.c.reader == bindparam("who"), interactions.c.article == bindparam("what"))
@@ -124,7 +124,7 @@ def _summarise(connection: Connection, pairs: Collection[Pair]) -> dict[Pair, li
     acted_on = {each.article for each in summed.values() if each.at}
     categories = dict(connection.execute(_CATEGORIES, {"ids": list(acted_on)}).all() if acted_on else ())
     rows = [each._asdict() | {"reader": who, "version": owners[who].version} for (who, _), each in summed.items()]
-    # A purged article's trace keeps the categories that it has.
+    # The summary for a purged article keeps the categories that it has.
     upsert(connection, interactions, [row for row in rows if row["article"] not in categories])
     known = [row | {"categories": categories[row["article"]]} for row in rows if row["article"] in categories]
     upsert(connection, interactions, known)

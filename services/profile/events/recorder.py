@@ -15,11 +15,11 @@ from services.common.errors import InvalidError
 from services.profile.events import event_store
 from services.profile.settings import ProfileSettings
 
-_GUESTS_AT_ONCE = 5
+_GUESTS_PER_ADDRESS = 5
 # When several callers are reporting, those just answered get this long to join the next commit.
-_GATHER_SECONDS = 0.003
-# What one reader, or all the guests of one address together, can add to an article's tally in a day.
-CHART_LIMITS = {"read": 3, "shown": 10}
+_BATCHING_SECONDS = 0.003
+# What one reader, or all the guests of one address together, can add to an article's counts in a day.
+DAILY_COUNT_LIMITS = {"read": 3, "shown": 10}
 
 
 class _PendingBatch(NamedTuple):
@@ -29,29 +29,29 @@ class _PendingBatch(NamedTuple):
 
 
 class EventRecorder:
-    """Stores reports. Those that arrive during one commit share the next, as a commit costs more than its rows."""
+    """Batches of events that arrive during one commit share the next, since a commit costs more than its rows."""
 
     def __init__(self, database: Database, settings: ProfileSettings) -> None:
         self._database = database
         self._waiting: list[_PendingBatch] = []
         self._arrived = asyncio.Event()
-        self._most = settings.reader_events_per_minute
-        self._by_reader = RateLimiter(self._most, clock.MINUTE, "events for this reader")
-        self._by_origin = RateLimiter(self._most * _GUESTS_AT_ONCE, clock.MINUTE, "events from this address")
-        self._charts = {kind: RateLimiter(count, clock.DAY) for kind, count in CHART_LIMITS.items()}
+        self._per_minute = settings.reader_events_per_minute
+        self._by_reader = RateLimiter(self._per_minute, clock.MINUTE, "events for this reader")
+        self._by_origin = RateLimiter(self._per_minute * _GUESTS_PER_ADDRESS, clock.MINUTE, "events from this address")
+        self._count_limiters = {kind: RateLimiter(count, clock.DAY) for kind, count in DAILY_COUNT_LIMITS.items()}
 
-    async def take(self, rows: list[dict[str, Any]], caller: Caller) -> int:
+    async def record(self, rows: list[dict[str, Any]], caller: Caller) -> int:
         """Returns how many were new, once they are committed."""
         if caller.kind != "server":
-            if len(rows) > self._most:
-                raise InvalidError(f"a token may send {self._most} events a minute at most", field="events")
+            if len(rows) > self._per_minute:
+                raise InvalidError(f"a token may send {self._per_minute} events a minute at most", field="events")
             self._by_reader.spend(caller.reader, len(rows))
             if caller.address_hash:
                 self._by_origin.spend(caller.address_hash, len(rows))
-        report = _PendingBatch(rows, caller, asyncio.get_running_loop().create_future())
-        self._waiting.append(report)
+        batch = _PendingBatch(rows, caller, asyncio.get_running_loop().create_future())
+        self._waiting.append(batch)
         self._arrived.set()
-        return await asyncio.shield(report.accepted)
+        return await asyncio.shield(batch.accepted)
 
     async def run(self) -> None:
         while await self._arrived.wait():
@@ -59,7 +59,7 @@ class EventRecorder:
             while self._waiting:
                 await self._commit(group := self._next_group())
                 if len(group) + len(self._waiting) > 1:
-                    await asyncio.sleep(_GATHER_SECONDS)
+                    await asyncio.sleep(_BATCHING_SECONDS)
 
     def _next_group(self) -> list[_PendingBatch]:
         group, size = [], 0
@@ -71,18 +71,20 @@ class EventRecorder:
         try:
             new = await self._database.write_async(lambda connection: self._record(connection, group))
         except Exception as error:
-            for report in group:
-                report.accepted.set_exception(error)
+            for batch in group:
+                batch.accepted.set_exception(error)
             return
-        for report in group:
-            its = new.intersection((row["reader"], row["id"]) for row in report.rows)
-            new -= its
-            report.accepted.set_result(len(its))
+        for batch in group:
+            accepted = new.intersection((row["reader"], row["id"]) for row in batch.rows)
+            new -= accepted
+            batch.accepted.set_result(len(accepted))
 
     def _record(self, connection: Connection, group: Sequence[_PendingBatch]) -> set[tuple[str, str]]:
         browsers = {each.caller.reader: each.caller.address_hash for each in group if each.caller.kind != "server"}
 
         def counts(reader: str, article: str, kind: str) -> bool:
-            return reader not in browsers or not self._charts[kind].try_spend((browsers[reader] or reader, article))
+            return reader not in browsers or not self._count_limiters[kind].try_spend(
+                (browsers[reader] or reader, article)
+            )
 
-        return event_store.record(connection, [row for report in group for row in report.rows], counts=counts)
+        return event_store.record(connection, [row for batch in group for row in batch.rows], counts=counts)

@@ -30,7 +30,7 @@ async def record_events(
     rows = [_row(event, place, caller, now) for place, event in enumerate(body.events)]
     if private or (caller.kind != "server" and is_crawler(request)):
         return Accepted(accepted=0, duplicates=0)
-    accepted = await recorder.take(rows, caller)
+    accepted = await recorder.record(rows, caller)
     return Accepted(accepted=accepted, duplicates=len(rows) - accepted)
 
 

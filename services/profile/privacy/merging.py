@@ -1,4 +1,4 @@
-"""A guest who logs in brings along what they did."""
+"""Merges a guest's data into the reader that they log in as."""
 
 from sqlalchemy import Connection, delete, select, update
 
@@ -33,20 +33,20 @@ async def adopt_guest(context: ServiceContext, authenticator: Authenticator, tok
 
 
 def merge(connection: Connection, guest: str, reader: str, *, keep_guest: bool = False) -> None:
-    """Actions add up. Where both stated an interest, the reader's word stands."""
-    visitor = connection.execute(select(readers).where(readers.c.id == guest)).first()
-    if visitor is None:
+    """Actions add up. Where both stated an interest, the reader's is kept."""
+    guest_row = connection.execute(select(readers).where(readers.c.id == guest)).first()
+    if guest_row is None:
         return
     store.touch(connection, [reader])
-    owner = store.reader_row(connection, reader)
-    stating = owner if owner.typed or owner.rated else visitor
+    reader_row = store.reader_row(connection, reader)
+    stating = reader_row if reader_row.typed or reader_row.rated else guest_row
     store.change(connection, reader, typed=stating.typed, rated=stating.rated, stated_at=stating.stated_at)
-    if stating is owner:
+    if stating is reader_row:
         store.forget_ratings(connection, guest)
-    settled = {(kind, name.casefold()) for kind, name in owner.follows + owner.mutes}
-    for stance in ("follows", "mutes"):
-        new = [[kind, name] for kind, name in getattr(visitor, stance) if (kind, name.casefold()) not in settled]
-        store.change(connection, reader, **{stance: (getattr(owner, stance) + new)[: store.MAX_SUBJECTS]})
+    settled = {(kind, name.casefold()) for kind, name in reader_row.follows + reader_row.mutes}
+    for list_name in ("follows", "mutes"):
+        new = [[kind, name] for kind, name in getattr(guest_row, list_name) if (kind, name.casefold()) not in settled]
+        store.change(connection, reader, **{list_name: (getattr(reader_row, list_name) + new)[: store.MAX_SUBJECTS]})
 
     # An event's id is unique only for its reader. One that both have is a retry if it says the same, and else renamed.
     theirs = events.alias()
@@ -56,11 +56,11 @@ def merge(connection: Connection, guest: str, reader: str, *, keep_guest: bool =
     of_guest, of_reader = (
         select(interactions.c.article).where(interactions.c.reader == each) for each in (guest, reader)
     )
-    both_met = connection.scalars(of_guest.intersect(of_reader)).all()
+    in_both = connection.scalars(of_guest.intersect(of_reader)).all()
     click_rates.merge(connection, guest, reader)
     reassign_rows(connection, metadata, guest, reader)
     store.mark_changed(connection, [reader])
-    event_store.resummarise(connection, [(reader, article) for article in both_met])
+    event_store.resummarise(connection, [(reader, article) for article in in_both])
 
     connection.execute(delete(readers).where(readers.c.id == guest))
     if keep_guest:

@@ -14,24 +14,24 @@ from services.ranking.catalog.decayed_counts import HALF_LIVES
 
 # Small enough that live writes hardly wait behind it.
 _BATCH = 1_000
-# By then a count has faded to a millionth, so those who follow the tallies need not hear that it has gone.
-_TALLY_LASTS = 20 * float(HALF_LIVES.max())
+# By then a count has decayed to a millionth, so followers need not be told that it was deleted.
+_COUNTS_RETENTION = 20 * float(HALF_LIVES.max())
 
 
 def sweep(context: ServiceContext, settings: ProfileSettings) -> bool:
-    """One batch of each. True when there is more."""
+    """Deletes one batch of each kind of expired data. Returns whether there may be more."""
     with context.database.write() as connection:
         revocations.purge(connection)
         connection.execute(delete(invitations).where(invitations.c.expires_at < clock.now()))
-        purge_tallies(connection)
+        purge_decayed_counts(connection)
     purged = purge_events(context, settings.event_retention_days) if settings.event_retention_days else 0
     return _BATCH in (purged, expire_guests(context, settings.guest_idle_days))
 
 
-def purge_tallies(connection: Connection) -> None:
+def purge_decayed_counts(connection: Connection) -> None:
     """Time counts back from the newest, so that an imported archive keeps its reads."""
     if (newest := connection.scalar(select(func.max(decayed_counts.c.at)))) is not None:
-        connection.execute(delete(decayed_counts).where(decayed_counts.c.at < newest - _TALLY_LASTS))
+        connection.execute(delete(decayed_counts).where(decayed_counts.c.at < newest - _COUNTS_RETENTION))
 
 
 def purge_events(context: ServiceContext, days: float) -> int:
@@ -42,17 +42,17 @@ def purge_events(context: ServiceContext, days: float) -> int:
     # An event is never dated after its arrival, so the index on `at` finds these.
     old = select(events.c.reader, events.c.id).where(events.c.at < cutoff, events.c.arrived_at < cutoff)
     with context.database.read() as connection:
-        doomed = connection.execute(old.where((events.c.type != "bookmark") | ~saved.exists()).limit(_BATCH)).all()
-    if doomed:
+        expired = connection.execute(old.where((events.c.type != "bookmark") | ~saved.exists()).limit(_BATCH)).all()
+    if expired:
         with context.database.write() as connection:
             # SQLite would scan the table for the pairs alone.
-            chosen = events.c.reader.in_({row.reader for row in doomed}), tuple_(*old.selected_columns).in_(doomed)
+            chosen = events.c.reader.in_({row.reader for row in expired}), tuple_(*old.selected_columns).in_(expired)
             gone = connection.execute(delete(events).where(*chosen).returning(events.c.reader, events.c.article))
             pairs = {(row.reader, row.article) for row in gone}
             store.mark_changed(connection, {reader for reader, _ in pairs})
             event_store.resummarise(connection, pairs)
-            click_rates.forget(connection, {reader for reader, _ in pairs}, before=cutoff)
-    return len(doomed)
+            click_rates.purge(connection, {reader for reader, _ in pairs}, before=cutoff)
+    return len(expired)
 
 
 def expire_guests(context: ServiceContext, days: float) -> int:

@@ -11,7 +11,7 @@ from services.common.context import ServiceContext
 from services.common.contracts.fields import ApiModel, Id, Time
 from services.common.db.personal_data import ERASE_PATH, EXPORT_PATH, Records, exported_row, exported_rows
 from services.common.http.app import ContextDep
-from services.profile.accounts.store import spare_only_admin
+from services.profile.accounts.store import refuse_if_only_admin
 from services.profile.credentials import revocations
 from services.profile.tables import articles, interactions, is_published, metadata, readers
 
@@ -34,7 +34,7 @@ class Export(ApiModel):
 def export_reader(reader: Id, context: ContextDep) -> Export:
     """All that any service stores about a reader."""
     elsewhere = orjson.loads(context.service_client.call_blocking("hybrid", "POST", EXPORT_PATH, json=reader))
-    met = select(articles).where(
+    interacted = select(articles).where(
         articles.c.id.in_(select(interactions.c.article).where(interactions.c.reader == reader))
     )
     with context.database.read() as connection:
@@ -46,7 +46,7 @@ def export_reader(reader: Id, context: ContextDep) -> Export:
             records=exported_rows(connection, metadata, reader) | elsewhere,
             articles={
                 each.id: {"title": each.title, "url": each.url}
-                for each in connection.execute(met.where(is_published()))
+                for each in connection.execute(interacted.where(is_published()))
             },
         )
 
@@ -60,11 +60,11 @@ async def erase_reader(reader: Id, context: ContextDep) -> None:
 
 async def erase(context: ServiceContext, reader: str) -> None:
     def remove(connection: Connection) -> None:
-        spare_only_admin(connection, reader)
+        refuse_if_only_admin(connection, reader)
         connection.execute(delete(readers).where(readers.c.id == reader))
         revocations.revoke(connection, [revocation_key(reader)])
 
-    await context.database.read_async(lambda connection: spare_only_admin(connection, reader))
+    await context.database.read_async(lambda connection: refuse_if_only_admin(connection, reader))
     # Hybrid goes first: if it is down, the reader still has a token to try again with. The second round is for what
     # the reader's other tabs wrote before the revocation reached them.
     for _ in range(2):

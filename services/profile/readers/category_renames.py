@@ -15,7 +15,7 @@ _STATED = select(readers.c.id, readers.c.typed, readers.c.rated, readers.c.follo
 
 
 def rename(connection: Connection, changes: list[RenameChange]) -> None:
-    """What readers stated. What their actions show follows the articles, which are classified again."""
+    """Renames categories in what readers stated. Those in their summaries change as articles are reclassified."""
     successor = successors(changes)
     moved: list[dict[str, Any]] = []
     for reader, *stated in connection.execute(_STATED).yield_per(1000):

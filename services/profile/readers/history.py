@@ -80,6 +80,6 @@ def get_marks(reader: Id, body: MarksAsked, context: ContextDep) -> Marks:
     """Which of these articles a reader has read, liked, disliked or saved, to draw their buttons. It stores nothing."""
     with context.database.read() as connection:
         actions = event_store.actions_on(connection, [(reader, article) for article in body.articles])
-    stands = {article: current_actions(its) for (_, article), its in actions.items()}
-    marks = {article: [mark for mark in _MARKS if mark in kinds] for article, kinds in stands.items()}
+    current = {article: current_actions(its) for (_, article), its in actions.items()}
+    marks = {article: [mark for mark in _MARKS if mark in kinds] for article, kinds in current.items()}
     return Marks(marks={article: its for article, its in marks.items() if its})

@@ -31,17 +31,17 @@ MAX_INFLUENCES = 20
 # Having been shown an article matters only while it may be shown again.
 SHOWN_SPAN = 30 * clock.DAY
 
-_TRACES = select(*interactions.c[*InteractionSummary._fields, "categories"]).where(
+_SUMMARIES = select(*interactions.c[*InteractionSummary._fields, "categories"]).where(
     interactions.c.reader == bindparam("reader")
 )
-_CURRENT = _TRACES.where((interactions.c.at != 0) | (interactions.c.shown_at > bindparam("shown_since")))
-_ACTED = _TRACES.where(interactions.c.at != 0)
-_CHANGED = _TRACES.where(interactions.c.version > bindparam("version"))
-_NOBODY = ReaderState(version=0, whole=True, stated={}, traces=(), follows=[], mutes=[])
+_CURRENT = _SUMMARIES.where((interactions.c.at != 0) | (interactions.c.shown_at > bindparam("shown_since")))
+_ACTED = _SUMMARIES.where(interactions.c.at != 0)
+_CHANGED = _SUMMARIES.where(interactions.c.version > bindparam("version"))
+_UNKNOWN_READER = ReaderState(version=0, whole=True, stated={}, traces=(), follows=[], mutes=[])
 
 
 class BehaviourEvidence:
-    """One reader's traces, but for mere views, and what they add up to now."""
+    """One reader's interaction summaries, without those that are only views, and what they add up to now."""
 
     def __init__(self, connection: Connection, reader: str) -> None:
         self.rows = connection.execute(_ACTED, {"reader": reader}).all()
@@ -56,17 +56,17 @@ def stated(reader: Row[Any]) -> dict[str, float]:
 
 
 def states_since(connection: Connection, known: Mapping[str, int]) -> dict[str, ReaderState]:
-    """Of those readers who are no longer at the version given, what it takes to bring a copy up to date."""
+    """Of those readers who are no longer at the version given, what it takes to bring the caller's cache up to date."""
     states = {}
-    # The versions come first: if a write lands in between, the caller merely gets its traces again next time.
-    for row in connection.execute(_moved_on(connection.dialect.name), {"known": known}).all():
+    # The versions come first: if a write lands in between, the caller merely gets the same summaries again next time.
+    for row in connection.execute(_changed_readers(connection.dialect.name), {"known": known}).all():
         reader, version, rewritten = row[:3]
         if version is None:
-            states[reader] = _NOBODY
+            states[reader] = _UNKNOWN_READER
             continue
         whole = not rewritten <= known[reader] < version
-        asked = {"reader": reader, "version": known[reader]}
-        found = _traces_of(connection, reader) if whole else connection.execute(_CHANGED, asked).all()
+        parameters = {"reader": reader, "version": known[reader]}
+        found = _summaries_of(connection, reader) if whole else connection.execute(_CHANGED, parameters).all()
         states[reader] = ReaderState(
             version=version,
             whole=whole,
@@ -79,7 +79,7 @@ def states_since(connection: Connection, known: Mapping[str, int]) -> dict[str, 
 
 
 @cache
-def _moved_on(dialect: str) -> AnySelect:
+def _changed_readers(dialect: str) -> AnySelect:
     """Every list waits for this. It is one fixed statement, and has no rows for the readers who have not changed."""
     pairs = func.json_each if dialect == "sqlite" else func.json_each_text
     known = pairs(bindparam("known", type_=JSON)).table_valued("key", "value")
@@ -90,32 +90,36 @@ def _moved_on(dialect: str) -> AnySelect:
     )
 
 
-def _traces_of(connection: Connection, reader: str) -> Sequence[Any]:
+def _summaries_of(connection: Connection, reader: str) -> Sequence[Any]:
     return connection.execute(_CURRENT, {"reader": reader, "shown_since": clock.now() - SHOWN_SPAN}).all()
 
 
 def profile_of(connection: Connection, reader: str) -> Profile:
-    row, past = store.reader_row(connection, reader), BehaviourEvidence(connection, reader)
-    return Profile(id=reader, categories=combined_profile(stated(row), past.behaviour))
+    row, behaviour_evidence = store.reader_row(connection, reader), BehaviourEvidence(connection, reader)
+    return Profile(id=reader, categories=combined_profile(stated(row), behaviour_evidence.behaviour))
 
 
 def explained(connection: Connection, reader: str) -> ExplainedProfile:
-    row, past = store.reader_row(connection, reader), BehaviourEvidence(connection, reader)
+    row, behaviour_evidence = store.reader_row(connection, reader), BehaviourEvidence(connection, reader)
     return ExplainedProfile(
         id=reader,
-        categories=combined_profile(stated(row), past.behaviour),
+        categories=combined_profile(stated(row), behaviour_evidence.behaviour),
         typed=row.typed,
         rated=row.rated,
-        behaviour=dict(Counter(past.behaviour).most_common()),
-        influences=_influences(connection, reader, past),
+        behaviour=dict(Counter(behaviour_evidence.behaviour).most_common()),
+        influences=_influences(connection, reader, behaviour_evidence),
         follows=[Subject(kind=kind, name=name) for kind, name in row.follows],
         mutes=[Subject(kind=kind, name=name) for kind, name in row.mutes],
     )
 
 
-def _influences(connection: Connection, reader: str, past: BehaviourEvidence) -> list[Influence]:
-    strongest = np.argsort(-np.abs(past.evidence))[:MAX_INFLUENCES]
-    weighed = [(past.rows[place], past.evidence[place]) for place in strongest if past.evidence[place]]
+def _influences(connection: Connection, reader: str, behaviour_evidence: BehaviourEvidence) -> list[Influence]:
+    strongest = np.argsort(-np.abs(behaviour_evidence.evidence))[:MAX_INFLUENCES]
+    weighed = [
+        (behaviour_evidence.rows[place], behaviour_evidence.evidence[place])
+        for place in strongest
+        if behaviour_evidence.evidence[place]
+    ]
     ids = [row.article for row, _ in weighed]
     shown = select(articles).where(articles.c.id.in_(ids), is_published())
     titles = {row.id: row.title for row in connection.execute(shown)}

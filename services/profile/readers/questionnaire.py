@@ -61,14 +61,14 @@ def rate(connection: Connection, reader: str, given: Sequence[Rating], *, partia
 def _examples(connection: Connection, rated: list[str], count: int) -> Iterator[Row[Any]]:
     """Of each category: those already rated, then those that a person labelled, then the classifier's surest."""
     category = classifications.c.top_category
-    surest = (
+    most_confident = (
         select(articles, classifications.c.story, category)
         .join(classifications, classifications.c.id == articles.c.id)
         .where(is_published())
         .order_by(classifications.c.labelled.desc(), classifications.c.confidence.desc(), articles.c.id)
     )
-    earlier = connection.execute(surest.where(articles.c.id.in_(rated))).all() if rated else []
+    earlier = connection.execute(most_confident.where(articles.c.id.in_(rated))).all() if rated else []
     for name in connection.scalars(select(category).distinct()).all():
-        others = connection.execute(surest.where(category == name).limit(count * 10))
+        others = connection.execute(most_confident.where(category == name).limit(count * 10))
         rows = [*(row for row in earlier if row.top_category == name), *others]
         yield from islice(unique_everseen(rows, key=lambda row: row.story), count)

@@ -44,14 +44,14 @@ def reset_profile(reader: Id, context: ContextDep) -> None:
         store.reset(connection, reader)
 
 
-def _subject_routes(stance: store.Stance, verb: str, effect: str) -> None:
+def _subject_routes(list_name: store.SubjectList, verb: str, effect: str) -> None:
     def change(reader: str, subject: Subject, context: ServiceContext, *, wanted: bool) -> None:
         if subject.kind == "category" and wanted:
             (subject.name,) = with_known_names({subject.name: 1}, context)
         with context.database.write() as connection:
-            store.set_subject(connection, reader, subject, stance, wanted=wanted)
+            store.set_subject(connection, reader, subject, list_name, wanted=wanted)
 
-    path = "/v1/readers/{reader:path}/" + stance
+    path = "/v1/readers/{reader:path}/" + list_name
 
     @router.post(path, name=verb, description=effect, status_code=204, dependencies=[WAITABLE])
     @allow("own")

@@ -13,7 +13,7 @@ from services.common.errors import InvalidError, NotFoundError
 from services.profile.readers.models import Subject
 from services.profile.tables import interactions, ratings, readers
 
-Stance = Literal["follows", "mutes"]
+SubjectList = Literal["follows", "mutes"]
 
 MAX_SUBJECTS = 200
 GUEST_PREFIX = "bs_guest_"
@@ -28,7 +28,7 @@ def touch(connection: Connection, ids: Collection[str]) -> None:
 
 
 def mark_changed(connection: Connection, ids: Collection[str]) -> None:
-    """These readers' traces changed other than by new events, so copies of them must be made afresh."""
+    """These readers' summaries changed other than by new events, so hybrid must fetch them whole again."""
     if ids:
         version = next(next_sequence_numbers(connection, readers, 1))
         marking = update(readers).where(readers.c.id == bindparam("reader")).values(version=version, rewritten=version)
@@ -69,7 +69,7 @@ def reset(connection: Connection, reader: str) -> None:
     forget_behaviour(connection, reader)
 
 
-def set_subject(connection: Connection, reader: str, subject: Subject, stance: Stance, *, wanted: bool) -> None:
+def set_subject(connection: Connection, reader: str, subject: Subject, list_name: SubjectList, *, wanted: bool) -> None:
     """Add a follow or a mute, or take it away. Adding one ends its opposite."""
     touch(connection, [reader])
     row = reader_row(connection, reader)._asdict()
@@ -77,10 +77,10 @@ def set_subject(connection: Connection, reader: str, subject: Subject, stance: S
     key = subject.kind, fold(subject.name)
     lists = {
         name: [[kind, text] for kind, text in row[name] if (kind, fold(text)) != key]
-        for name in (get_args(Stance) if wanted else [stance])
+        for name in (get_args(SubjectList) if wanted else [list_name])
     }
     if wanted:
-        if len(lists[stance]) >= MAX_SUBJECTS:
-            raise InvalidError(f"a reader can have {MAX_SUBJECTS} {stance} at most; remove one first", field="name")
-        lists[stance].append([subject.kind, subject.name])
+        if len(lists[list_name]) >= MAX_SUBJECTS:
+            raise InvalidError(f"a reader can have {MAX_SUBJECTS} {list_name} at most; remove one first", field="name")
+        lists[list_name].append([subject.kind, subject.name])
     change(connection, reader, **lists)

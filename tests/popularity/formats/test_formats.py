@@ -6,8 +6,8 @@ import pytest
 
 from services.common.errors import InvalidError
 from services.evaluation.popularity import read_dataset
+from services.popularity.formats.detection import read_record
 from services.popularity.formats.files import BadRecord, read_posts
-from services.popularity.formats.records import read_record
 from tests.popularity.platforms import at_uri, commit, status, tweet
 
 LINK = "https://news.example/ferry"

@@ -7,8 +7,8 @@ import pytest
 
 from services.common import clock
 from services.common.text.urls import path_segment
-from tests.popularity.news import ABOUT, ARTICLES, SMALL_TALK, url_of
 from tests.popularity.platforms import reply, status
+from tests.popularity.samples import ABOUT, ARTICLES, EVERYDAY_POSTS, url_of
 from tests.support.server import eventually
 
 
@@ -50,8 +50,8 @@ def test_the_first_post_counts_for_its_article_alone(site, post, article):
     assert chart(site) == pytest.approx(counted)
 
 
-def test_small_talk_that_shares_words_with_the_news_counts_for_nothing(site, post):
-    assert post(*SMALL_TALK) == [{}] * len(SMALL_TALK)
+def test_everyday_posts_that_share_words_with_the_news_count_for_nothing(site, post):
+    assert post(*EVERYDAY_POSTS) == [{}] * len(EVERYDAY_POSTS)
 
 
 def test_where_a_post_was_written_is_not_what_it_is_about(post):
@@ -79,7 +79,7 @@ def test_solr_syntax_is_only_text(post):
     assert boosted["comet"] == pytest.approx(plain["comet"] / 2)
 
 
-def test_talk_that_comes_before_its_article_counts_when_the_article_arrives(site, post):
+def test_a_post_that_comes_before_its_article_counts_when_the_article_arrives(site, post):
     earlier = clock.iso(clock.now() - 55 * clock.MINUTE)
     assert post(
         {

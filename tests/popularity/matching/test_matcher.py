@@ -1,4 +1,4 @@
-"""The matcher on a real Solr, without a server round it."""
+"""The matcher on a real Solr, without a server."""
 
 import json
 from collections import Counter
@@ -13,15 +13,15 @@ from services.common.settings import Settings
 from services.common.text.hashing import hash64
 from services.evaluation.popularity import evaluate, ndcg, read_dataset
 from services.popularity.matching.matcher import Matcher
-from services.popularity.matching.search import PostSearcher
+from services.popularity.matching.solr_search import PostSearcher
 from services.popularity.models import Delivery, Post
 from services.popularity.posts import post_store
 from services.popularity.scores.mentions import MentionRecorder
 from services.popularity.tables import articles, posts
 from services.server.embedded_solr.process import free_port
-from tests.popularity.news import ABOUT, ARTICLES, SMALL_TALK, url_of
+from tests.popularity.samples import ABOUT, ARTICLES, EVERYDAY_POSTS, url_of
 
-ABROAD = {
+OTHER_LANGUAGES = {
     "pt": (
         "Ponte sobre o rio Douro desaba após cheias e isola três aldeias",
         "A ponte do Douro desabou com as cheias, há aldeias isoladas",
@@ -37,11 +37,11 @@ ABROAD = {
 
 @pytest.fixture(scope="module")
 def evaluated(backend, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("talk")
-    foreign = [{"id": code, "title": texts[0], "language": code} for code, texts in ABROAD.items()]
-    about = ABOUT | {code: texts[1] for code, texts in ABROAD.items()}
-    labelled = [*((text, article) for article, text in about.items()), *((text, None) for text in SMALL_TALK)]
-    labelled += [(texts[2], None) for texts in ABROAD.values()]
+    folder = tmp_path_factory.mktemp("dataset")
+    foreign = [{"id": code, "title": texts[0], "language": code} for code, texts in OTHER_LANGUAGES.items()]
+    about = ABOUT | {code: texts[1] for code, texts in OTHER_LANGUAGES.items()}
+    labelled = [*((text, article) for article, text in about.items()), *((text, None) for text in EVERYDAY_POSTS)]
+    labelled += [(texts[2], None) for texts in OTHER_LANGUAGES.values()]
     files = {
         "articles": [article | {"url": url_of(article["id"])} for article in [*ARTICLES, *foreign]],
         "posts": [{"id": n, "text": text, "about": article} for n, (text, article) in enumerate(labelled)],
@@ -67,7 +67,7 @@ def hits(context, name):
         return connection.scalar(select(posts.c.hits).where(posts.c.id == name))
 
 
-def test_the_check_tells_news_from_small_talk_in_each_articles_language(evaluated):
+def test_checked_matching_tells_news_from_everyday_posts_in_each_articles_language(evaluated):
     results, _ = evaluated
     assert results["checked"] == {"ndcg@10": 1, "everyday_counted": 0, "true_counted": 1}
     assert results["plain"]["everyday_counted"] == 1
@@ -77,17 +77,17 @@ def test_ndcg_weighs_an_article_by_its_true_posts():
     assert ndcg(["b", "x", "a"], Counter(a=3, b=1)) == pytest.approx((1 + 3 / 2) / (3 + 1 / 1.585), rel=1e-4)
 
 
-def test_equal_texts_go_to_solr_once_and_hopeless_ones_not_at_all(evaluated, monkeypatch):
-    context, asked, top_hits = ServiceContext("popularity", evaluated[1]), [], PostSearcher.top_hits
+def test_equal_texts_go_to_solr_once_and_those_without_evidence_not_at_all(evaluated, monkeypatch):
+    context, queries, top_hits = ServiceContext("popularity", evaluated[1]), [], PostSearcher.top_hits
     monkeypatch.setattr(
-        PostSearcher, "top_hits", lambda *call, **options: asked.extend(call[1]) or top_hits(*call, **options)
+        PostSearcher, "top_hits", lambda *call, **options: queries.extend(call[1]) or top_hits(*call, **options)
     )
     matcher = Matcher(context)
-    deliver(context, hopeless=SMALL_TALK[1])
+    deliver(context, unrelated=EVERYDAY_POSTS[1])
     for batch in ({"copy 1": ABOUT["cup"], "copy 2": ABOUT["cup"]}, {"copy 3": f"@kim {ABOUT['cup']}"}):
         deliver(context, **batch)
         matcher.step()
-    assert asked == [ABOUT["cup"]]
+    assert queries == [ABOUT["cup"]]
     assert list(hits(context, "copy 3")) == ["cup"]
 
 

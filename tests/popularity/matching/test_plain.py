@@ -5,7 +5,7 @@ from collections import Counter
 import pysolr
 import pytest
 
-from tests.popularity.news import ABOUT, ARTICLES, SMALL_TALK, url_of
+from tests.popularity.samples import ABOUT, ARTICLES, EVERYDAY_POSTS, url_of
 
 SETTINGS = {"matching": "plain"}
 
@@ -23,7 +23,7 @@ def one_call_a_post(server, texts):
 
 def test_each_posts_ten_best_scores_are_summed_and_nothing_else(server):
     server.add_articles(*ARTICLES, *({"id": f"storm {n}", "title": "Storm" + " warning" * n} for n in range(12)))
-    texts = [*ABOUT.values(), *SMALL_TALK, "storm"] * 5
+    texts = [*ABOUT.values(), *EVERYDAY_POSTS, "storm"] * 5
     posts = [{"id": str(n), "text": text, "author": "one account"} for n, text in enumerate(texts)]
     server.add_posts(*posts, {"id": "link", "text": url_of("comet")}, {"id": "marked up", "text": "<b>Comet</b> 90!"})
     server.add_reads("kim", "rates")

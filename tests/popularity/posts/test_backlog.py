@@ -15,8 +15,8 @@ from services.popularity.tables import posts
 
 @pytest.fixture
 def context(new_context, monkeypatch):
-    """It has a post that has waited longer than our patience."""
-    monkeypatch.setattr(backlog, "_PATIENCE", 0)
+    """It has a post that has waited longer than the stall timeout."""
+    monkeypatch.setattr(backlog, "_STALL_SECONDS", 0)
     context = new_context("popularity")
     with context.database.write() as connection:
         post_store.receive(connection, MentionRecorder(context.settings), Delivery(posts=[Post(id="1", text="Hello")]))
@@ -27,7 +27,7 @@ def test_slow_matching_is_waited_for(context):
     Lease(context).renew()
 
     async def match_late():
-        waiting = asyncio.create_task(backlog.matched(context.database))
+        waiting = asyncio.create_task(backlog.wait_until_matched(context.database))
         assert not (await asyncio.wait([waiting], timeout=0.2))[0]
         await context.database.write_async(lambda connection: connection.execute(update(posts).values(ticket=None)))
         await waiting
@@ -39,9 +39,9 @@ def test_failing_matching_ends_the_wait_with_its_cause(context):
     context.failures[backlog.JOB] = "Solr's articles core cannot be reached."
     Lease(context).renew()
     with pytest.raises(UnavailableError, match=r"The posts are stored.* cannot be reached"):
-        asyncio.run(backlog.matched(context.database))
+        asyncio.run(backlog.wait_until_matched(context.database))
 
 
-def test_so_does_having_no_worker(context):
+def test_having_no_worker_ends_the_wait(context):
     with pytest.raises(UnavailableError, match="No replica"):
-        asyncio.run(backlog.matched(context.database))
+        asyncio.run(backlog.wait_until_matched(context.database))

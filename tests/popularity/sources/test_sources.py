@@ -11,7 +11,7 @@ from sqlalchemy import select
 
 from services.common import clock
 from services.popularity.sources import errors, mastodon, store
-from services.popularity.sources.errors import SourceError, refusal
+from services.popularity.sources.errors import SourceError, http_error
 from services.popularity.sources.models import SourceChange, SourceIn
 from services.popularity.sources.runner import run_sources
 from services.popularity.tables import posts
@@ -33,7 +33,7 @@ KINDS = {
 }
 
 
-class Running:
+class SourceHarness:
     def __init__(self, context, platform):
         self.context = context
         self._platform = platform
@@ -60,7 +60,7 @@ class Running:
         with self.context.database.read() as connection:
             return store.one(connection, "it")
 
-    def once(self, status):
+    def wait_for_status(self, status):
         return eventually(lambda: (source := self.source()).status == status and source)
 
     def posts(self):
@@ -74,12 +74,12 @@ class Running:
 
 @pytest.fixture
 def running(new_context, platform, caplog, monkeypatch):
-    monkeypatch.setattr("services.popularity.sources.runner._LOOK_EVERY", 0.02)
-    monkeypatch.setattr("services.popularity.sources.sink._STORE_EVERY", 0.02)
+    monkeypatch.setattr("services.popularity.sources.runner._POLL_SECONDS", 0.02)
+    monkeypatch.setattr("services.popularity.sources.sink._FLUSH_SECONDS", 0.02)
     monkeypatch.setitem(errors._WAITS, "retrying", (0.02, 320))
     caplog.set_level(logging.DEBUG)
     platform.answer(RULES, reply({"data": [{"id": "1", "value": "ferry", "tag": "broadsheet"}]}))
-    running = Running(new_context("popularity"), platform)
+    running = SourceHarness(new_context("popularity"), platform)
     running.start()
     yield running
     running.stop()
@@ -91,7 +91,7 @@ def test_a_refused_key_is_reported_and_not_hammered(running, platform, kind):
     path = KINDS[kind][1]
     platform.answer(path, reply({"detail": f"Unauthorized: {KINDS[kind][0].get('token')}"}, status=401))
     running.add(kind)
-    source = running.once("unauthorized")
+    source = running.wait_for_status("unauthorized")
     assert "answered 401" in source.last_error
     assert TOKEN not in source.model_dump_json()
     assert source.retry_at - source.last_error_at >= 60
@@ -104,7 +104,7 @@ def test_a_rate_limit_is_waited_out(running, platform, kind):
     header = {"x-rate-limit-reset": str(reset)} if kind[0] == "x" else {"X-RateLimit-Reset": clock.iso(reset)}
     platform.answer(KINDS[kind][1], reply({"error": "Too many requests"}, status=429, headers=header))
     running.add(kind)
-    assert running.once("rate_limited").retry_at == pytest.approx(reset, abs=1)
+    assert running.wait_for_status("rate_limited").retry_at == pytest.approx(reset, abs=1)
 
 
 def test_the_x_stream_reconnects_and_a_replay_counts_once(running, platform):
@@ -121,7 +121,7 @@ def test_the_x_stream_reconnects_and_a_replay_counts_once(running, platform):
     running.add("x-stream")
     stored = running.receives("x:1", "x:2", "x:3")
     assert (stored["x:2"].text, stored["x:2"].original) == ("The whole of it", "x:1")
-    assert running.once("running").received == 3
+    assert running.wait_for_status("running").received == 3
     assert running.source().per_minute > 0
     request = platform.requests(STREAM)[0]
     assert request.headers["Authorization"] == f"Bearer {TOKEN}"
@@ -134,7 +134,7 @@ def test_the_x_stream_replaces_its_own_rules_and_leaves_others_alone(running, pl
     platform.answer(RULES, reply({"data": present}), reply({}), reply(refused))
     running.add("x-stream")
     eventually(lambda: running.source().last_error == "X refused a rule: ferry; Invalid Rule")
-    running.once("retrying")
+    running.wait_for_status("retrying")
     assert [request.body for request in platform.requests(RULES)[1:3]] == [
         {"delete": {"ids": ["1"]}},
         {"add": [{"value": "ferry", "tag": "broadsheet"}]},
@@ -144,9 +144,9 @@ def test_the_x_stream_replaces_its_own_rules_and_leaves_others_alone(running, pl
 def test_the_x_budget_holds_across_restarts_and_renews_at_midnight(running, platform, monkeypatch):
     platform.answer(STREAM, *(lines(*({"data": tweet(day + n)} for n in range(30))) for day in (100, 200)))
     running.add("x-stream", daily_budget=10)
-    assert running.once("out_of_budget").spent_today == len(running.posts()) == 10
+    assert running.wait_for_status("out_of_budget").spent_today == len(running.posts()) == 10
     running.change(paused=False)
-    running.once("out_of_budget")
+    running.wait_for_status("out_of_budget")
     assert len(platform.requests(STREAM)) == 1
     monkeypatch.setattr(clock, "now", lambda: time.time() + clock.DAY)
     running.change(paused=False)
@@ -158,7 +158,7 @@ def page(*numbers, **meta):
     return reply(found | {"meta": ({"newest_id": str(numbers[0])} if numbers else {}) | meta})
 
 
-def test_x_search_pages_through_trouble_without_a_gap(running, platform):
+def test_x_search_pages_through_errors_without_a_gap(running, platform):
     platform.answer(
         SEARCH, page(), page(9, 8, next_token="older"), TOO_MANY, page(next_token="oldest"), page(8, 7), page()
     )
@@ -173,7 +173,7 @@ def test_x_search_pages_through_trouble_without_a_gap(running, platform):
 def test_x_search_asks_for_no_more_than_the_budget_allows(running, platform):
     platform.answer(SEARCH, hang_up, page(*range(20, 8, -1), next_token="older"))
     running.add("x-search", daily_budget=20)
-    assert running.once("out_of_budget").spent_today == 12
+    assert running.wait_for_status("out_of_budget").spent_today == 12
     assert {request.query["max_results"] for request in platform.requests(SEARCH)} == {"10"}
 
 
@@ -225,10 +225,10 @@ def test_a_mastodon_timeline_is_read_on_from_the_last_status(running, platform):
     places = [each.query.get("min_id") for each in platform.requests(TIMELINE)]
     assert places[:6] == [None, None, "10", "10", "11", "11"]
     running.change(paused=True)
-    running.once("paused")
+    running.wait_for_status("paused")
 
 
-def test_with_a_token_mastodon_tells_of_edits_and_deletions(running, platform):
+def test_with_a_token_mastodon_reports_edits_and_deletions(running, platform):
     platform.answer("/api/v1/timelines/tag/news", reply([status(2), status(1)]), reply([]))
     platform.answer("/api/v2/instance", reply({"configuration": {"urls": {"streaming": "ws" + platform.url[4:]}}}))
     edit = json.dumps(status(1, "<p>Better</p>", edited_at="2026-03-01T10:00:00Z"))
@@ -249,7 +249,7 @@ def test_the_token_goes_to_an_announced_host_only_where_that_is_safe(monkeypatch
 def test_jetstream_follows_no_redirect(running, platform):
     platform.answer("/subscribe", reply({}, status=302, headers={"Location": "/inside"}))
     running.add("bluesky")
-    assert "answered 302" in running.once("retrying").last_error
+    assert "answered 302" in running.wait_for_status("retrying").last_error
     assert platform.requests("/inside") == []
 
 
@@ -275,7 +275,7 @@ def test_a_trending_link_is_one_post_a_day_that_grows(running, platform):
 def test_waits_double_up_to_a_limit():
     waits = [SourceError("down").wait(failures) for failures in (1, 2, 5, 5000)]
     assert waits == [pytest.approx(wait * 1.125, rel=0.12) for wait in (0.5, 1, 8, 320)]
-    assert refusal("X", 503, {"retry-after": "90"}, "").wait(1) == pytest.approx(90, abs=1)
+    assert http_error("X", 503, {"retry-after": "90"}, "").wait(1) == pytest.approx(90, abs=1)
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,12 @@
 from itertools import permutations
 
 from sqlalchemy import select
-from tests.profile.test_activity import NOW, db, event  # noqa: F401
 
 from services.common import clock
 from services.profile.events import event_store
 from services.profile.privacy.merging import merge
 from services.profile.tables import list_views
+from tests.profile.events.test_event_store import NOW, db, event  # noqa: F401
 
 LIST = "front.spring.blend." + "a" * 24
 

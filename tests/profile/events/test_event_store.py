@@ -41,7 +41,7 @@ def profile(db):
     return pytest.approx(interests.profile_of(db, "ada").categories, abs=0.01)
 
 
-def tally(db, article):
+def article_counts(db, article):
     return np.array(db.scalar(select(decayed_counts.c.counts).where(decayed_counts.c.id == article)))
 
 
@@ -96,24 +96,24 @@ def test_the_profile_names_the_articles_behind_it(db):
     ]
 
 
-def test_a_tally_counts_views_by_list_length_and_each_reader_once(db):
+def test_article_counts_weigh_views_by_list_length_and_count_each_reader_once(db):
     views = [event("shown", article, list_id="front") for article in ("sports", "arts", "crime", "other")]
     event_store.record(db, [*views, event("read", "sports"), event("read", "sports")])
     event_store.record(db, [*views, event("read", "sports"), event("read", "sports", reader="bo", at=NOW - 3601)])
-    counts = tally(db, "sports")
+    counts = article_counts(db, "sports")
     assert counts[VIEWS] == pytest.approx([1] * 4)
     assert counts[EXPOSURE] == pytest.approx([0.25] * 4)
     assert counts[READS, :2] == pytest.approx([1 + 1 / 16, 1 + 1 / 2])
 
 
-def test_a_tally_fades_to_its_latest_read_in_whatever_order_they_come(db):
+def test_article_counts_decay_to_the_latest_read_in_whatever_order_reads_come(db):
     def reads(article, *hours_ago):
         return [event("read", article, reader=f"r{hours}", at=NOW - hours * clock.HOUR) for hours in hours_ago]
 
     event_store.record(db, reads("sports", 0, 6, 12) + reads("arts", 6) + reads("crime", 54))
     event_store.record(db, reads("arts", 12, 0) + reads("crime", 48))
     six_hours = list(HALF_LIVES).index(6 * clock.HOUR)
-    counted = [tally(db, article)[READS, six_hours] for article in ("sports", "arts", "crime")]
+    counted = [article_counts(db, article)[READS, six_hours] for article in ("sports", "arts", "crime")]
     assert counted == pytest.approx([1.75, 1.75, 1.5])
 
 
@@ -121,4 +121,4 @@ def test_an_article_keeps_its_clicks_under_a_new_id(db):
     event_store.record(db, [event("read", "from-feed")])
     event_store.move(db, "from-feed", "sports")
     assert profile(db) == {"Sports": 100}
-    assert (tally(db, "from-feed")[READS, 0], tally(db, "sports")[READS, 0]) == (0, 1)
+    assert (article_counts(db, "from-feed")[READS, 0], article_counts(db, "sports")[READS, 0]) == (0, 1)

@@ -56,7 +56,7 @@ def test_a_merge_keeps_every_action_once(context):
 
 
 @pytest.mark.parametrize(("own", "merged"), [({}, {"Arts": 100}), ({"Sports": 100}, {"Sports": 100})])
-def test_in_a_merge_the_readers_own_word_stands(context, own, merged):
+def test_a_merge_keeps_what_the_reader_stated(context, own, merged):
     with context.database.write() as db:
         store.set_typed(db, "ada", own)
         store.set_typed(db, GUEST, {"Arts": 100})
@@ -68,7 +68,7 @@ def test_in_a_merge_the_readers_own_word_stands(context, own, merged):
         state = interests.explained(db, "ada")
     assert state.categories == merged
     assert rows(context, ratings.c.reader) == (set() if own else {("ada",)})
-    assert [[each.name for each in stance] for stance in (state.follows, state.mutes)] == [["opera"], ["Golf"]]
+    assert [[each.name for each in subjects] for subjects in (state.follows, state.mutes)] == [["opera"], ["Golf"]]
 
 
 def test_old_events_go_with_what_they_showed_but_bookmarks_stay(context, set_time):
@@ -87,7 +87,7 @@ def test_old_events_go_with_what_they_showed_but_bookmarks_stay(context, set_tim
     assert rows(context, readers.c.version) != versions
 
 
-def test_a_tally_goes_once_it_has_faded_away(context, set_time):
+def test_an_articles_counts_are_deleted_once_they_have_decayed_away(context, set_time):
     for day, article in enumerate(["faded", "faint"]):
         set_time(2 * day)
         record(context, "ada", f"{day} read {article}")
@@ -98,7 +98,7 @@ def test_a_tally_goes_once_it_has_faded_away(context, set_time):
     assert rows(context, decayed_counts.c.id) == {("faint",), ("new",)}
 
 
-def test_only_the_guests_own_doings_keep_it_from_idling(context, set_time):
+def test_only_the_guests_own_actions_keep_it_from_idling(context, set_time):
     record(context, GUEST, "1 read a")
     set_time(5)
     record(context, GUEST, "2 read a")

@@ -8,8 +8,8 @@ from services.common.contracts.topics import ARTICLES, CARDS, CLASSIFICATIONS, S
 from tests.support.server import Server, broadsheet
 
 
-class Site:
-    def settle(self, *, most_seconds=300):
+class TimedDeployment:
+    def wait_until_idle(self, *, most_seconds=300):
         """Waits for the background work to end, so that it is not timed with what comes next."""
         for _ in range(most_seconds):
             before = self._cpu_seconds()
@@ -31,7 +31,7 @@ class Site:
         return sum(sum(process.cpu_times()[:2]) for process in self.processes())
 
 
-class OneMachine(Site):
+class TimedOneMachine(TimedDeployment):
     idle_cores = 0.2
 
     def __init__(self, folder):
@@ -52,7 +52,7 @@ class OneMachine(Site):
         broadsheet("backup", file, "--data", self.api.data).check_returncode()
 
 
-class Compose(Site):
+class TimedCompose(TimedDeployment):
     """One replica of each service, behind nginx."""
 
     idle_cores = 0.4

@@ -1,4 +1,4 @@
-"""Mentions added up by hour and by story, for hybrid."""
+"""Mentions added up by hour, by time window and by story, for hybrid's trending stories and its training."""
 
 from sqlalchemy import Connection, Double, bindparam, func, literal_column, select
 
@@ -7,30 +7,30 @@ from services.common.contracts.social import HourlyScores, MentionWindow, Source
 from services.common.settings import Settings
 from services.popularity.tables import mentions
 
-_MOST_ARTICLES_A_WINDOW = 5000
+_MAX_ARTICLES_PER_WINDOW = 5000
 
-_OURS = mentions.c.plain == bindparam("plain")
+_IN_MODE = mentions.c.plain == bindparam("plain")
 _SINCE = mentions.c.at >= bindparam("since")
 _CREDIT = func.sum(mentions.c.credit)
 _AN_HOUR = literal_column(str(clock.HOUR), Double)
 _HOUR = (func.floor(mentions.c.at / _AN_HOUR) * _AN_HOUR).label("hour")
 
-_HOURLY = select(mentions.c.article, _HOUR, _CREDIT).where(_OURS, _SINCE).group_by(mentions.c.article, _HOUR)
-_NEWEST = select(func.max(mentions.c.at)).where(_OURS)
-_COUNT = select(func.count()).where(_OURS, _SINCE)
+_HOURLY = select(mentions.c.article, _HOUR, _CREDIT).where(_IN_MODE, _SINCE).group_by(mentions.c.article, _HOUR)
+_NEWEST = select(func.max(mentions.c.at)).where(_IN_MODE)
+_COUNT = select(func.count()).where(_IN_MODE, _SINCE)
 _BEST = (
     select(mentions.c.article, _CREDIT)
-    .where(_OURS, _SINCE)
+    .where(_IN_MODE, _SINCE)
     .group_by(mentions.c.article)
     .order_by(_CREDIT.desc(), mentions.c.article)
-    .limit(_MOST_ARTICLES_A_WINDOW)
+    .limit(_MAX_ARTICLES_PER_WINDOW)
 )
 
 # A post that is about several of a story's articles is one mention.
 _EACH_POST = (mentions.c.post, mentions.c.source, mentions.c.account, mentions.c.voices, _HOUR)
 _story = (
     select(*_EACH_POST, func.max(mentions.c.credit).label("credit"))
-    .where(mentions.c.article.in_(bindparam("articles")), _OURS, _SINCE, mentions.c.at <= bindparam("until"))
+    .where(mentions.c.article.in_(bindparam("articles")), _IN_MODE, _SINCE, mentions.c.at <= bindparam("until"))
     .group_by(*_EACH_POST)
     .subquery()
 )
@@ -66,15 +66,15 @@ def window(connection: Connection, settings: Settings, hours: int) -> MentionWin
     )
 
 
-def stories(connection: Connection, settings: Settings, asked: StoryMentionsQuery) -> list[StoryMentions]:
-    span, found = {"plain": settings.matching == "plain", "since": asked.since, "until": asked.until}, []
-    for articles in asked.stories:
+def stories(connection: Connection, settings: Settings, query: StoryMentionsQuery) -> list[StoryMentions]:
+    span, found = {"plain": settings.matching == "plain", "since": query.since, "until": query.until}, []
+    for articles in query.stories:
         story = span | {"articles": articles}
         sources = connection.execute(_BY_SOURCE, story).all()
-        told = StoryMentions(
+        counted = StoryMentions(
             score=sum(row.credit for row in sources),
             sources={row.source: SourceTalk(mentions=row.mentions, accounts=row.accounts) for row in sources},
             by_hour={hour: count for hour, count in connection.execute(_BY_HOUR, story)},  # noqa: C416
         )
-        found.append(told)
+        found.append(counted)
     return found

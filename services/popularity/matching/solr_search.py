@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from services.common import clock
 from services.common.settings import Settings
 from services.common.solr.core import Document, SolrCore
-from services.popularity.matching.post_text import spoken
+from services.popularity.matching.post_text import plain_text
 
 # Each request has a fixed cost of several queries; beyond this many, larger ones were no faster.
-POSTS_A_REQUEST = 25
+POSTS_PER_REQUEST = 25
 # Even as pairs of characters, this stays under Solr's limit of 1,024 clauses, which would fail the whole request.
 _LONGEST_QUERY = 500
 _NUMBERS_AND_SPACE = re.compile(r"[\d\s]+")
@@ -23,10 +23,10 @@ Hits = dict[str, float]
 
 def query_of(text: str) -> str:
     """A post without markup, links, handles or numbers. Solr drops the punctuation, as it does an article's."""
-    return _NUMBERS_AND_SPACE.sub(" ", spoken(text))[:_LONGEST_QUERY].strip()
+    return _NUMBERS_AND_SPACE.sub(" ", plain_text(text))[:_LONGEST_QUERY].strip()
 
 
-def subject_of(text: str) -> str:
+def checked_query_of(text: str) -> str:
     """The query for checked matching. A check-in says where a post was written, and not what it is about."""
     query = query_of(text)
     return _CHECK_IN.sub("", query).rstrip(" (") if "@ " in query else query
@@ -45,15 +45,15 @@ class PostSearcher:
     def top_hits(self, queries: Sequence[str], *, arrived_since: float | None = None) -> list[Hits]:
         """Each query's ten best articles with their scores, best first, from one request.
 
-        The request finds any one document, and hangs a subquery for each post on it.
+        The request finds any one document, and attaches one subquery for each post to it.
         """
         shared = {"qt": "/match", "df": self._field}
         if arrived_since:
             shared["fq"] = f"arrived_at:[{clock.iso(arrived_since)} TO *]"
         named = {f"s{n}": query for n, query in enumerate(queries)}
-        asked = {name: shared | {"q": query} for name, query in named.items() if query}
-        params = {f"{name}.{key}": value for name, own in asked.items() for key, value in own.items()}
-        found = self._first("*:*", fl=",".join(["id", *(f"{name}:[subquery]" for name in asked)]), **params)
+        subqueries = {name: shared | {"q": query} for name, query in named.items() if query}
+        params = {f"{name}.{key}": value for name, own in subqueries.items() for key, value in own.items()}
+        found = self._first("*:*", fl=",".join(["id", *(f"{name}:[subquery]" for name in subqueries)]), **params)
         return [{hit["id"]: hit["score"] for hit in found[name]["docs"]} if name in found else {} for name in named]
 
     def position(self) -> int:

@@ -1,4 +1,4 @@
-"""Invented news, and invented talk about it."""
+"""Invented articles, posts about them, and everyday posts that are about none."""
 
 ARTICLES = [
     {
@@ -37,7 +37,7 @@ ABOUT = {
     "comet": "Astronomers photographed a comet with two tails out past Jupiter",
 }
 
-SMALL_TALK = [
+EVERYDAY_POSTS = [
     "So happy it is nearly the weekend, early night today",
     "Spring cleaning again, so much dust in this house",
     "Final cup of coffee before work",

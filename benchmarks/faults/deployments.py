@@ -1,4 +1,4 @@
-"""The deployments that are put to the test, and what can befall each. A fault yields while it lasts."""
+"""The deployments under test, and the faults that can be injected into each. A fault yields while it lasts."""
 
 import json
 import shutil
@@ -24,7 +24,7 @@ def upgrade(): op.execute("CREATE TABLE upgraded (id text)")
 """
 
 
-class Compose(Stack):
+class FaultyCompose(Stack):
     """Two replicas of each service."""
 
     jetstream = "ws://outside:9000"
@@ -83,14 +83,14 @@ class Compose(Stack):
         return self.run("exec", "-T", "solr", "bash", "-c", call).stdout
 
     def kill_both(self, service):
-        """First the replica that is on duty, and once the other has taken over, that one too."""
-        holder = self._on_duty(service)
-        name = "import services.common.context as c; print(c.Context('profile', c.Settings()).replica)"
+        """First the replica that holds the lease, and once the other has taken over, that one too."""
+        holder = self._lease_holder(service)
+        name = "import services.common.context as c; print(c.ServiceContext('profile', c.Settings()).replica)"
         first, second = sorted(
             self.containers(service), key=lambda c: holder not in docker("exec", c, "python", "-c", name)
         )
         docker("kill", first)
-        eventually(lambda: self._on_duty(service) not in (None, holder), seconds=120)
+        eventually(lambda: self._lease_holder(service) not in (None, holder), seconds=120)
         time.sleep(5)
         docker("kill", second)
         yield
@@ -119,11 +119,11 @@ class Compose(Stack):
         with file.open("rb") as source:
             self.cli("restore", "-", stdin=source)
 
-    def _on_duty(self, service):
+    def _lease_holder(self, service):
         return next(each["on_duty"] for each in self.api.read("/v1/status")["services"] if each["service"] == service)
 
 
-class Cloud(Compose):
+class FaultySolrCloud(FaultyCompose):
     def start(self):
         self.up()
 
@@ -135,14 +135,14 @@ class Cloud(Compose):
         }
 
     def lose(self, node):
-        """It is over once the node has its copies again."""
+        """It is over once the node has its replicas again."""
         yield from self.delete_data(node)
         while (health := docker("inspect", "--format={{.State.Health.Status}}", *self.containers(node))) != "healthy\n":
             assert health == "starting\n"
             time.sleep(5)
 
 
-class OneMachine:
+class FaultyOneMachine:
     """`broadsheet serve`, on a small disk of its own. Mounting that takes root."""
 
     def __init__(self, folder):

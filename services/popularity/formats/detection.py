@@ -1,31 +1,31 @@
-"""Tells the formats apart, one JSON record at a time."""
+"""Detects which format a JSON record is in, and reads it with that format's reader."""
 
 from collections.abc import Callable
 
 from services.common.text.hashing import hash_hex
 from services.popularity.formats import bluesky, mastodon, x
-from services.popularity.formats.shared import Json
+from services.popularity.formats.shared import JsonObject
 from services.popularity.models import Delivery, Post
 
 # Keys under which APIs and saving tools put a post, or a list of them.
 _WRAPPERS = ("posts", "statuses", "feed", "results", "tweets", "tweet", "status")
 # Beside `posts` in the body of a request.
 _DELETIONS = ("deleted", "deleted_authors")
-# A tweet has these, but so may a row of ours, which is then told by the fields that no tweet has.
+# A tweet has these, but so may a row of ours, which is then recognised by the fields that no tweet has.
 _LIKE_A_TWEET = {"author_id", "conversation_id"}
 _ONLY_OURS = Post.model_fields.keys() - {"id", "text", "created_at", "source", "author"}
 
 
-def _nothing(_: Json) -> Delivery:
+def _nothing(_: JsonObject) -> Delivery:
     return Delivery()
 
 
-def _tweet(tweet: Json) -> Delivery:
+def _tweet(tweet: JsonObject) -> Delivery:
     return x.read_v2({"data": tweet})
 
 
 # The first entry whose keys a record has all of says what it is.
-_READERS: list[tuple[set[str], Callable[[Json], Delivery]]] = [
+_READERS: list[tuple[set[str], Callable[[JsonObject], Delivery]]] = [
     ({"id_str", "entities"}, x.read_v1),
     ({"id_str", "user"}, x.read_v1),
     ({"delete"}, x.read_v1),
@@ -38,7 +38,7 @@ _READERS: list[tuple[set[str], Callable[[Json], Delivery]]] = [
     ({"url", "history"}, mastodon.read_trend),
 ]
 # The same, for records that have no text of their own.
-_ENVELOPES: list[tuple[set[str], Callable[[Json], Delivery]]] = [
+_ENVELOPES: list[tuple[set[str], Callable[[JsonObject], Delivery]]] = [
     ({"data"}, x.read_v2),
     ({"post"}, bluesky.read_view),
     *(({notice}, _nothing) for notice in ("limit", "meta", "errors", "scrub_geo", "status_withheld", "disconnect")),
@@ -70,7 +70,7 @@ def read_record(record: object, *, place: str) -> Delivery:
     return Delivery(posts=[_our_post(fields, place)])
 
 
-def _platform_reader(record: Json, fields: Json) -> Callable[[Json], Delivery] | None:
+def _platform_reader(record: JsonObject, fields: JsonObject) -> Callable[[JsonObject], Delivery] | None:
     for keys, read in _READERS if "text" in fields else [*_READERS, *_ENVELOPES]:
         if keys <= record.keys():
             return read
@@ -79,7 +79,7 @@ def _platform_reader(record: Json, fields: Json) -> Callable[[Json], Delivery] |
     return _tweet if like_a_tweet and not is_ours else None
 
 
-def _our_post(fields: Json, place: str) -> Post:
+def _our_post(fields: JsonObject, place: str) -> Post:
     given = {name: value for name, value in fields.items() if value is not None and (value != "" or name == "text")}
     if isinstance(given.get("links"), str):
         given["links"] = given["links"].split()

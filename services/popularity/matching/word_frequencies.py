@@ -1,7 +1,7 @@
-"""A text's words, and how much it says that two texts share them.
+"""Each language's stems and their frequencies, which give the evidence that a shared word carries.
 
-Rarity comes from wordfreq's tables of everyday language, not from our own posts or articles. So it is right from the
-first post, is the same on every replica, and does not fall when a story's words flood the stream.
+Frequencies come from wordfreq's tables of everyday language, not from our own posts or articles. So they are right
+from the first post, are the same on every replica, and do not rise when a story's words flood the stream.
 """
 
 import math
@@ -21,12 +21,14 @@ _RAREST = 1e-6
 _HEADLINE_WORD = 0.05
 # Keeps each word of a one-line teaser from looking like a tenth of the story.
 _UNSEEN_WORDS = 150
-_MOST_ARTICLE_WORDS = 170
-_MOST_POST_WORDS = 60
-_MOST_CHARACTERS = 20_000
+_MAX_ARTICLE_WORDS = 170
+_MAX_POST_WORDS = 60
+_MAX_CHARACTERS = 20_000
 
 
-class Language:
+class StemFrequencies:
+    """One language's stemmer, and the frequency of each stem."""
+
     def __init__(self, code: str) -> None:
         try:
             stem = Stemmer.Stemmer(code, 0).stemWord
@@ -37,32 +39,32 @@ class Language:
             for word in words_of(" ".join(bucket)):
                 self._frequency[stem(word)] += 10 ** (-centibels / 100)  # type: ignore[assignment]
         self._stem = stem
-        self._telling = lru_cache(20_000)(self._telling_stem)
+        self._cached_informative_stem = lru_cache(20_000)(self._informative_stem)
 
-    def _telling_stem(self, word: str) -> str | None:
+    def _informative_stem(self, word: str) -> str | None:
         stem: str = self._stem(word)
-        # A pair of characters that is in no word has fallen across two, and is not rare at all.
+        # A pair of characters that is in no known word spans the boundary between two words, so it is not a rare word.
         straddles = stem not in self._frequency and is_unspaced(stem)
         return None if straddles or self._frequency[stem] >= _COMMON else stem
 
     def _stems(self, words: Iterable[str]) -> Iterator[str]:
-        return filter(None, map(self._telling, words))
+        return filter(None, map(self._cached_informative_stem, words))
 
     def post_stems(self, words: Iterable[str]) -> list[str]:
-        return list(dict.fromkeys(self._stems(words)))[:_MOST_POST_WORDS]
+        return list(dict.fromkeys(self._stems(words)))[:_MAX_POST_WORDS]
 
     def evidence(self, title: str, text: str) -> dict[str, int]:
-        """For each of an article's telling stems, how much likelier it is in a post about it than in any other.
+        """For each of an article's informative stems, how much likelier it is in a post about it than in any other.
 
         That is the logarithm of a likelihood ratio, in tenths so that it is small to store.
         """
-        headline, counts = set(self._stems(words_of(title))), Counter(self._stems(words_of(text[:_MOST_CHARACTERS])))
+        headline, counts = set(self._stems(words_of(title))), Counter(self._stems(words_of(text[:_MAX_CHARACTERS])))
         length = counts.total() + _UNSEEN_WORDS
         found = Counter[str]()
         for stem in sorted(headline | counts.keys()):
             chance = _HEADLINE_WORD * (stem in headline) + counts[stem] / length
             found[stem] = round(10 * math.log1p(chance / max(self._frequency[stem], _RAREST)))
-        return dict(found.most_common(_MOST_ARTICLE_WORDS))
+        return dict(found.most_common(_MAX_ARTICLE_WORDS))
 
 
 def language_code(tag: str, text: str) -> str:
@@ -75,7 +77,7 @@ def language_code(tag: str, text: str) -> str:
     code, found = code if code in _tables() else "en", words_of(text)
 
     def familiar(table: str) -> int:
-        return sum(map(_everyday(table).__contains__, found))
+        return sum(map(_common_word_set(table).__contains__, found))
 
     if 4 * familiar(code) >= len(found):
         return code
@@ -84,18 +86,18 @@ def language_code(tag: str, text: str) -> str:
 
 
 @cache
-def commonest(code: str) -> list[str]:
+def commonest_words(code: str) -> list[str]:
     return list(islice(chain.from_iterable(_buckets(code)), 600))
 
 
 @cache
-def _everyday(code: str) -> frozenset[str]:
-    return frozenset(words_of(" ".join(commonest(code))))
+def _common_word_set(code: str) -> frozenset[str]:
+    return frozenset(words_of(" ".join(commonest_words(code))))
 
 
 @cache
-def language(code: str) -> Language:
-    return Language(code)
+def stem_frequencies(code: str) -> StemFrequencies:
+    return StemFrequencies(code)
 
 
 @cache
