@@ -16,7 +16,7 @@ def sample_readers() -> list[dict[str, Any]]:
     return list(json.loads((SAMPLE / "readers.json").read_text(encoding="utf-8"))["readers"])
 
 
-def show(settings: Settings) -> None:
+def load_and_show(settings: Settings) -> None:
     client = Client()
     readers = sample_readers()
     loaded = settings.data / "sample-loaded"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.util import find_spec
+from typing import Any
 
 from fastapi import FastAPI
 
@@ -12,14 +13,13 @@ from services.common.settings import FromEnvironment, Settings, load
 from services.server.gateway import Gateway
 
 
-def site(settings: Settings, address: str, *, has_api: bool, demo: bool) -> FastAPI:
-    from services.cli.demo import sample_readers
+def site(settings: Settings, address: str, *, has_api: bool, sample_readers: Sequence[dict[str, Any]] = ()) -> FastAPI:
     from services.web.app import create_app
     from services.web.site import SampleReader
 
     if not has_api and settings.url.rstrip("/") == address:
         raise InvalidError("The site needs the whole API: set BROADSHEET_URL to the address that serves it.")
-    samples = [SampleReader(**reader) for reader in sample_readers()] if demo else []
+    samples = [SampleReader(**reader) for reader in sample_readers]
     return create_app(settings, api_url=address if has_api else settings.url, samples=samples)
 
 

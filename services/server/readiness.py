@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections.abc import Callable
 
 import orjson
 from sqlalchemy.exc import SQLAlchemyError
@@ -21,7 +22,12 @@ _INVITING = "`broadsheet accounts invite --role admin` prints a link to make one
 
 
 async def announce(
-    gateway: Gateway, settings: Settings, address: str, solr: EmbeddedSolr | None, *, demo: bool
+    gateway: Gateway,
+    settings: Settings,
+    address: str,
+    solr: EmbeddedSolr | None,
+    *,
+    on_ready: Callable[[Settings], None] | None = None,
 ) -> None:
     explain_at = time.monotonic() + _EXPLAIN_DELAY_SECONDS
     while reason := await _not_ready(gateway):
@@ -31,10 +37,8 @@ async def announce(
             explain_at += _EXPLAIN_DELAY_SECONDS
             log.warning("Still starting: %s", reason)
         await asyncio.sleep(0.2)
-    if demo:
-        from services.cli.demo import show
-
-        await asyncio.to_thread(show, settings)
+    if on_ready:
+        await asyncio.to_thread(on_ready, settings)
     if settings.url_of("profile") == address:
         try:
             await asyncio.to_thread(_offer_first_account, settings, address)

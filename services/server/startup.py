@@ -4,9 +4,11 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import uvloop
 
@@ -24,7 +26,17 @@ SITE = "web"
 _SOLR_USERS = {"ingest", "classifier", "popularity", "hybrid"}
 
 
-def run(services: Sequence[str], *, host: str, port: int, data: Path | None, demo: bool) -> None:
+@dataclass(frozen=True)
+class Demo:
+    """What `broadsheet serve --demo` adds to a server."""
+
+    readers: Sequence[dict[str, Any]]
+    """The sample readers that the site offers to sign in as."""
+    on_ready: Callable[[Settings], None]
+    """Called in a thread once every service is ready."""
+
+
+def run(services: Sequence[str], *, host: str, port: int, data: Path | None, demo: Demo | None) -> None:
     environment, chosen = os.environ.copy(), _chosen(services)
     tuning.tune()
     try:
@@ -38,7 +50,9 @@ def run(services: Sequence[str], *, host: str, port: int, data: Path | None, dem
         os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], environment)
 
 
-def _run(services: Sequence[str], *, host: str, port: int, data: Path | None, demo: bool, with_site: bool) -> None:
+def _run(
+    services: Sequence[str], *, host: str, port: int, data: Path | None, demo: Demo | None, with_site: bool
+) -> None:
     folder = (data or load(Settings).data).expanduser().resolve()
     if demo:
         folder /= "demo"
@@ -75,14 +89,17 @@ def _run(services: Sequence[str], *, host: str, port: int, data: Path | None, de
         # These load while Solr is starting.
         from services.server import apps, http_server, readiness
 
-        site = apps.site(settings, address, has_api=whole, demo=demo) if with_site else None
+        site = (
+            apps.site(settings, address, has_api=whole, sample_readers=demo.readers if demo else ())
+            if with_site
+            else None
+        )
         gateway = apps.gateway(services, settings, site)
         worker = [sys.executable, "-P", "-m", "services.server.worker", *services]
         running.enter_context(SupervisedProcess("worker", worker, folder=folder))
         locks.listen(listener)
-        uvloop.run(
-            http_server.serve(gateway, listener, readiness.announce(gateway, settings, address, solr, demo=demo))
-        )
+        announcement = readiness.announce(gateway, settings, address, solr, on_ready=demo.on_ready if demo else None)
+        uvloop.run(http_server.serve(gateway, listener, announcement))
 
 
 def _note(address: str, settings: Settings) -> registry.ServerRecord:
@@ -102,7 +119,7 @@ def _run_site_alone(host: str, port: int) -> None:
 
     settings, address = load(Settings), _address(host, port)
     configure_logging(settings, [SITE])
-    gateway = Gateway([], apps.site(settings, address, has_api=False, demo=False))
+    gateway = Gateway([], apps.site(settings, address, has_api=False))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
     async def say_so() -> None:

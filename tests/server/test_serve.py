@@ -165,7 +165,7 @@ def test_a_database_that_is_busy_at_the_start_does_not_stop_the_server(log_forma
     with Publisher() as profile, caplog.at_level("INFO", "services"):
         profile.RequestHandlerClass = type("Busy", (profile.RequestHandlerClass,), {"do_GET": busy, "do_POST": busy})
         settings = Settings(url=profile.url, log_format=log_format)
-        asyncio.run(announce(gateway, settings, profile.url, None, demo=False))
+        asyncio.run(announce(gateway, settings, profile.url, None))
     assert "Cannot tell whether the site needs its first account (The profile service answered 503" in caplog.text
     assert "Ready." in caplog.text or "Broadsheet is serving" in capsys.readouterr().out
 

@@ -1,9 +1,12 @@
 """`broadsheet serve`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from services.server.startup import Demo
 
 
 def serve(
@@ -21,4 +24,11 @@ def serve(
     """
     from services.server.startup import run
 
-    run(services or [], host=host, port=port, data=data, demo=demo)
+    run(services or [], host=host, port=port, data=data, demo=_demo() if demo else None)
+
+
+def _demo() -> "Demo":
+    from services.cli.demo import load_and_show, sample_readers
+    from services.server.startup import Demo
+
+    return Demo(sample_readers(), on_ready=load_and_show)
