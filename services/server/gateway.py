@@ -13,7 +13,6 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from services.common.contracts.fields import MAX_BODY_BYTES
 from services.common.http.problems import TOO_LARGE, problem, reply_with_problems
-from services.server.express import express_lanes
 from services.server.openapi import openapi
 from services.server.operations import Operations
 
@@ -23,7 +22,6 @@ class Gateway:
         self._apps = apps
         self._site = site
         self._owners = {_prefix(route.path): app for app in apps for route in app.routes}  # type: ignore[attr-defined]
-        self._express = express_lanes(apps)
         for app in apps:
             app.state.context.service_client.local_handlers = {
                 path: way for it in apps for path, way in it.state.local_handlers.items()
@@ -46,7 +44,7 @@ class Gateway:
         if int(dict(scope["headers"]).get(b"content-length", 0)) > MAX_BODY_BYTES:
             return problem(413, TOO_LARGE)
         path = scope["path"]
-        if app := self._express.get((scope["method"], path)) or self._owners.get(_prefix(path)):
+        if app := self._owners.get(_prefix(path)):
             return app
         return self._site if self._site and _root(path) not in self._api_roots else self._own
 

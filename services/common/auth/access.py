@@ -1,9 +1,8 @@
 """Who may call a route. Mark it `@allow(scopes…)` or `@public`; unmarked, it is the admin's alone."""
 
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import replace
-from inspect import iscoroutinefunction
 from typing import Annotated, Any, TypeVar
 from urllib.parse import quote, unquote_to_bytes
 
@@ -31,7 +30,6 @@ _WHO_HAS_SCOPE: dict[Scope, str] = {
     "own": "the reader's own token or a server key with the scope `readers`",
     "feed": "the reader's feed token",
 }
-_BARE = {"request": Request, "return": Response}
 _ALLOWED: dict[Callable[..., Any], frozenset[Scope]] = {}
 
 
@@ -71,15 +69,8 @@ class GuardedRoute(APIRoute):
         options["openapi_extra"] = security | (options.get("openapi_extra") or {})
         super().__init__(path, endpoint, **options)
 
-    @property
-    def is_bare(self) -> bool:
-        """FastAPI has nothing to do for an endpoint from the request to a response, and takes its time over that."""
-        return iscoroutinefunction(self.endpoint) and self.endpoint.__annotations__ == _BARE and not self.dependencies
-
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle: Callable[[Request], Awaitable[Response]] = (
-            self.endpoint if self.is_bare else super().get_route_handler()
-        )
+        handle = super().get_route_handler()
 
         async def guarded(request: Request) -> Response:
             request = authorise(request, self.allowed) if self.allowed else _admit_public(request)
