@@ -36,6 +36,7 @@ def registered(note: ServerRecord) -> Iterator[None]:
 def running_at(url: str) -> ServerRecord | None:
     with suppress(FileNotFoundError, PermissionError), _path(url).open() as file:
         try:
+            # filelock's FileLock cannot be shared, and two commands must not take each other's lock for a server's.
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
         except BlockingIOError:
             # Only while that server lives: whoever has its port next must not be sent its key.

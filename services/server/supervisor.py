@@ -2,21 +2,23 @@
 
 import logging
 import os
+import signal
 import subprocess
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Self
 
 import psutil
 
+from services.common.jobs.processes import Command, ProcessGroup
+
 log = logging.getLogger(__name__)
 
-# Runs the command, and ends it when its standard input closes: that happens however we die, `kill -9` included.
-# It runs at a lower priority, so that an import does not hold up readers.
-_TETHER = 'exec 3<&0; (read -r _ <&3; kill $$) >/dev/null 2>&1 & exec nice -n 6 "$@" </dev/null 3<&-'
+# A lower priority than the API's, so that an import does not hold up readers.
+_NICENESS = 6
 _STOP_SECONDS = 15
 
 
@@ -24,7 +26,7 @@ class SupervisedProcess:
     def __init__(
         self,
         name: str,
-        command: Sequence[str | Path],
+        command: Command,
         *,
         folder: Path,
         env: Mapping[str, str] | None = None,
@@ -54,15 +56,12 @@ class SupervisedProcess:
 
     def _keep_running(self) -> None:
         while True:
-            with subprocess.Popen(
-                ["/bin/sh", "-c", _TETHER, self._name, *self._command],
-                stdin=subprocess.PIPE,
-                stdout=self._output,
-                stderr=self._output,
-                env=self._env,
-                # Ctrl-C is ours to handle, so that things stop in order. Not a new session, where Linux ignores `nice`.
-                process_group=0,
-            ) as process:
+            with (
+                ProcessGroup(niceness=_NICENESS, stop_signal=signal.SIGTERM) as group,
+                group.start(
+                    self._command, stdin=subprocess.DEVNULL, stdout=self._output, stderr=self._output, env=self._env
+                ) as process,
+            ):
                 with suppress(psutil.Error, OSError):
                     started = psutil.Process(process.pid).create_time()
                     self._pid_file.write_text(f"{process.pid} {started} {self._folder}")

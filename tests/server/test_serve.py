@@ -16,7 +16,7 @@ from services.server.embedded_solr.process import free_port
 from services.server.readiness import announce
 from services.server.supervisor import SupervisedProcess
 from tests.support.publisher import Publisher
-from tests.support.server import Server, broadsheet, eventually
+from tests.support.server import Server, all_ended, broadsheet, eventually
 
 pytestmark = pytest.mark.embedded
 
@@ -42,10 +42,6 @@ def family(server):
 
 def child(server, word):
     return next(each for each in psutil.Process(server.process.pid).children() if word in " ".join(each.cmdline()))
-
-
-def all_ended(processes):
-    return not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in processes)
 
 
 def one_sentence(result):

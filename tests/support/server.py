@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import httpx
+import psutil
 
 from services.server.embedded_solr.process import free_port
 
@@ -34,6 +35,10 @@ def eventually(look, *, seconds=60):
         assert time.monotonic() < deadline, f"still {found!r} after {seconds} s"
         time.sleep(0.05)
     return found
+
+
+def all_ended(processes):
+    return not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in processes)
 
 
 class Api(httpx.Client):

@@ -25,6 +25,7 @@ from services.classifier.settings import ClassifierSettings
 from services.classifier.store import TrainingCounter
 from services.classifier.tables import classifications, corrections, models
 from services.common import clock
+from services.common.jobs.processes import ProcessGroup
 from services.common.text.embedding import Vectors
 
 log = logging.getLogger(__name__)
@@ -139,7 +140,8 @@ class Trainer:
     def _fit(self, training_set: TrainingSet) -> bytes:
         command = [sys.executable, "-P", "-m", "services.classifier.learning.fitting"]
         work = pickle.dumps((self._settings.category_method, training_set))
-        return subprocess.run(command, input=work, stdout=subprocess.PIPE, check=True).stdout
+        with ProcessGroup() as group:
+            return bytes(group.run(command, input=work, stdout=subprocess.PIPE, check=True).stdout)
 
     def _embed(self, texts: Sequence[str]) -> list[Vectors]:
         """Examples and corrections come back at every training, so their vectors are kept."""

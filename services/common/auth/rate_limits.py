@@ -2,10 +2,11 @@
 
 import ipaddress
 import math
-from collections import OrderedDict
+import threading
 from collections.abc import Hashable
 from functools import lru_cache
 
+from cachetools import LRUCache
 from fastapi import Request
 
 from services.common import clock
@@ -22,19 +23,18 @@ class RateLimiter:
         self._seconds = seconds
         self._step = seconds / count
         self._what = what
-        self._full_at: OrderedDict[Hashable, float] = OrderedDict()
+        self._full_at = LRUCache[Hashable, float](_MAX_TRACKED)
+        self._lock = threading.Lock()
 
     def try_spend(self, key: Hashable, cost: int = 1) -> float:
         """Spends and returns 0, or returns the seconds until it could."""
         now = clock.now()
-        owed = max(self._full_at.get(key, now) - now, 0) + cost * self._step
-        # Sums of steps are not exact, and must not cost anyone their last one.
-        if owed > self._seconds + self._step / 2:
-            return owed - self._seconds
-        self._full_at[key] = now + owed
-        self._full_at.move_to_end(key)
-        if len(self._full_at) > _MAX_TRACKED:
-            self._full_at.popitem(last=False)
+        with self._lock:
+            owed = max(self._full_at.get(key, now) - now, 0) + cost * self._step
+            # Half a step of tolerance, so that rounding errors never refuse the last request that is allowed.
+            if owed > self._seconds + self._step / 2:
+                return owed - self._seconds
+            self._full_at[key] = now + owed
         return 0
 
     def spend(self, key: Hashable, cost: int = 1) -> None:
@@ -42,8 +42,9 @@ class RateLimiter:
             raise TooManyError(f"Too many {self._what}; try again in {wait} s.", wait=wait)
 
     def refund(self, key: Hashable) -> None:
-        if key in self._full_at:
-            self._full_at[key] -= self._step
+        with self._lock:
+            if key in self._full_at:
+                self._full_at[key] -= self._step
 
 
 def client_address(request: Request, settings: Settings, *, trust_peer: bool = False) -> str:

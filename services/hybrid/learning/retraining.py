@@ -1,18 +1,19 @@
 """Starts rounds of training, and puts their winners to use."""
 
 import asyncio
-import fcntl
 import logging
-import os
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from services.common import clock
 from services.common.context import ServiceContext
 from services.common.errors import ConflictError, UnavailableError
+from services.common.jobs.processes import ProcessGroup
 from services.common.jobs.runner import Job, RetryState
 from services.hybrid.learning import store
 from services.ranking.ranker import Ranker
@@ -26,11 +27,11 @@ _FIRST_ROUND = 5 * clock.MINUTE
 
 
 async def retrain(context: ServiceContext) -> str:
-    """Training is a minute of Python and some hundreds of megabytes, which a process of its own gives back."""
-    with _only_round(context.settings.data), _tether() as tether:
+    """Train in a child process, so that the hundreds of megabytes that it takes are freed afterwards."""
+    with _training_lock(context.settings.data), ProcessGroup(niceness=10) as group:
         try:
             done = await asyncio.to_thread(
-                subprocess.run, _TRAINER, stdin=tether, capture_output=True, text=True, timeout=_LONGEST_ROUND
+                group.run, _TRAINER, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=_LONGEST_ROUND
             )
         except subprocess.TimeoutExpired:
             raise UnavailableError(f"Training was stopped after {_LONGEST_ROUND / clock.MINUTE:.0f} minutes.") from None
@@ -41,25 +42,14 @@ async def retrain(context: ServiceContext) -> str:
 
 
 @contextmanager
-def _only_round(folder: Path) -> Iterator[None]:
-    """The lock is a file's, as both the API's process and the worker start rounds."""
-    with (folder / "training.lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise ConflictError("A round of training is under way; try again when it has ended.") from None
-        yield
-
-
-@contextmanager
-def _tether() -> Iterator[int]:
-    """The trainer ends when this input closes, as it does if we are cancelled or killed."""
-    theirs, ours = os.pipe()
+def _training_lock(folder: Path) -> Iterator[None]:
+    """A file lock, because both the API's process and the worker start training."""
     try:
-        yield theirs
-    finally:
-        os.close(ours)
-        os.close(theirs)
+        lock = FileLock(folder / "training.lock", timeout=0).acquire()
+    except Timeout:
+        raise ConflictError("A round of training is under way; try again when it has ended.") from None
+    with lock:
+        yield
 
 
 def retraining_job(context: ServiceContext, *, every: float) -> Job:

@@ -1,8 +1,6 @@
-"""One round of training, as a process of its own that lasts no longer than its standard input."""
+"""One round of training the click model. `retraining` runs this module as a child process."""
 
-import os
 import sys
-import threading
 from bisect import bisect_right
 
 from services.common.context import ServiceContext
@@ -34,14 +32,7 @@ def train(context: ServiceContext) -> str:
     return f"{verdict}: {figures} on {result.tested_on} later lists."
 
 
-def _end_with_input() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(1)
-
-
 if __name__ == "__main__":
-    threading.Thread(target=_end_with_input, daemon=True).start()
-    os.nice(10)
     try:
         print(train(ServiceContext("hybrid", Settings())))
     except BroadsheetError as error:

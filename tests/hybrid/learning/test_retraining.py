@@ -1,24 +1,26 @@
 """A site's own events train the ranker, and can be evaluated."""
 
 import asyncio
-import fcntl
 import json
 import random
 import subprocess
 import sys
+import threading
 import time
 
+import psutil
 import pytest
+from filelock import FileLock
 
 from services.common.context import ServiceContext
-from services.common.errors import UnavailableError
+from services.common.errors import ConflictError, UnavailableError
 from services.common.settings import Settings
 from services.hybrid.jobs import jobs
 from services.hybrid.learning import retraining, store
 from services.ranking.model.click_model import UNTRAINED_MODEL
 from services.ranking.offline.training import ChallengerResult
 from tests.support.publisher import Publisher
-from tests.support.server import environment, eventually
+from tests.support.server import all_ended, environment, eventually
 
 SETTINGS = {"retrain_minutes": 0}
 SHOWN = 6
@@ -104,23 +106,56 @@ def test_the_winner_before_outlasts_any_number_of_lost_rounds(new_context):
 
 
 def test_no_round_starts_while_another_process_has_one(server):
-    with (server.data / "training.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with FileLock(server.data / "training.lock"):
         reply = server.post("/v1/models")
     assert reply.status_code == 409
     assert reply.json()["detail"] == "A round of training is under way; try again when it has ended."
 
 
 def test_a_round_that_hangs_is_stopped(new_context, monkeypatch):
-    monkeypatch.setattr(retraining, "_TRAINER", [sys.executable, "-c", "input()"])
+    monkeypatch.setattr(retraining, "_TRAINER", [sys.executable, "-c", "import signal; signal.pause()"])
     monkeypatch.setattr(retraining, "_LONGEST_ROUND", 0.1)
     with pytest.raises(UnavailableError, match="Training was stopped after"):
         asyncio.run(retraining.retrain(new_context("hybrid")))
 
 
+def test_a_round_keeps_others_out_until_it_is_cancelled_and_its_trainer_ends(new_context, monkeypatch, tmp_path):
+    pid = tmp_path / "pid"
+    monkeypatch.setattr(retraining, "_TRAINER", ["sh", "-c", 'echo $$ >"$0"; exec sleep 600', pid])
+    context = new_context("hybrid")
+
+    async def cancel_a_round():
+        first = asyncio.create_task(retraining.retrain(context))
+        trainer = psutil.Process(int(await asyncio.to_thread(eventually, lambda: pid.exists() and pid.read_text())))
+        with pytest.raises(ConflictError):
+            await retraining.retrain(context)
+        first.cancel()
+        return trainer
+
+    assert all_ended([asyncio.run(cancel_a_round())])
+    monkeypatch.setattr(retraining, "_TRAINER", ["echo", "Trained."])
+    assert asyncio.run(retraining.retrain(context)) == "Trained."
+
+
+_START_A_ROUND = """
+import asyncio
+from services.common.context import ServiceContext
+from services.common.settings import Settings
+from services.hybrid.learning.retraining import retrain
+asyncio.run(retrain(ServiceContext("hybrid", Settings())))
+"""
+
+
 def test_the_trainer_ends_with_whoever_started_it(server):
+    called = threading.Event()
     with Publisher() as stalled:
         ours = environment(**server.settings | {"url": stalled.url, "data": server.data})
-        stalled.finish_request = lambda *_: stalled.closing.wait()
-        done = subprocess.run(retraining._TRAINER, env=ours, input=b"", capture_output=True, timeout=60)
-    assert (done.returncode, done.stderr) == (1, b"")
+        stalled.finish_request = lambda *_: (called.set(), stalled.closing.wait())
+        with subprocess.Popen([sys.executable, "-c", _START_A_ROUND], env=ours, stderr=subprocess.PIPE) as parent:
+            assert called.wait(60)
+            children = psutil.Process(parent.pid).children()
+            assert any(retraining._TRAINER[-1] in child.cmdline() for child in children)
+            parent.kill()
+            # Sooner than the trainer would give up on the stalled server by itself.
+            eventually(lambda: all_ended(children), seconds=10)
+            assert parent.stderr.read() == b""
