@@ -27,15 +27,15 @@ class SolrCore:
     def __init__(self, name: str, settings: Settings, *, timeout: float = 60) -> None:
         self.name = name
         self._settings = settings
-        session = requests.Session()
+        self._timeout = timeout
+        self._session = session = requests.Session()
         # Looking up proxies costs more than a query does, and Solr is never behind one.
         session.trust_env = False
         # Solr is near, so compressing its replies would only cost both sides time.
         session.headers["Accept-Encoding"] = "identity"
-        url = (settings.solr_url or "").rstrip("/")
-        self._server = pysolr.Solr(url, session=session, timeout=timeout)
+        self._url = (settings.solr_url or "").rstrip("/")
         self._solr = pysolr.Solr(
-            f"{url}/{name}",
+            f"{self._url}/{name}",
             decoder=SimpleNamespace(decode=orjson.loads),
             results_cls=dict,
             session=session,
@@ -59,9 +59,8 @@ class SolrCore:
 
     def delete(self, ids: Sequence[str]) -> None:
         if ids:
-            with self._errors():
-                # pysolr's own delete() speaks XML, which cannot carry every id.
-                self._solr._update(orjson.dumps({"delete": ids}), clean_ctrl_chars=False, solrapi="JSON")
+            # pysolr's own delete() sends XML, which cannot carry every id.
+            self._request("POST", f"{self.name}/update", json={"delete": ids})
 
     def clear(self, q: str = "*:*") -> None:
         with self._errors():
@@ -71,20 +70,27 @@ class SolrCore:
         """Empty it for a new schema. Lucene holds each field to its old type until the index is opened again."""
         with self._errors():
             self._solr.delete(q="*:*", commit=True)
-            cloud = orjson.loads(self._server._send_request("get", "admin/info/system"))["mode"] == "solrcloud"
-            reload = "collections?action=RELOAD&name=" if cloud else "cores?action=RELOAD&core="
-            self._server._send_request("get", f"admin/{reload}{self.name}")
+        if self._request("GET", "admin/info/system")["mode"] == "solrcloud":
+            self._request("GET", "admin/collections", params={"action": "RELOAD", "name": self.name})
+        else:
+            self._request("GET", "admin/cores", params={"action": "RELOAD", "core": self.name})
 
     def roll_back(self) -> None:
         """Go back to the last commit. It is the one way to replace a writer that has failed: a reload keeps it."""
-        with self._errors():
-            self._solr._send_request("get", "update?rollback=true")
+        self._request("GET", f"{self.name}/update", params={"rollback": "true"})
 
     def schema(self) -> Document:
         """As Solr has it loaded."""
-        with self._errors():
-            schema: Document = orjson.loads(self._solr._send_request("get", "schema"))["schema"]
+        schema: Document = self._request("GET", f"{self.name}/schema")["schema"]
         return schema
+
+    def _request(self, method: str, path: str, **options: Any) -> Any:
+        """For the calls that pysolr has no public method for."""
+        with self._errors():
+            reply = self._session.request(method, f"{self._url}/{path}", timeout=self._timeout, **options)
+        if reply.status_code != 200:
+            raise self._unavailable(f"(HTTP {reply.status_code}): [Reason: {_reason_of(reply)}]")
+        return orjson.loads(reply.content)
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
@@ -93,5 +99,15 @@ class SolrCore:
         except (pysolr.SolrError, requests.RequestException) as error:
             # Only Solr's own answers are repeated: the other messages hold its address, and maybe a password.
             answer = re.match(r"Solr responded with an error (.*)", str(error))
-            cause = f"answered {answer[1][:300]}" if answer else "cannot be reached."
-            raise UnavailableError(f"Solr's {self.name} core {cause}", dependency="solr") from error
+            raise self._unavailable(answer[1] if answer else None) from error
+
+    def _unavailable(self, answer: str | None) -> UnavailableError:
+        cause = f"answered {answer.splitlines()[0][:300]}" if answer else "cannot be reached."
+        return UnavailableError(f"Solr's {self.name} core {cause}", dependency="solr")
+
+
+def _reason_of(reply: requests.Response) -> str:
+    try:
+        return str(reply.json()["error"]["msg"])
+    except (ValueError, KeyError):
+        return reply.reason
