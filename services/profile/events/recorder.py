@@ -37,7 +37,7 @@ class EventRecorder:
         self._arrived = asyncio.Event()
         self._per_minute = settings.reader_events_per_minute
         self._by_reader = RateLimiter(self._per_minute, clock.MINUTE, "events for this reader")
-        self._by_origin = RateLimiter(self._per_minute * _GUESTS_PER_ADDRESS, clock.MINUTE, "events from this address")
+        self._by_address = RateLimiter(self._per_minute * _GUESTS_PER_ADDRESS, clock.MINUTE, "events from this address")
         self._count_limiters = {kind: RateLimiter(count, clock.DAY) for kind, count in DAILY_COUNT_LIMITS.items()}
 
     async def record(self, rows: list[dict[str, Any]], caller: Caller) -> int:
@@ -47,7 +47,7 @@ class EventRecorder:
                 raise InvalidError(f"a token may send {self._per_minute} events a minute at most", field="events")
             self._by_reader.spend(caller.reader, len(rows))
             if caller.address_hash:
-                self._by_origin.spend(caller.address_hash, len(rows))
+                self._by_address.spend(caller.address_hash, len(rows))
         batch = _PendingBatch(rows, caller, asyncio.get_running_loop().create_future())
         self._waiting.append(batch)
         self._arrived.set()
