@@ -4,7 +4,6 @@ import random
 
 import numpy as np
 import pytest
-from tests.profile.test_activity import NOW, classify, db, event  # noqa: F401
 
 from services.common import clock
 from services.hybrid.cache.cached_reader import CachedReader
@@ -13,6 +12,7 @@ from services.profile.privacy.merging import merge
 from services.profile.readers import interests, store
 from services.profile.tables import readers
 from services.ranking.readers.reader import Reader
+from tests.profile.events.test_event_store import NOW, classify, db, event  # noqa: F401
 
 ARTICLES = ["sports", "arts", "crime", "unclassified"]
 KINDS = ["shown", "read", "like", "dislike", "unlike", "bookmark", "unbookmark", "share"]
