@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from services.cli.client import Client
-from services.cli.commands.recommend import print_list
+from services.cli.output import print_list
 from services.common import clock
 from services.common.settings import Settings
 

@@ -4,12 +4,16 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from zoneinfo import ZoneInfo, available_timezones
 
 import typer
 
+from services.cli.lazy_client import connect
 from services.common.errors import InvalidError
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
 
 T = TypeVar("T")
 
@@ -20,30 +24,28 @@ DayFirst = Annotated[
 Zone = Annotated[str, typer.Option(help="For times that name none, such as Europe/Oslo.")]
 Encoding = Annotated[str, typer.Option(help="For files with no byte-order mark.")]
 
-Rows = Iterable[str | InvalidError]
-"""Each row of a file as JSON, or what is wrong with it."""
+ReadRows = Callable[[str], Iterable["BaseModel | InvalidError"]]
+"""From a file's text to each row as a model, or what is wrong with it."""
 
 _BATCH_ROWS = 500
 _BATCH_BYTES = 8 * 2**20
 
 
-def send_rows(kind: str, paths: list[Path], encoding: str, read: Callable[[str], Rows]) -> Counter[str]:
+def send_rows(kind: str, paths: list[Path], encoding: str, read: ReadRows, **dump_options: Any) -> Counter[str]:
     """Post the good rows to `/v1/{kind}` and report the others. Returns the replies' counts, and how many `failed`."""
     from more_itertools import constrained_batches, mark_ends
 
-    from services.cli.client import Client
-
-    client, counts = Client(), Counter[str]()
+    client, counts = connect(), Counter[str]()
 
     def good_rows() -> Iterator[str]:
         for path in files_in(paths):
             try:
                 for row in read(text_of(path, encoding)):
-                    if isinstance(row, str):
-                        yield row
-                    else:
+                    if isinstance(row, InvalidError):
                         counts["failed"] += 1
                         print(f"{path}, {row}", file=sys.stderr)
+                    else:
+                        yield row.model_dump_json(**dump_options)
             except (InvalidError, OSError) as error:
                 counts["failed"] += 1
                 print(f"{path}: {error}", file=sys.stderr)

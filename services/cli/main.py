@@ -9,8 +9,7 @@ from services.cli.commands import (
     accounts,
     backup,
     categories,
-    evaluate_categories,
-    evaluate_ranking,
+    evaluate,
     feeds,
     import_articles,
     import_events,
@@ -112,9 +111,9 @@ app = _group(
         "evaluate": _group(
             "Measure quality offline, on the code that serves.",
             {
-                "ranking": evaluate_ranking.ranking,
-                "popularity": import_posts.evaluate_popularity,
-                "categories": evaluate_categories.categories,
+                "ranking": evaluate.ranking,
+                "popularity": evaluate.popularity,
+                "categories": evaluate.categories,
             },
         ),
     },

@@ -1,17 +1,14 @@
-"""What a server must have to itself before it starts anything: its data folder, its port and its keys."""
+"""What a server must have to itself before it starts anything: its data folder and its port."""
 
 import errno
-import secrets
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from pydantic import SecretStr
 
 from services.common.errors import ConflictError, InvalidError
-from services.server.registry import write_private
 
 
 @contextmanager
@@ -52,12 +49,3 @@ def port(host: str, number: int) -> socket.socket:
 def listen(held: socket.socket) -> None:
     held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, True)
     held.listen()
-
-
-def secret(given: SecretStr | None, path: Path, prefix: str = "") -> str:
-    """The operator's own, or else one that is made on the first start and kept in that file."""
-    if given:
-        return given.get_secret_value()
-    if not path.exists():
-        write_private(path, f"{prefix}{secrets.token_urlsafe(32)}\n")
-    return path.read_text().strip()

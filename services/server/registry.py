@@ -10,6 +10,8 @@ from urllib.parse import urlsplit
 
 from platformdirs import user_state_path
 
+from services.server.keys import write_private
+
 
 class ServerRecord(NamedTuple):
     url: str
@@ -42,13 +44,6 @@ def running_at(url: str) -> ServerRecord | None:
             # Only while that server lives: whoever has its port next must not be sent its key.
             return ServerRecord(**json.load(file))
     return None
-
-
-def write_private(path: Path, text: str) -> None:
-    draft = path.with_suffix(".new")
-    draft.touch(mode=0o600)
-    draft.write_text(text)
-    draft.replace(path)
 
 
 def _path(url: str) -> Path:

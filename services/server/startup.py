@@ -17,6 +17,7 @@ from services.common.errors import InvalidError, RestoredError
 from services.common.settings import Settings, load
 from services.server import locks, registry, tuning
 from services.server.embedded_solr.process import embedded_solr
+from services.server.keys import load_or_create_key
 from services.server.logs import configure_logging
 from services.server.supervisor import SupervisedProcess
 
@@ -105,8 +106,8 @@ def _run(
 def _note(address: str, settings: Settings) -> registry.ServerRecord:
     return registry.ServerRecord(
         url=address,
-        admin_key=locks.secret(settings.admin_key, settings.data / "admin.key", prefix="bs_"),
-        signing_key=locks.secret(settings.signing_key, settings.data / "signing.key"),
+        admin_key=load_or_create_key(settings.admin_key, settings.data / "admin.key", prefix="bs_"),
+        signing_key=load_or_create_key(settings.signing_key, settings.data / "signing.key"),
         data=str(settings.data),
         database_url=settings.database_url.get_secret_value() if settings.database_url else None,
     )

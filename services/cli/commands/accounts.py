@@ -1,10 +1,11 @@
 """`broadsheet accounts …`."""
 
 import sys
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
+from services.cli.lazy_client import connect
 from services.common.text.urls import path_segment
 
 Role = Literal["reader", "editor", "admin"]
@@ -12,9 +13,9 @@ Role = Literal["reader", "editor", "admin"]
 
 def list_accounts() -> None:
     """Show each account's role and reader id."""
-    pages = [_call("GET", limit=1000)]
+    pages = [connect().call("GET", "/v1/accounts", limit=1000)]
     while cursor := pages[-1]["next_cursor"]:
-        pages.append(_call("GET", limit=1000, cursor=cursor))
+        pages.append(connect().call("GET", "/v1/accounts", limit=1000, cursor=cursor))
     lines = [f"{each['role']:6}  {each['username']}  ({each['reader']})" for page in pages for each in page["items"]]
     print("\n".join(lines) or "There are no accounts yet: try `broadsheet accounts invite --role admin`.")
 
@@ -23,7 +24,7 @@ def invite(
     role: Role = "reader", days: Annotated[int, typer.Option(help="How long the link is good for.")] = 7
 ) -> None:
     """Print a link that makes one account."""
-    print(_call("POST", "invitations", {"role": role, "days": days})["url"])
+    print(connect().call("POST", "/v1/accounts/invitations", {"role": role, "days": days})["url"])
 
 
 def reset_password(username: str) -> None:
@@ -32,19 +33,15 @@ def reset_password(username: str) -> None:
         password = typer.prompt("New password", hide_input=True, confirmation_prompt=True)
     else:
         password = sys.stdin.readline().rstrip("\r\n")
-    account = _call("PATCH", username, {"password": password})
+    account = connect().call("PATCH", _path(username), {"password": password})
     print(f"{account['username']} has a new password, and is signed out everywhere.")
 
 
 def set_role(username: str, role: Role) -> None:
     """Make an account a reader, an editor or an admin. It must then sign in again."""
-    account = _call("PATCH", username, {"role": role})
+    account = connect().call("PATCH", _path(username), {"role": role})
     print(f"{account['username']} now has the role {account['role']}.")
 
 
-def _call(method: str, name: str | None = None, body: object = None, **query: object) -> Any:
-    from services.cli.client import Client
-
-    return Client().call(
-        method, "/v1/accounts" if name is None else f"/v1/accounts/{path_segment(name)}", body, **query
-    )
+def _path(username: str) -> str:
+    return f"/v1/accounts/{path_segment(username)}"

@@ -11,6 +11,7 @@ from typing import IO, TYPE_CHECKING, Annotated
 
 import typer
 
+from services.cli.lazy_client import connect
 from services.common.errors import BroadsheetError, InvalidError
 
 if TYPE_CHECKING:
@@ -123,9 +124,7 @@ def _explained(failure: str) -> Iterator[None]:
 
 
 def _wait_for_restart() -> None:
-    from services.cli.client import Client
-
-    client = Client()
+    client = connect()
     for _ in range(600):
         with suppress(BroadsheetError):
             client.call("GET", "/health/ready")

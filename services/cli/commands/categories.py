@@ -6,15 +6,18 @@ from typing import Annotated, Any
 
 import typer
 
-from services.cli.commands.recommend import parse_weight, printable
+from services.cli.arguments import parse_weight
 from services.cli.files import Encoding, parsed
+from services.cli.lazy_client import connect
+from services.cli.output import printable, spinner
+from services.common.text.urls import path_segment
 
 Article = Annotated[str, typer.Argument(help="The article's id.")]
 
 
 def list_categories() -> None:
     """Show the categories, and what the model has learned from."""
-    items = _call("GET", "/v1/categories")["items"]
+    items = connect().call("GET", "/v1/categories")["items"]
     width = max(len(each["name"]) for each in items)
     for each in items:
         print(f"{each['name']:{width}}  {printable(each['description'])}")
@@ -24,13 +27,13 @@ def list_categories() -> None:
 
 def classify(texts: Annotated[list[str], typer.Argument(help="Headlines, each in quotes.")]) -> None:
     """Show the top three categories of some texts."""
-    for result in _call("POST", "/v1/classify", {"texts": texts})["results"]:
+    for result in connect().call("POST", "/v1/classify", {"texts": texts})["results"]:
         print(_weights(result["categories"]))
 
 
 def show(article: Article) -> None:
     """Show an article's categories, and what decided them."""
-    _print_article(_call("GET", _path("articles", article)))
+    _print_article(connect().call("GET", _path("articles", article)))
 
 
 def correct(
@@ -38,12 +41,12 @@ def correct(
 ) -> None:
     """Set an article's categories for good. The model learns from it."""
     weights = dict(parse_weight(each) if "=" in each else (each, 1.0) for each in categories)
-    _print_article(_call("PUT", _path("corrections", article), {"categories": weights}, wait=True))
+    _print_article(connect().call("PUT", _path("corrections", article), {"categories": weights}, wait=True))
 
 
 def uncorrect(article: Article) -> None:
     """Take back a correction."""
-    _call("DELETE", _path("corrections", article), wait=True)
+    connect().call("DELETE", _path("corrections", article), wait=True)
     show(article)
 
 
@@ -53,7 +56,7 @@ def export() -> None:
 
     from services.classifier.categories.taxonomy import default_taxonomy_file
 
-    tables = {each.pop("name"): each for each in _call("GET", "/v1/categories", details=True)["items"]}
+    tables = {each.pop("name"): each for each in connect().call("GET", "/v1/categories", details=True)["items"]}
     instructions = "".join(takewhile(str.strip, default_taxonomy_file().splitlines(keepends=True)))
     print(instructions, tomli_w.dumps(tables), sep="\n", end="")
 
@@ -77,7 +80,7 @@ def train() -> None:
 
 def stories(limit: int = 20) -> None:
     """Show the latest events that have several reports."""
-    items = _call("GET", "/v1/stories", limit=limit)["items"]
+    items = connect().call("GET", "/v1/stories", limit=limit)["items"]
     for story in items:
         for article in story["articles"]:
             print(printable(f"{article['published_at'][:10]}  {article['publisher']:20}  {article['title']}"))
@@ -86,23 +89,13 @@ def stories(limit: int = 20) -> None:
         print("No event has been reported by two publishers yet.")
 
 
-def _call(method: str, path: str, body: object = None, **query: Any) -> Any:
-    from services.cli.client import Client
-
-    return Client().call(method, path, body, **query)
-
-
 def _path(collection: str, article: str) -> str:
-    from services.common.text.urls import path_segment
-
     return f"/v1/categories/{collection}/{path_segment(article)}"
 
 
 def _retrain(method: str, path: str, body: object = None) -> None:
-    from rich.console import Console
-
-    with Console(stderr=True).status("Training, then classifying every article again"):
-        reply = _call(method, path, body, wait=True) or {}
+    with spinner("Training, then classifying every article again"):
+        reply = connect().call(method, path, body, wait=True) or {}
     _print_model()
     for old, new in reply.get("moved", {}).items():
         print(f"Readers' interest in {old} has moved to {new}.")
@@ -116,7 +109,7 @@ def _retrain(method: str, path: str, body: object = None) -> None:
 
 
 def _print_model() -> None:
-    model = _call("GET", "/v1/categories/model")
+    model = connect().call("GET", "/v1/categories/model")
     print(
         f"The {model['method']} model learned from {model['examples']:,} examples and {model['labelled']:,} of your "
         f"articles, at {model['trained_at'][:16].replace('T', ' ')} UTC."

@@ -1,6 +1,5 @@
 """`broadsheet feeds …`."""
 
-import json
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,6 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from services.cli.arguments import JsonReply
+from services.cli.lazy_client import connect
+from services.cli.output import print_json
 from services.common import clock
 from services.common.errors import InvalidError, NotFoundError
 
@@ -30,15 +32,15 @@ def add(
     full_text: FullText = True,
 ) -> None:
     """Subscribe, and poll at once."""
-    client, options = _client(), {"title": title, "folder": folder, "section": section, "full_text": full_text}
+    client, options = connect(), {"title": title, "folder": folder, "section": section, "full_text": full_text}
     _report([client.call("POST", "/v1/feeds", {"url": url, **options}, wait=True) for url in urls])
 
 
-def list_feeds(as_json: Annotated[bool, typer.Option("--json", help="Print the API's reply.")] = False) -> None:
+def list_feeds(as_json: JsonReply = False) -> None:
     """Show each feed's last success, last error and next attempt."""
-    reply = _client().call("GET", "/v1/feeds")
+    reply = connect().call("GET", "/v1/feeds")
     if as_json:
-        print(json.dumps(reply, indent=2, ensure_ascii=False))
+        print_json(reply)
     else:
         print("\n".join(map(_described, reply["items"])) or "There are no feeds yet: try `broadsheet feeds add URL`.")
 
@@ -47,21 +49,21 @@ def change(
     feed: FeedName, title: str | None = None, folder: Folder = None, section: Section = None, full_text: FullText = None
 ) -> None:
     """Change a feed's title, folder, section or full-text switch."""
-    client, options = _client(), {"title": title, "folder": folder, "section": section, "full_text": full_text}
+    client, options = connect(), {"title": title, "folder": folder, "section": section, "full_text": full_text}
     given = {name: value for name, value in options.items() if value is not None}
     print(_described(client.call("PATCH", _path(client, feed), given, wait=True)))
 
 
 def remove(feed: FeedName) -> None:
     """Unsubscribe. The feed's articles stay."""
-    client = _client()
+    client = connect()
     client.call("DELETE", _path(client, feed))
     print(f"Removed {feed}.")
 
 
 def poll(feed: Annotated[str | None, typer.Argument(help="A feed's id or address; by default all.")] = None) -> None:
     """Poll now, whatever the schedule says."""
-    client = _client()
+    client = connect()
     reply = client.call("POST", f"{_path(client, feed) if feed else '/v1/feeds'}/poll", wait=True)
     _report([reply] if feed else reply["items"])
 
@@ -69,30 +71,24 @@ def poll(feed: Annotated[str | None, typer.Argument(help="A feed's id or address
 def starter(show: Annotated[bool, typer.Option("--show", help="Only print the list.")] = False) -> None:
     """Subscribe to a short list of well-known publishers."""
     if show:
-        for feed in _client().call("GET", "/v1/feeds/starter")["items"]:
+        for feed in connect().call("GET", "/v1/feeds/starter")["items"]:
             print(f"{feed['title']}  {feed['url']}")
     else:
-        _report_subscribed(_client().call("POST", "/v1/feeds/starter"))
+        _report_subscribed(connect().call("POST", "/v1/feeds/starter"))
 
 
 def import_opml(path: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
     """Subscribe to every feed in an OPML list."""
-    _report_subscribed(_client().send("POST", "/v1/feeds/opml", content=path.read_bytes()).json())
+    _report_subscribed(connect().send("POST", "/v1/feeds/opml", content=path.read_bytes()).json())
 
 
 def export_opml(path: Annotated[Path | None, typer.Argument(help="By default it is printed.")] = None) -> None:
     """Write the subscriptions as OPML."""
-    document = _client().send("GET", "/v1/feeds/opml", expects="text/x-opml").content
+    document = connect().send("GET", "/v1/feeds/opml", expects="text/x-opml").content
     try:
         (path.write_bytes if path else sys.stdout.buffer.write)(document)
     except OSError as error:
         raise InvalidError(f"Could not write {path}: {error.strerror}.") from error
-
-
-def _client() -> "Client":
-    from services.cli.client import Client
-
-    return Client()
 
 
 def _path(client: "Client", name: str) -> str:

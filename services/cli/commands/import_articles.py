@@ -2,25 +2,21 @@
 
 import sys
 from collections import Counter
+from functools import partial
 from typing import Annotated
 
 import typer
 
-from services.cli.files import DayFirst, Encoding, Paths, Rows, Zone, exit_on_failures, files_in, send_rows, zone_named
-from services.common.errors import InvalidError
+from services.cli.files import DayFirst, Encoding, Paths, Zone, exit_on_failures, files_in, send_rows, zone_named
+from services.cli.lazy_client import connect
 
 
 def articles(paths: Paths, day_first: DayFirst = None, timezone: Zone = "UTC", encoding: Encoding = "utf-8") -> None:
     """Load articles from CSV, JSON Lines or JSON. A bad row is reported, and the others load."""
     from services.ingest.articles.from_files import read_articles
 
-    zone = zone_named(timezone)
-
-    def read(text: str) -> Rows:
-        for row in read_articles(text, day_first=day_first, zone=zone):
-            yield row if isinstance(row, InvalidError) else row.model_dump_json(exclude_defaults=True)
-
-    counts = send_rows("articles", paths, encoding, read)
+    read = partial(read_articles, day_first=day_first, zone=zone_named(timezone))
+    counts = send_rows("articles", paths, encoding, read, exclude_defaults=True)
     print(f"Articles: {counts['created']} new, {counts['updated']} updated, {counts['unchanged']} unchanged.")
     exit_on_failures(counts)
 
@@ -30,9 +26,9 @@ def feeds(paths: Paths, section: Annotated[str | None, typer.Option(help="Given 
     from rich.console import Console
     from rich.progress import track
 
-    from services.cli.client import Client, ServerError
+    from services.cli.client import ServerError
 
-    client, counts, files = Client(), Counter[str](), files_in(paths)
+    client, counts, files = connect(), Counter[str](), files_in(paths)
     console, last = Console(stderr=True), b""
     for path in track(files, "Reading feeds", console=console, transient=True, disable=not console.is_terminal):
         try:

@@ -1,6 +1,5 @@
-"""`broadsheet import posts` and `broadsheet evaluate popularity`."""
+"""`broadsheet import posts`."""
 
-import json
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -10,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from services.cli.files import files_in
+from services.cli.lazy_client import connect
+from services.cli.output import progress_bar
 from services.common.errors import InvalidError
 
 if TYPE_CHECKING:
@@ -27,13 +28,8 @@ def import_posts(
     paths: Annotated[list[Path], typer.Argument(exists=True, help="Files, or folders of them.")],
 ) -> None:
     """Load posts: JSON Lines, plain text, or what X, Bluesky and Mastodon send; gzipped or not."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    from services.cli.client import Client
-
-    client, counts = Client(), Counter[str]()
-    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
+    client, counts = connect(), Counter[str]()
+    with progress_bar() as progress:
         # The last batch is held back, to be the one that waits.
         held = None
         for batch in _batches(_deliveries(paths, progress, counts)):
@@ -47,29 +43,6 @@ def import_posts(
     print(f"Imported {counts['accepted']:,} post{'' if counts['accepted'] == 1 else 's'}{rest}.")
     if (counts["faults"] and not held) or counts["files"]:
         raise typer.Exit(1)
-
-
-def evaluate_popularity(
-    folder: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="Has articles.jsonl and posts.jsonl.")],
-    add: Annotated[
-        list[Path] | None, typer.Option(exists=True, dir_okay=False, help="More articles, which no post is about.")
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
-) -> None:
-    """Compare checked and plain matching on posts whose `about` names their article, or is null."""
-    from tempfile import TemporaryDirectory
-
-    from services.common.settings import Settings, load
-    from services.evaluation.popularity import evaluate, read_dataset, report
-    from services.server.embedded_solr.process import embedded_solr
-
-    talk = read_dataset(folder, add or [])
-    with TemporaryDirectory(prefix="broadsheet-") as scratch:
-        # Never the operator's own Solr or database.
-        settings = load(Settings).model_copy(update={"data": Path(scratch).resolve(), "database_url": None})
-        with embedded_solr(settings) as solr:
-            results = evaluate(talk, settings.model_copy(update={"solr_url": solr.url}))
-    print(json.dumps(results, indent=2) if as_json else report(talk, results))
 
 
 def _deliveries(paths: list[Path], progress: "Progress", counts: Counter[str]) -> Iterator["Delivery"]:

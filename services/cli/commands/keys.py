@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from services.cli.lazy_client import connect
 from services.common.errors import NotFoundError
 from services.common.text.urls import path_segment
 
@@ -30,11 +31,9 @@ def create(
     publishable: Annotated[bool, typer.Option("--publishable", help="A key for web pages, with no scopes.")] = False,
 ) -> None:
     """Make a key, and print it. It cannot be shown again."""
-    from services.cli.client import Client
-
     scopes = ",".join(scope or []).replace(",", " ").lower().split()
     body = {"name": name, "kind": "publishable" if publishable else "server", "scopes": scopes}
-    made = Client().call("POST", "/v1/keys", body)
+    made = connect().call("POST", "/v1/keys", body)
     # Only the key goes to standard output, so that `$(broadsheet keys create …)` works.
     print(f"Made key {made['id']}. Copy it now, as it is not stored:", file=sys.stderr)
     print(made["key"])
@@ -42,20 +41,16 @@ def create(
 
 def list_keys() -> None:
     """Show every key's id, scopes and last characters."""
-    from services.cli.client import Client
-
     lines = [
         f"{each['id']}  …{each['hint']}  {each['created_at'][:10]}  {each['name']}  "
         f"({'publishable' if each['kind'] == 'publishable' else ', '.join(each['scopes'])})"
         + (f"  revoked {each['revoked_at'][:10]}" if each["revoked_at"] else "")
-        for each in Client().call("GET", "/v1/keys")["items"]
+        for each in connect().call("GET", "/v1/keys")["items"]
     ]
     print("\n".join(lines) or "There is only the admin key: try `broadsheet keys create NAME --scope articles`.")
 
 
 def revoke(id_: Annotated[str, typer.Argument(metavar="ID", help="From `broadsheet keys list`.")]) -> None:
     """End a key, on every service."""
-    from services.cli.client import Client
-
-    Client().call("DELETE", f"/v1/keys/{path_segment(id_)}")
+    connect().call("DELETE", f"/v1/keys/{path_segment(id_)}")
     print(f"Revoked {id_}.")

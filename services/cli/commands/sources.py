@@ -1,10 +1,14 @@
 """`broadsheet sources …`."""
 
-import json
 import sys
 from typing import Annotated, Any
 
 import typer
+
+from services.cli.arguments import JsonReply
+from services.cli.lazy_client import connect
+from services.cli.output import print_json
+from services.common.text.urls import path_segment
 
 Name = Annotated[str, typer.Argument(help="The source's id.")]
 Url = Annotated[str | None, typer.Option(help="The Mastodon server, or another Jetstream or X address.")]
@@ -33,7 +37,7 @@ def add(
     interval: Interval = None,
 ) -> None:
     """Start taking posts from X, Bluesky or Mastodon."""
-    source = _call("POST", None, _given(invoked))
+    source = connect().call("POST", "/v1/sources", _given(invoked))
     budget = f" It takes at most {source['daily_budget']:,} posts a day." if source["daily_budget"] else ""
     print(f"Added {source['id']}; `broadsheet sources list` shows how it is doing.{budget}")
 
@@ -51,15 +55,15 @@ def change(
     interval: Interval = None,
 ) -> None:
     """Change a source's settings or token."""
-    _call("PATCH", name, _given(invoked))
+    connect().call("PATCH", _path(name), _given(invoked))
     print(f"Changed {name}.")
 
 
-def list_sources(as_json: Annotated[bool, typer.Option("--json", help="Print the API's reply.")] = False) -> None:
+def list_sources(as_json: JsonReply = False) -> None:
     """Show each source's status, rate and last error."""
-    reply = _call("GET", None)
+    reply = connect().call("GET", "/v1/sources")
     if as_json:
-        print(json.dumps(reply, indent=2, ensure_ascii=False))
+        print_json(reply)
     else:
         print(
             "\n".join(map(_described, reply["items"])) or "There are no sources; try `broadsheet sources add bluesky`."
@@ -68,19 +72,19 @@ def list_sources(as_json: Annotated[bool, typer.Option("--json", help="Print the
 
 def pause(name: Name) -> None:
     """Disconnect a source, keeping its place."""
-    _call("PATCH", name, {"paused": True})
+    connect().call("PATCH", _path(name), {"paused": True})
     print(f"Paused {name}.")
 
 
 def resume(name: Name) -> None:
     """Connect a paused source again, or retry a failing one now."""
-    _call("PATCH", name, {"paused": False})
+    connect().call("PATCH", _path(name), {"paused": False})
     print(f"Resumed {name}.")
 
 
 def remove(name: Name) -> None:
     """Stop a source and forget its token. Its posts still count."""
-    _call("DELETE", name)
+    connect().call("DELETE", _path(name))
     print(f"Removed {name}.")
 
 
@@ -91,11 +95,8 @@ def _given(invoked: typer.Context) -> dict[str, Any]:
     return given
 
 
-def _call(method: str, name: str | None, body: object = None) -> Any:
-    from services.cli.client import Client
-    from services.common.text.urls import path_segment
-
-    return Client().call(method, "/v1/sources" + (f"/{path_segment(name)}" if name else ""), body)
+def _path(name: str) -> str:
+    return "/v1/sources" + (f"/{path_segment(name)}" if name else "")
 
 
 def _described(source: dict[str, Any]) -> str:

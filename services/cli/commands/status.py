@@ -1,19 +1,20 @@
 """`broadsheet status` and `broadsheet reindex`."""
 
-import json
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
+from services.cli.arguments import JsonReply
+from services.cli.lazy_client import connect
+from services.cli.output import print_json
 
-def status(as_json: Annotated[bool, typer.Option("--json", help="Print the API's reply.")] = False) -> None:
+
+def status(as_json: JsonReply = False) -> None:
     """Say what is wrong, if anything, and what to do. Exits with 1 when something is."""
-    from services.cli.client import Client
-
-    client = Client()
+    client = connect()
     reply = client.call("GET", "/v1/status")
     if as_json:
-        print(json.dumps(reply, indent=2))
+        print_json(reply, ensure_ascii=True)
     else:
         print(f"Broadsheet {reply['version']} at {client.url}: {'all is well' if reply['ok'] else 'needs attention'}.")
         for service in reply["services"]:
@@ -25,9 +26,7 @@ def status(as_json: Annotated[bool, typer.Option("--json", help="Print the API's
 
 def reindex() -> None:
     """Write Solr's cores again from SQL, while serving."""
-    from services.cli.client import Client
-
-    Client().call("POST", "/v1/reindex")
+    connect().call("POST", "/v1/reindex")
     print("Both of Solr's cores were written again from SQL.")
 
 

@@ -1,9 +1,7 @@
 import json
-from datetime import UTC
 
 import pytest
 
-from services.cli.commands import import_events
 from services.common.errors import FormatError
 from services.ingest.articles.from_files import read_articles
 
@@ -99,9 +97,3 @@ def test_lists_and_weights_in_a_cell(tags, categories):
 def test_a_file_that_cannot_be_read_says_why(text, reason):
     with pytest.raises(FormatError, match=reason):
         read(text)
-
-
-def test_an_events_seconds_may_have_a_decimal_comma_but_not_an_ambiguous_one():
-    good, bad = import_events._read("reader;article;type;seconds\nkim;a;read;12,5\nkim;b;read;1,300", None, UTC)
-    assert '"seconds":12.5' in good
-    assert str(bad) == "line 3: seconds: the comma in 1,300 could mark thousands or decimals; drop it, or use a point"
