@@ -16,7 +16,7 @@ from statistics import mean
 import trafilatura
 
 from services.common.errors import FormatError
-from services.ingest.formats.pages import extract_article
+from services.ingest.formats.web_pages import extract_article
 
 
 def ours(document: bytes, url: str) -> str:

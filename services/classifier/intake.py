@@ -19,7 +19,7 @@ from services.common.contracts.topics import ArticleChange
 from services.common.db.lookups import select_in
 from services.common.text.embedding import Vectors, article_text, pack_embedding
 
-_PLACED_AT_ONCE = 32
+_ASSIGNED_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,8 @@ class Batch:
 class Intake:
     def __init__(self, classifier: Classifier) -> None:
         self._classifier = classifier
-        self._stories = StoryClusterer()
-        # The last of ingest's changes that the stories have seen.
+        self._clusterer = StoryClusterer()
+        # The `article_seq` of the last change that the clusterer has seen.
         self._seen: int | None = None
 
     def prepare(self, changes: list[ArticleChange]) -> Batch:
@@ -48,56 +48,64 @@ class Intake:
             if old and (old.text, old.embedder) == (article.text, article.embedder):
                 article.embedding = old.embedding
         texts = [article.text for article in articles if not (article.deleted or article.embedding)]
-        merged = self._group(articles, before, self._classifier.embed(texts))
+        merged = self._assign_stories(articles, before, self._classifier.embed(texts))
         replaced = {change.id: change.replaced_by for change in changes if change.deleted and change.replaced_by}
         return Batch(articles, before, replaced, merged)
 
     def apply(self, connection: Connection, batch: Batch) -> None:
         present = [article for article in batch.articles if not article.deleted]
-        self._classifier.decide(connection, present)
+        self._classifier.assign_categories(connection, present)
         store.publish(connection, batch.articles)
         moved = (
             ClassifiedArticle(*row)
             for row in select_in(connection, store.ARTICLES, classifications.c.story, batch.merged)
         )
         store.publish(connection, [replace(article, story=batch.merged[article.story]) for article in moved])
-        taught = {old.id: old.lesson for old in batch.before.values()}
-        store.count(connection, "lessons", sum(article.lesson != taught.get(article.id) for article in present))
+        examples_before = {old.id: old.training_example for old in batch.before.values()}
+        store.increment(
+            connection,
+            store.EXAMPLES_CHANGED,
+            sum(article.training_example != examples_before.get(article.id) for article in present),
+        )
         for old, new in batch.replaced.items():
-            corrections.hand_on(connection, self._classifier, old, new)
+            corrections.transfer(connection, self._classifier, old, new)
 
-    def _group(
+    def _assign_stories(
         self, articles: list[ClassifiedArticle], before: dict[str, ClassifiedArticle], vectors: Iterator[Vectors]
     ) -> dict[str, str]:
-        """`vectors` has the missing embeddings, and is still being worked on meanwhile. Returns the merged stories."""
-        self._seen, self._stories.merged = None, {}
-        for some in chunked(articles, _PLACED_AT_ONCE):
-            for article in some:
+        """Assign stories, and return those that merged. `vectors` yields missing embeddings as threads finish them."""
+        self._seen, self._clusterer.merged = None, {}
+        for chunk in chunked(articles, _ASSIGNED_AT_ONCE):
+            for article in chunk:
                 if not article.deleted:
                     article.embedding = article.embedding or pack_embedding(next(vectors))
-            news = {each.id: _report(each) for each in some if _is_news(each, before.get(each.id))}
-            self._stories.foresee(list(news.values()))
-            for article in some:
-                was_in = before[article.id].story if article.id in before else ""
+            to_assign = {each.id: _features(each) for each in chunk if _needs_story(each, before.get(each.id))}
+            self._clusterer.precompute(list(to_assign.values()))
+            for article in chunk:
+                previous_story = before[article.id].story if article.id in before else ""
                 if article.deleted:
-                    self._stories.forget(article.id)
+                    self._clusterer.remove(article.id)
                 else:
-                    report = news.get(article.id)
-                    article.story = self._stories.place(report, was_in=was_in or None) if report else was_in
+                    features = to_assign.get(article.id)
+                    article.story = (
+                        self._clusterer.assign(features, previous_story=previous_story or None)
+                        if features
+                        else previous_story
+                    )
         self._seen = articles[-1].article_seq if articles else None
-        return self._stories.merged
+        return self._clusterer.merged
 
     def _catch_up(self, connection: Connection) -> None:
-        """Read the stories again after a start, a batch that was not stored, or another replica's turn."""
+        """Rebuild the clusterer from SQL after a start, a batch that was not stored, or work by another replica."""
         order = classifications.c.article_seq
         if self._seen == (connection.scalar(select(func.max(order))) or 0):
             return
-        self._stories = StoryClusterer()
+        self._clusterer = StoryClusterer()
         usable = store.ARTICLES.where(classifications.c.embedder == self._classifier.embedder)
         latest = usable.where(order > store.before_latest(connection, RECENT_ARTICLES)).order_by(order)
         for row in connection.execute(latest).yield_per(500):
             article = ClassifiedArticle(*row)
-            self._stories.recall(_report(article), article.story)
+            self._clusterer.restore(_features(article), article.story)
 
 
 def _article(change: ArticleChange, embedder: str) -> ClassifiedArticle:
@@ -118,12 +126,12 @@ def _article(change: ArticleChange, embedder: str) -> ClassifiedArticle:
     )
 
 
-def _is_news(article: ClassifiedArticle, old: ClassifiedArticle | None) -> bool:
+def _needs_story(article: ClassifiedArticle, old: ClassifiedArticle | None) -> bool:
     """Whether it has to be placed in a story, or placed again."""
-    reported = attrgetter("text", "publisher", "published_at")
-    return not article.deleted and (old is None or reported(old) != reported(article))
+    clustered_on = attrgetter("text", "publisher", "published_at")
+    return not article.deleted and (old is None or clustered_on(old) != clustered_on(article))
 
 
-def _report(article: ClassifiedArticle) -> StoryFeatures:
+def _features(article: ClassifiedArticle) -> StoryFeatures:
     publisher = article.publisher.casefold()
     return StoryFeatures(article.id, publisher, article.published_at, article.text, article.language, article.vector)

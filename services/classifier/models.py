@@ -1,12 +1,12 @@
-"""What the classifier's routes take and give."""
+"""The request and response models of the classifier's routes."""
 
 from typing import Annotated
 
 from pydantic import ConfigDict, Field
 
-from services.classifier.categories.labels import Origin
-from services.classifier.categories.taxonomy import MAX_CATEGORIES, Category, Name, Taxonomy
-from services.classifier.learning.predictors import Method
+from services.classifier.categories.labels import LabelOrigin
+from services.classifier.categories.taxonomy import MAX_CATEGORIES, Category, CategoryName, Taxonomy
+from services.classifier.learning.predictors import CategoryMethod
 from services.common.contracts.fields import MAX_BATCH, ApiModel, Text, Time
 
 
@@ -41,7 +41,9 @@ class Replacement(Categories):
 
 
 class CorrectionIn(ApiModel):
-    categories: dict[Name, Annotated[float, Field(gt=0, le=1e9)]] = Field(min_length=1, max_length=MAX_CATEGORIES)
+    categories: dict[CategoryName, Annotated[float, Field(gt=0, le=1e9)]] = Field(
+        min_length=1, max_length=MAX_CATEGORIES
+    )
     """Weights on any scale; they are stored as shares of 1."""
 
 
@@ -63,7 +65,7 @@ class Classification(ApiModel):
     publisher: str
     published_at: Time
     categories: dict[str, float]
-    origin: Origin
+    origin: LabelOrigin
     """What decided the categories."""
     story: str
 
@@ -80,7 +82,7 @@ class Stories(ApiModel):
 
 class ModelStatus(ApiModel):
     version: int
-    method: Method
+    method: CategoryMethod
     embedder: str
     trained_at: Time
     examples: int

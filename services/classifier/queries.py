@@ -1,9 +1,9 @@
-"""What an editor looks through: articles' categories, corrections, stories and the model."""
+"""The read queries behind the editors' routes: articles' categories, corrections, stories and the model."""
 
 from sqlalchemy import Connection, func, select
 
 from services.classifier import store
-from services.classifier.categories.labels import Origin
+from services.classifier.categories.labels import LabelOrigin
 from services.classifier.categories.reclassification import count_stale
 from services.classifier.learning.trainer import MODEL
 from services.classifier.models import Classification, Correction, ModelStatus, Story
@@ -16,7 +16,7 @@ c = classifications.c
 
 
 def articles(
-    connection: Connection, *, category: str | None, origin: Origin | None, before: int | None, limit: int
+    connection: Connection, *, category: str | None, origin: LabelOrigin | None, before: int | None, limit: int
 ) -> Page[Classification]:
     query = store.ARTICLES.order_by(c.article_seq.desc()).limit(limit + 1)
     if category:
@@ -38,7 +38,7 @@ def all_corrections(connection: Connection, *, skip: int, limit: int) -> Page[Co
 
 
 def stories(connection: Connection, *, limit: int) -> list[Story]:
-    """Among the articles that a new report could still join, so that the cost does not grow with the archive."""
+    """Stories with several articles. Only recent articles are read, so the cost does not grow with the archive."""
     latest = select(c.story, c.published_at).where(~c.deleted).order_by(c.article_seq.desc()).limit(RECENT_ARTICLES)
     story, published_at = latest.subquery().c
     shared = select(story).group_by(story).having(func.count() > 1)
@@ -50,9 +50,11 @@ def stories(connection: Connection, *, limit: int) -> list[Story]:
 
 
 def model_status(connection: Connection) -> ModelStatus:
-    requested = store.tallies(connection)["requested"]
+    requested = store.training_counters(connection)[store.RETRAINS_REQUESTED]
     model = connection.execute(MODEL).first()
     if not model:
         raise UnavailableError("The first category model is still being trained, which takes a few seconds.")
     stale = count_stale(connection)
-    return ModelStatus(**model._asdict(), training=requested > model.tallies["requested"], reclassifying=stale)
+    return ModelStatus(
+        **model._asdict(), training=requested > model.tallies[store.RETRAINS_REQUESTED], reclassifying=stale
+    )

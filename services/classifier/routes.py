@@ -7,9 +7,9 @@ from fastapi import Depends, Query
 from services.classifier import queries, store
 from services.classifier.categories import corrections
 from services.classifier.categories.classifier import Classifier
-from services.classifier.categories.labels import Origin
-from services.classifier.categories.replacement import replace_taxonomy
-from services.classifier.categories.taxonomy import Name
+from services.classifier.categories.labels import LabelOrigin
+from services.classifier.categories.taxonomy import CategoryName
+from services.classifier.categories.taxonomy_replacement import replace_taxonomy
 from services.classifier.models import (
     Categories,
     Classification,
@@ -35,11 +35,13 @@ from services.common.jobs.stall_timeout import StallTimeout
 router = api_router("categories")
 
 ClassifierDep = Annotated[Classifier, component(Classifier)]
-Limit = Annotated[int, Query(ge=1, le=1000)]
-Cursor = Annotated[str | None, Query(pattern=with_message(r"^[0-9]{1,15}$", "the `next_cursor` of the page before"))]
+LimitParam = Annotated[int, Query(ge=1, le=1000)]
+CursorParam = Annotated[
+    str | None, Query(pattern=with_message(r"^[0-9]{1,15}$", "the `next_cursor` of the page before"))
+]
 
-# The largest scheme takes about two minutes to train on.
-_PATIENCE = 300.0
+# The largest taxonomy takes about two minutes to train on.
+_STALL_SECONDS = 300.0
 
 
 async def _until_retrained(
@@ -48,13 +50,13 @@ async def _until_retrained(
     wait: Annotated[bool, Query(description="Reply once every article has been through the new model.")] = False,
 ) -> AsyncIterator[None]:
     yield
-    patience = StallTimeout(_PATIENCE)
+    timeout = StallTimeout(_STALL_SECONDS)
     while wait:
         status = await asyncio.to_thread(get_category_model, classifier)
         if not (status.training or status.reclassifying):
             await wait_for_followers(context, [RENAMES, EDITORIAL])
             return
-        if patience.has_expired(status):
+        if timeout.has_expired(status):
             raise UnavailableError("The request is stored, but training has stalled; the server's log says why.")
         await asyncio.sleep(0.2)
 
@@ -114,17 +116,17 @@ def get_category_model(classifier: ClassifierDep) -> ModelStatus:
 def retrain_category_model(classifier: ClassifierDep) -> None:
     """Train on the latest labels now, and classify every article again, in the background."""
     with classifier.database.write() as connection:
-        store.count(connection, "requested")
+        store.increment(connection, store.RETRAINS_REQUESTED)
 
 
 @router.get("/v1/categories/articles")
 @allow("editorial")
 def list_classifications(
     classifier: ClassifierDep,
-    category: Annotated[Name | None, Query(description="Only those whose top category is this.")] = None,
-    origin: Origin | None = None,
-    limit: Limit = 50,
-    cursor: Cursor = None,
+    category: Annotated[CategoryName | None, Query(description="Only those whose top category is this.")] = None,
+    origin: LabelOrigin | None = None,
+    limit: LimitParam = 50,
+    cursor: CursorParam = None,
 ) -> Page[Classification]:
     """Articles with their categories, the last to arrive or change first."""
     with classifier.database.read() as connection:
@@ -142,7 +144,7 @@ def get_classification(article: Id, classifier: ClassifierDep) -> Classification
 
 @router.get("/v1/categories/corrections")
 @allow("editorial")
-def list_corrections(classifier: ClassifierDep, limit: Limit = 50, cursor: Cursor = None) -> Page[Correction]:
+def list_corrections(classifier: ClassifierDep, limit: LimitParam = 50, cursor: CursorParam = None) -> Page[Correction]:
     """The newest first."""
     with classifier.database.read() as connection:
         return queries.all_corrections(connection, skip=int(cursor or 0), limit=limit)
@@ -166,7 +168,7 @@ def withdraw_correction(article: Id, classifier: ClassifierDep) -> None:
 
 @router.get("/v1/stories")
 @allow("editorial")
-def list_stories(classifier: ClassifierDep, limit: Limit = 50) -> Stories:
+def list_stories(classifier: ClassifierDep, limit: LimitParam = 50) -> Stories:
     """Events that have several reports, the most recently reported first."""
     with classifier.database.read() as connection:
         return Stories(items=queries.stories(connection, limit=limit))

@@ -1,4 +1,4 @@
-"""The `categories` core, which a reader's profile is sent to as a query."""
+"""Indexes articles' categories in Solr's `categories` core, where a reader's profile is run as a query."""
 
 from services.classifier import store
 from services.common import clock

@@ -6,8 +6,8 @@ from typing import Any, Literal, get_args
 
 from sqlalchemy import Connection, delete, select
 
-from services.classifier.categories.labels import Origin
-from services.classifier.learning.predictors import Weights
+from services.classifier.categories.labels import LabelOrigin
+from services.classifier.learning.predictors import CategoryWeights
 from services.classifier.tables import classifications, corrections
 from services.common import clock
 from services.common.changefeed.change_log import TOMBSTONE_RETENTION, ChangeLog, counter, next_sequence_numbers
@@ -17,8 +17,11 @@ from services.common.db.lookups import AnySelect, select_in
 from services.common.tables import counters
 from services.common.text.embedding import Vectors, unpack_embedding
 
-# Counts of what calls for a new model: articles with something new to teach, corrections changed, and requests.
+# The stored names of the counters that tell the trainer when a new model is due.
 TrainingCounter = Literal["lessons", "corrected", "requested"]
+EXAMPLES_CHANGED: TrainingCounter = "lessons"
+CORRECTIONS_CHANGED: TrainingCounter = "corrected"
+RETRAINS_REQUESTED: TrainingCounter = "requested"
 
 
 @dataclass
@@ -35,12 +38,12 @@ class ClassifiedArticle:
     language: str | None = None
     published_at: float = 0.0
     section: str | None = None
-    given: Weights = field(default_factory=dict)
+    given: CategoryWeights = field(default_factory=dict)
     embedding: bytes = b""
     embedder: str = ""
     story: str = ""
-    categories: Weights = field(default_factory=dict)
-    origin: Origin = "model"
+    categories: CategoryWeights = field(default_factory=dict)
+    origin: LabelOrigin = "model"
 
     @property
     def deleted(self) -> bool:
@@ -55,8 +58,8 @@ class ClassifiedArticle:
         return next(iter(self.categories), "")
 
     @property
-    def lesson(self) -> tuple[bytes, str | None]:
-        """What training takes from it."""
+    def training_example(self) -> tuple[bytes, str | None]:
+        """Its embedding and its label, if a person gave one. When these change, the training set does."""
         return self.embedding, None if self.origin == "model" else self.top_category
 
 
@@ -105,16 +108,16 @@ def drop_old_deletions(database: Database) -> None:
         )
 
 
-def corrections_of(connection: Connection, ids: Sequence[str]) -> dict[str, Weights]:
+def corrections_of(connection: Connection, ids: Sequence[str]) -> dict[str, CategoryWeights]:
     return {row.article: row.categories for row in select_in(connection, _CORRECTIONS, corrections.c.article, ids)}
 
 
-def count(connection: Connection, tally: TrainingCounter, more: int = 1) -> int:
-    """Adds to a tally, and returns it."""
-    total = counter(connection, tally) + more
-    upsert(connection, counters, [{"name": tally, "value": total}])
+def increment(connection: Connection, name: TrainingCounter, by: int = 1) -> int:
+    """Add to a counter, and return its new value."""
+    total = counter(connection, name) + by
+    upsert(connection, counters, [{"name": name, "value": total}])
     return total
 
 
-def tallies(connection: Connection) -> dict[TrainingCounter, int]:
-    return {tally: counter(connection, tally) for tally in get_args(TrainingCounter)}
+def training_counters(connection: Connection) -> dict[TrainingCounter, int]:
+    return {name: counter(connection, name) for name in get_args(TrainingCounter)}

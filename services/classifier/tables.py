@@ -10,7 +10,7 @@ classifications = Table(
     Column("id", Text, primary_key=True),
     *published_columns(),
     Column("deleted_at", Double, index=True),
-    # What we need of the article.
+    # Copied from the article.
     Column("article_seq", BigInteger, nullable=False),
     Column("title", Text, nullable=False),
     Column("url", Text, nullable=False),
@@ -20,7 +20,7 @@ classifications = Table(
     Column("published_at", Double, nullable=False),
     Column("section", Text),
     Column("given", JSON, nullable=False),
-    # What we make of it.
+    # Computed by the classifier.
     Column("embedding", LargeBinary, nullable=False),
     Column("embedder", Text, nullable=False),
     Column("story", Text, nullable=False, index=True),
@@ -38,7 +38,7 @@ corrections = Table(
     metadata,
     Column("article", Text, primary_key=True),
     Column("categories", JSON, nullable=False),
-    # As they were when corrected, so that the lesson outlives the article.
+    # As they were when corrected, so that the training example outlives the article.
     Column("title", Text, nullable=False),
     Column("text", Text, nullable=False),
     Column("corrected_at", Double, nullable=False),
@@ -68,9 +68,9 @@ models = Table(
     Column("version", BigInteger, primary_key=True, autoincrement=False),
     Column("method", Text, nullable=False),
     Column("embedder", Text, nullable=False),
-    # A digest of the scheme and the settings that it was made by.
+    # A digest of the taxonomy and the settings that it was made by.
     Column("recipe", Text, nullable=False),
-    # Where each `Tally` stood when training began.
+    # The value of each `TrainingCounter` when training began.
     Column("tallies", JSON, nullable=False),
     Column("examples", Integer, nullable=False),
     Column("labelled", Integer, nullable=False),

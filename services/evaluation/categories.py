@@ -1,4 +1,4 @@
-"""Measures the category model on labelled articles, beside the paper's kNN taught the same."""
+"""Measures the category model on labelled articles, beside the paper's kNN trained on the same data."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,10 +9,10 @@ from pydantic import BaseModel, ValidationError
 from scipy.stats import binomtest
 
 from services.classifier.categories.taxonomy import Taxonomy
-from services.classifier.learning.examples import Example, training_set_of
 from services.classifier.learning.fitting import fit
-from services.classifier.learning.predictors import Weights
-from services.classifier.learning.trainer import LABELLED_A_CATEGORY, UNLABELLED
+from services.classifier.learning.predictors import CategoryWeights
+from services.classifier.learning.trainer import MAX_LABELLED_PER_CATEGORY, MAX_UNLABELLED
+from services.classifier.learning.training_set import Example, training_set_of
 from services.common.contracts.fields import ApiModel, Text
 from services.common.errors import InvalidError
 from services.common.http.problems import describe
@@ -50,7 +50,7 @@ class Result(Accuracy):
     categories: dict[str, CategoryResult]
 
 
-class _Row(ApiModel):
+class _LabelledRow(ApiModel):
     title: Text
     summary: Text | None = None
     body: Text | None = None
@@ -76,16 +76,16 @@ def evaluate(
     tested = set(texts)
     unseen = [each for each in train if each.text not in tested]
     # As a server does, learn from the last of each category.
-    taught = [
+    labelled = [
         each
         for name in taxonomy.names
-        for each in [each for each in unseen if each.category == name][-LABELLED_A_CATEGORY:]
+        for each in [each for each in unseen if each.category == name][-MAX_LABELLED_PER_CATEGORY:]
     ]
-    vectors = embedder.embed([each.text for each in taught])
-    lessons = [Example(each.text, vector, each.category) for each, vector in zip(taught, vectors, strict=True)]
-    others = [each.text for each in unseen if not each.category][-UNLABELLED:]
+    vectors = embedder.embed([each.text for each in labelled])
+    examples = [Example(each.text, vector, each.category) for each, vector in zip(labelled, vectors, strict=True)]
+    others = [each.text for each in unseen if not each.category][-MAX_UNLABELLED:]
     training_set = training_set_of(
-        taxonomy, embedder.embed, lessons, list(zip(others, embedder.embed(others), strict=True))
+        taxonomy, embedder.embed, examples, list(zip(others, embedder.embed(others), strict=True))
     )
     embeddings = embedder.embed(texts)
 
@@ -95,7 +95,7 @@ def evaluate(
         **_accuracy(truth, ours).model_dump(),
         knn=_accuracy(truth, fit("knn", training_set).predict(texts, embeddings)),
         articles=len(test),
-        trained_on=len(taught),
+        trained_on=len(labelled),
         left_out_of_training=len(train) - len(unseen),
         categories=_by_category(taxonomy, truth, [next(iter(each)) for each in ours]),
     )
@@ -118,7 +118,7 @@ def _labelled(record: Record, taxonomy: Taxonomy, *, training: bool) -> Labelled
     if record.problem:
         raise InvalidError(record.problem)
     try:
-        row = _Row.model_validate(record.fields)
+        row = _LabelledRow.model_validate(record.fields)
     except ValidationError as error:
         raise InvalidError(str(describe(error.errors()[0]))) from None
     if not (row.category or training):
@@ -127,7 +127,7 @@ def _labelled(record: Record, taxonomy: Taxonomy, *, training: bool) -> Labelled
     return Labelled(article_text(row.title, row.summary, row.body), category)
 
 
-def _accuracy(truth: Sequence[str], predicted: Sequence[Weights]) -> Accuracy:
+def _accuracy(truth: Sequence[str], predicted: Sequence[CategoryWeights]) -> Accuracy:
     pairs = list(zip(truth, predicted, strict=True))
     right = sum(category == next(iter(top)) for category, top in pairs)
     low, high = binomtest(right, len(pairs)).proportion_ci(method="wilson")

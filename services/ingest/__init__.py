@@ -1,1 +1,1 @@
-"""Feeds and articles: intake, identity, withdrawal, retention and search."""
+"""Feeds and articles: intake, deduplication, withdrawal, retention and search."""

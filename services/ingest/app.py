@@ -20,13 +20,13 @@ _STATUS_COUNTS = [
 
 
 def create_app(context: ServiceContext) -> FastAPI:
-    archive = ArticleSearch(context)
+    article_search = ArticleSearch(context)
     logs = [ChangeLog(topic, context.database, articles) for topic in TOPICS if topic.owner == context.service]
     return service_app(
         context,
         ROUTERS,
-        components=[archive],
+        components=[article_search],
         publishes=logs,
-        checks=[archive.indexer.check],
+        checks=[article_search.indexer.check],
         status_counts=_STATUS_COUNTS,
     )

@@ -1,16 +1,16 @@
-"""What can go wrong with a document or a site. Each message is written for the operator."""
+"""The error for a failed fetch. Its message is written for the operator."""
 
 from services.common.errors import InvalidError
 
 
 class FetchError(InvalidError):
-    """The site did not hand over the document."""
+    """The site did not return the document."""
 
     def __init__(
-        self, message: str, *, answer: int | None = None, retry_after: float | None = None, final: bool = False
+        self, message: str, *, http_status: int | None = None, retry_after: float | None = None, final: bool = False
     ) -> None:
         super().__init__(message)
-        self.answer = answer  # The HTTP status, if it got that far.
+        self.http_status = http_status  # None if the site never answered.
         self.retry_after = retry_after
         # Whether asking again would end the same way.
-        self.is_final = final or (answer is not None and answer < 500 and answer not in (408, 429))
+        self.is_final = final or (http_status is not None and http_status < 500 and http_status not in (408, 429))

@@ -6,7 +6,7 @@ from services.common.jobs.runner import Job
 from services.common.settings import load
 from services.ingest.articles import retention
 from services.ingest.articles.search import ArticleSearch
-from services.ingest.feeds.full_text import PageReader
+from services.ingest.feeds.full_text import FullTextFetcher
 from services.ingest.feeds.polling import Poller
 from services.ingest.settings import IngestSettings
 
@@ -28,6 +28,6 @@ def jobs(context: ServiceContext) -> list[Job]:
     return [
         ArticleSearch(context).indexer.job(),
         Job("poll feeds", Poller(context, settings).run, endless=True),
-        Job("read pages", PageReader(context, settings).run, endless=True),
+        Job("read pages", FullTextFetcher(context, settings).run, endless=True),
         Job("purge old articles", purge, pause=min(clock.HOUR, max(1, settings.retention_days * clock.DAY / 10))),
     ]

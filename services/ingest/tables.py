@@ -27,10 +27,10 @@ articles = Table(
     Column("feeds", JSON, nullable=False),
     Column("categories", JSON(none_as_null=True)),
     Column("summary", Text, nullable=False),
-    # Last, so that SQLite reads the other columns without walking through these.
+    # The long texts come last, so that SQLite can read the other columns without scanning past them.
     Column("body", Text, nullable=False),
     Column("body_html", Text, nullable=False),
-    # None begins with `deleted`, or SQLite would walk it in place of looking a few ids up.
+    # No index begins with `deleted`, because SQLite would then scan it instead of looking up a few ids.
     Index("ix_articles_newest", "published_at", "id"),
     Index("ix_articles_source", "source", "published_at", "id"),
     Index("ix_articles_section", "section", "published_at", "id"),
@@ -43,7 +43,7 @@ def _article(*, primary_key: bool) -> Column[str]:
     return Column("article", Text, owner, primary_key=primary_key, nullable=False, index=True)
 
 
-# Everything that an article has been known by; identity.py makes the keys.
+# Every match key that an article has had. `articles.deduplication` makes the keys.
 article_keys = Table(
     "article_keys",
     metadata,
@@ -60,7 +60,7 @@ purged_keys = Table(
     sqlite_with_rowid=False,
 )
 
-# What a feed, or a feed file, last said about an article.
+# A sighting is what one feed, or one imported feed file, last said about one article.
 sightings = Table(
     "sightings",
     metadata,
@@ -95,12 +95,12 @@ feeds = Table(
     Column("last_attempt_at", Double),
     Column("last_success_at", Double),
     Column("next_attempt_at", Double, index=True),
-    # "Poll now" raises the first, and a poll that began after that raises the second to match.
+    # A request to poll now increments `polls_asked`. A poll that began after it sets `polls_answered` to match.
     Column("polls_asked", Integer, nullable=False, default=1),
     Column("polls_answered", Integer, nullable=False, default=0),
 )
 
-# Articles whose page is still to be read.
+# The queue of articles whose web page is still to be fetched for its full text.
 pages = Table(
     "pages",
     metadata,

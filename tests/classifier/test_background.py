@@ -8,8 +8,8 @@ from services.classifier import queries, store
 from services.classifier.categories import corrections, reclassification
 from services.classifier.categories.classifier import Classifier
 from services.classifier.categories.reclassification import reclassify
-from services.classifier.categories.replacement import replace_taxonomy
 from services.classifier.categories.taxonomy import default_taxonomy, parse_taxonomy
+from services.classifier.categories.taxonomy_replacement import replace_taxonomy
 from services.classifier.intake import Intake
 from services.classifier.learning.fitting import fit
 from services.classifier.learning.trainer import Trainer
@@ -20,12 +20,12 @@ from services.common.errors import UnavailableError
 from services.common.text.embedding import model_files
 
 OWN = '[Sports]\ndescription = "Football and tennis"\n[Local]\ndescription = "The council and the roads"'
-SCHEME = parse_taxonomy(OWN)
+TAXONOMY = parse_taxonomy(OWN)
 STRIKE = "Port workers in Rotterdam begin three-day strike over pay"
 UNSET = dict.fromkeys(ArticleChange.model_fields) | {"summary": "", "body": "", "tags": [], "feeds": [], "url": ""}
 
 
-class Worker:
+class ClassifierJobs:
     def __init__(self, context, cache, **settings):
         self.context = context
         self.classifier = Classifier(context)
@@ -74,9 +74,9 @@ def cache(tmp_path_factory):
 
 @pytest.fixture
 def worker(new_context, cache):
-    worker = Worker(new_context("classifier"), cache)
+    worker = ClassifierJobs(new_context("classifier"), cache)
     with worker.context.database.write() as connection:
-        replace_taxonomy(connection, default_taxonomy(), SCHEME)
+        replace_taxonomy(connection, default_taxonomy(), TAXONOMY)
     worker.learn()
     return worker
 
@@ -100,10 +100,10 @@ def change(article, title="", **fields):
 
 def test_articles_wait_for_the_first_model(new_context, cache):
     with pytest.raises(UnavailableError, match="still being trained"):
-        Worker(new_context("classifier"), cache).arrive(change("early", STRIKE))
+        ClassifierJobs(new_context("classifier"), cache).arrive(change("early", STRIKE))
 
 
-def test_sections_teach_the_model_once_an_import_is_over(worker, later):
+def test_sections_train_the_model_once_an_import_is_over(worker, later):
     worker.arrive(change("unlabelled", "Quayside Rovers win at football"))
     worker.arrive(*(change(f"l{day}", f"Quayside Rovers win on day {day}", section="local") for day in range(30)))
     worker.arrive(*(change(f"s{day}", f"Champion takes set {day} at tennis", section="sports") for day in range(30)))
@@ -121,10 +121,10 @@ def test_sections_teach_the_model_once_an_import_is_over(worker, later):
     assert worker.model.version == version
 
 
-def test_a_section_that_comes_to_mean_a_category_teaches_the_model(worker):
+def test_a_section_that_comes_to_mean_a_category_trains_the_model(worker):
     worker.arrive(*(change(f"l{day}", f"Quayside Rovers win on day {day}", section="town") for day in range(60)))
     with worker.context.database.write() as connection:
-        replace_taxonomy(connection, SCHEME, parse_taxonomy(f'{OWN}\nsections = ["town"]'))
+        replace_taxonomy(connection, TAXONOMY, parse_taxonomy(f'{OWN}\nsections = ["town"]'))
     worker.learn()
     assert worker.model.labelled == 60
 
@@ -140,7 +140,7 @@ def test_a_section_that_comes_to_mean_a_category_teaches_the_model(worker):
 def test_new_categories_are_learned_from_their_own_labels_at_once(worker, taxonomy):
     before = parse_taxonomy(f'{OWN}\nsections = ["harbour"]')
     with worker.context.database.write() as connection:
-        replace_taxonomy(connection, SCHEME, before)
+        replace_taxonomy(connection, TAXONOMY, before)
     worker.arrive(change("unlabelled", "Quayside Rovers win"), change("given", STRIKE, categories={"local": 1}))
     worker.arrive(*(change(f"l{day}", f"Quayside Rovers win on day {day}", section="harbour") for day in range(20)))
     with worker.context.database.write() as connection:
@@ -165,11 +165,11 @@ def test_a_routine_model_finishes_what_the_last_one_left_stale(worker, monkeypat
 
 def test_a_category_that_was_dropped_can_be_claimed_later(worker):
     with worker.context.database.write() as connection:
-        replaced = replace_taxonomy(connection, SCHEME, parse_taxonomy('[SPORTS]\n[Town]\nformerly = ["Politics"]'))
+        replaced = replace_taxonomy(connection, TAXONOMY, parse_taxonomy('[SPORTS]\n[Town]\nformerly = ["Politics"]'))
     assert (replaced.moved, replaced.dropped) == ({"Sports": "SPORTS", "Politics": "Town"}, ["Local"])
 
 
-def test_a_correction_teaches_even_after_its_article_is_gone(worker, later):
+def test_a_correction_trains_the_model_even_after_its_article_is_gone(worker, later):
     worker.arrive(change("first", "Quayside Rovers win at football"), change("second", "Quayside Rovers play football"))
     worker.correct("first", "Local")
     worker.arrive(change("first", deleted=True))
@@ -184,7 +184,7 @@ def test_a_correction_follows_its_article_to_a_new_id_and_outlasts_a_new_method(
     worker.arrive(change("from-feed", "Tennis final"))
     worker.correct("from-feed", "Local")
     worker.arrive(change("from-api", "Tennis final"), change("from-feed", deleted=True, replaced_by="from-api"))
-    restarted = Worker(worker.context, cache, category_method="knn")
+    restarted = ClassifierJobs(worker.context, cache, category_method="knn")
     restarted.learn()
     assert restarted.model.method == "knn"
     assert restarted.published["from-api"].categories == {"Local": 1}
@@ -195,7 +195,7 @@ def test_another_embedding_model_embeds_every_article_again(worker, cache):
     before = worker.published["old"]
     folder = str(model_files()[1].parent)
     worker.context.settings = worker.context.settings.model_copy(update={"embedding_model": folder})
-    restarted = Worker(worker.context, cache)
+    restarted = ClassifierJobs(worker.context, cache)
     restarted.learn()
     assert (restarted.model.embedder, restarted.model.reclassifying) == (folder, 0)
     assert restarted.published["old"].seq > before.seq
@@ -203,7 +203,7 @@ def test_another_embedding_model_embeds_every_article_again(worker, cache):
 
 def test_stories_go_on_across_replicas_and_lost_batches(worker, cache):
     worker.arrive(change("other", "Museum returns stolen bronze"))
-    Worker(worker.context, cache).arrive(change("planet", STRIKE))
+    ClassifierJobs(worker.context, cache).arrive(change("planet", STRIKE))
     worker.arrive(change("bugle", STRIKE))
     assert worker.published["planet"].story == worker.published["bugle"].story
 

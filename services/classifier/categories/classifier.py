@@ -1,4 +1,4 @@
-"""The scheme and the model as they stand in SQL, and what they make of texts and articles."""
+"""Loads the current taxonomy and model from SQL, and classifies texts and articles with them."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +10,7 @@ from services.classifier import store
 from services.classifier.categories.labels import choose_label
 from services.classifier.categories.taxonomy import Taxonomy, default_taxonomy
 from services.classifier.learning import predictors
-from services.classifier.learning.predictors import Predictor, Weights
+from services.classifier.learning.predictors import CategoryWeights, Predictor
 from services.classifier.tables import models, taxonomies
 from services.common.context import ServiceContext
 from services.common.errors import UnavailableError
@@ -48,21 +48,21 @@ class Classifier:
         return self._predictor[1]
 
     def embed(self, texts: Sequence[str]) -> Iterator[Vectors]:
-        """Each text's vector as it is ready. On several cores, since this is most of an article's time to arrive."""
+        """Yield each text's vector when it is ready. It uses several cores, as embedding is intake's slowest step."""
         embedder = load_embedder(self.embedder)
         return self._threads.map(lambda text: embedder.embed([text])[0], texts)
 
-    def classify(self, texts: Sequence[str]) -> list[Weights]:
+    def classify(self, texts: Sequence[str]) -> list[CategoryWeights]:
         with self.database.read() as connection:
             predictor = self.predictor(connection)
         return predictor.predict(texts, self.embed(texts))
 
-    def decide(self, connection: Connection, rows: Sequence[store.ClassifiedArticle]) -> None:
-        """Give these articles their categories, by the model, scheme and corrections of this transaction."""
+    def assign_categories(self, connection: Connection, rows: Sequence[store.ClassifiedArticle]) -> None:
+        """Give these articles their categories, by the model, taxonomy and corrections of this transaction."""
         taxonomy, predictor = self.taxonomy(connection), self.predictor(connection)
         corrected = store.corrections_of(connection, [row.id for row in rows])
         for row in rows:
-            # One embedded by another model is stale, and will be back here once it has been embedded again.
+            # An article embedded by another model keeps its categories until reclassification embeds it again.
             current = row.embedder == self.embedder
             predicted = predictor.predict([row.text], [row.vector])[0] if current else row.categories
             row.categories, row.origin = choose_label(

@@ -1,25 +1,30 @@
-"""Whose word decides an article's categories: an editor's, the sender's, its section's, or the model's."""
+"""Chooses an article's categories from, in order: an editor's correction, the sender, its section, or the model."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from services.classifier.categories.taxonomy import Taxonomy
-from services.classifier.learning.predictors import TOP, Weights
+from services.classifier.learning.predictors import TOP, CategoryWeights
 
-Origin = Literal["correction", "given", "section", "model"]
+LabelOrigin = Literal["correction", "given", "section", "model"]
 
 # Over half, so that the section always comes first and the model adds what else the article is about.
 _SECTION_SHARE = 0.6
 
 
 class Label(NamedTuple):
-    categories: Weights
-    origin: Origin
+    categories: CategoryWeights
+    origin: LabelOrigin
 
 
 def choose_label(
-    taxonomy: Taxonomy, *, correction: Weights, given: Weights, section: str | None, predicted: Weights
+    taxonomy: Taxonomy,
+    *,
+    correction: CategoryWeights,
+    given: CategoryWeights,
+    section: str | None,
+    predicted: CategoryWeights,
 ) -> Label:
     if corrected := [(known, weight) for name, weight in correction.items() if (known := taxonomy.named(name))]:
         return Label(best_first(corrected), "correction")
@@ -32,13 +37,13 @@ def choose_label(
     return Label(predicted, "model")
 
 
-def as_given(taxonomy: Taxonomy, given: Weights) -> Weights:
+def as_given(taxonomy: Taxonomy, given: CategoryWeights) -> CategoryWeights:
     return best_first((taxonomy.named(name) or name, weight) for name, weight in given.items())
 
 
-def best_first(weights: Iterable[tuple[str, float]]) -> Weights:
-    """A category that comes twice gets the sum."""
-    sums: Weights = defaultdict(float)
+def best_first(weights: Iterable[tuple[str, float]]) -> CategoryWeights:
+    """The weights in descending order. A category that appears twice gets their sum."""
+    sums: CategoryWeights = defaultdict(float)
     for name, weight in weights:
         sums[name] += weight
     return dict(sorted(sums.items(), key=lambda item: -item[1]))

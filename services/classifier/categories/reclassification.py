@@ -15,16 +15,17 @@ from services.common.tables import counters
 from services.common.text.embedding import pack_embedding
 
 _BATCH = 200
-# Every follower and Solr must apply what we publish, which a shift smaller than this is not worth.
-_NOTICEABLE = 0.05
+# A smaller change in weight is not published, because every follower and Solr would have to apply it.
+_MIN_PUBLISHED_SHIFT = 0.05
 
-# What is stale is a span of `article_seq`. A flag on each row would have a new model rewrite the whole table twice.
+# Two counters hold the range of `article_seq` that is stale. With a flag on each row, every new model would rewrite
+# the whole table twice.
 _SPAN = "stale after", "stale until"
 _ORDER = classifications.c.article_seq
 
 
 def mark_stale(connection: Connection, *, after: int) -> None:
-    """Every article since this `article_seq`, and those that are stale already."""
+    """Mark every article since this `article_seq` as stale, in addition to those that are already."""
     unfinished_after, unfinished_until = _span(connection)
     after = min(after, unfinished_after) if unfinished_after < unfinished_until else after
     _set_span(connection, after, connection.scalar(select(func.max(_ORDER))) or 0)
@@ -36,7 +37,7 @@ def count_stale(connection: Connection) -> int:
 
 
 def reclassify(classifier: Classifier) -> bool:
-    """One batch. Returns whether there was any."""
+    """Reclassify one batch, and return whether anything was stale."""
     with classifier.database.read() as connection:
         after, until = span = _span(connection)
         if until <= after:
@@ -53,21 +54,25 @@ def reclassify(classifier: Classifier) -> bool:
         for article in articles:
             if article.text in embeddings:
                 article.embedding, article.embedder = embeddings[article.text], classifier.embedder
-        classifier.decide(connection, articles)
+        classifier.assign_categories(connection, articles)
         names = set(classifier.taxonomy(connection).names)
-        store.publish(connection, [each for each in articles if _differ(before[each.id], each, names)])
-        store.count(connection, "lessons", sum(each.lesson != before[each.id].lesson for each in articles))
+        store.publish(connection, [each for each in articles if _is_worth_publishing(before[each.id], each, names)])
+        store.increment(
+            connection,
+            store.EXAMPLES_CHANGED,
+            sum(each.training_example != before[each.id].training_example for each in articles),
+        )
         # A newer model may have begun again from the top.
         if _span(connection) == span:
             _set_span(connection, after, stale[-1].article_seq - 1 if len(stale) == _BATCH else after)
     return True
 
 
-def _differ(was: ClassifiedArticle, now: ClassifiedArticle, names: set[str]) -> bool:
+def _is_worth_publishing(was: ClassifiedArticle, now: ClassifiedArticle, names: set[str]) -> bool:
     old, new = was.categories, now.categories
     shift = max(abs(old.get(name, 0) - new.get(name, 0)) for name in old | new)
     basis = (was.origin, was.embedder, was.top_category) != (now.origin, now.embedder, now.top_category)
-    return basis or shift >= _NOTICEABLE or bool(old.keys() - new.keys() - names)
+    return basis or shift >= _MIN_PUBLISHED_SHIFT or bool(old.keys() - new.keys() - names)
 
 
 def _between(after: int, until: int) -> AnySelect:

@@ -16,7 +16,7 @@ from services.common.http.problems import describe
 MAX_CATEGORIES = 100
 MAX_TEXTS = 10_000
 
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100, pattern=PRINTABLE)]
+CategoryName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100, pattern=PRINTABLE)]
 Passage = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000), STORABLE]
 
 # As in "Sport > Football", "Football | The Daily Planet" and "sport/football".
@@ -27,12 +27,12 @@ class Category(ApiModel):
     # A misspelt "exmaples" would otherwise be dropped without a word.
     model_config = ConfigDict(extra="forbid")
 
-    name: Name
+    name: CategoryName
     description: Passage = ""
     """What belongs in it, in a sentence."""
-    sections: list[Name] = Field([], max_length=1000)
+    sections: list[CategoryName] = Field([], max_length=1000)
     """Feed sections that mean this category, besides its own name."""
-    formerly: list[Name] = Field([], max_length=MAX_CATEGORIES)
+    formerly: list[CategoryName] = Field([], max_length=MAX_CATEGORIES)
     """Earlier categories that it takes over from, with their readers and corrections."""
     topics: list[Passage] = Field([], max_length=MAX_TEXTS)
     """Subjects that it covers, a few words each."""
@@ -114,7 +114,7 @@ def parse_taxonomy(text: str) -> Taxonomy:
         first = error.errors()[0]
         match first["loc"]:
             case (_, int(index), *within):
-                fault = describe({**first, "loc": (list(tables)[index], *within)})
+                problem = describe({**first, "loc": (list(tables)[index], *within)})
             case _:
-                fault = describe({**first, "loc": ("categories",)})
-        raise InvalidError(str(fault)) from None
+                problem = describe({**first, "loc": ("categories",)})
+        raise InvalidError(str(problem)) from None

@@ -9,19 +9,19 @@ import numpy as np
 from scipy import sparse
 from sklearn.svm import LinearSVC
 
-from services.classifier.learning.examples import Example, TrainingSet
-from services.classifier.learning.predictors import KnnPredictor, LinearPredictor, Method, Predictor
-from services.classifier.learning.vocabulary import Vocabulary
+from services.classifier.learning.predictors import CategoryMethod, KnnPredictor, LinearPredictor, Predictor
+from services.classifier.learning.tf_idf import Vocabulary
+from services.classifier.learning.training_set import Example, TrainingSet
 from services.common.text.embedding import Vectors
 
-_MUCH_ALIKE = 0.6
+_NEAR_DUPLICATE_COSINE = 0.6
 
 
-def fit(method: Method, training_set: TrainingSet) -> Predictor:
-    lessons = [*training_set.examples, *training_set.labelled]
+def fit(method: CategoryMethod, training_set: TrainingSet) -> Predictor:
+    examples = [*training_set.examples, *training_set.labelled]
     if method == "knn":
-        return _fit_knn(training_set.names, lessons)
-    return _fit_linear(training_set.names, [*lessons, *_pseudo_labels(training_set)])
+        return _fit_knn(training_set.names, examples)
+    return _fit_linear(training_set.names, [*examples, *_pseudo_labels(training_set)])
 
 
 def _pseudo_labels(training_set: TrainingSet) -> list[Example]:
@@ -33,44 +33,47 @@ def _pseudo_labels(training_set: TrainingSet) -> list[Example]:
     if not training_set.labelled or not training_set.unlabelled:
         return []
     texts, embeddings = zip(*training_set.unlabelled, strict=True)
-    guesses = _fit_linear(training_set.names, training_set.examples).predict(texts, embeddings)
-    counts = Counter(lesson.category for lesson in training_set.labelled)
+    predictions = _fit_linear(training_set.names, training_set.examples).predict(texts, embeddings)
+    counts = Counter(example.category for example in training_set.labelled)
     enough = max(counts.values())
-    known = np.array([lesson.embedding for lesson in training_set.labelled])
+    known = np.array([example.embedding for example in training_set.labelled])
 
-    def contradicted(embedding: Vectors, guess: str) -> bool:
-        # Otherwise the very guesses that an editor is correcting would be taught back to the model.
+    def contradicted(embedding: Vectors, predicted: str) -> bool:
+        # Otherwise the very guesses that an editor is correcting would be fed back into the model.
         cosines = known @ embedding
-        return bool(cosines.max() > _MUCH_ALIKE) and training_set.labelled[int(cosines.argmax())].category != guess
+        return (
+            bool(cosines.max() > _NEAR_DUPLICATE_COSINE)
+            and training_set.labelled[int(cosines.argmax())].category != predicted
+        )
 
     chosen = []
-    for row in sorted(range(len(texts)), key=lambda row: -max(guesses[row].values())):
-        category = next(iter(guesses[row]))
+    for row in sorted(range(len(texts)), key=lambda row: -max(predictions[row].values())):
+        category = next(iter(predictions[row]))
         if counts[category] < enough and not contradicted(embeddings[row], category):
             counts[category] += 1
             chosen.append(Example(texts[row], embeddings[row], category))
     return chosen
 
 
-def _fit_linear(names: list[str], lessons: Sequence[Example]) -> Predictor:
-    vocabulary, words = _tf_idf([LinearPredictor.terms(lesson.text) for lesson in lessons])
-    meanings = np.array([lesson.embedding for lesson in lessons])
+def _fit_linear(names: list[str], examples: Sequence[Example]) -> Predictor:
+    vocabulary, words = _tf_idf([LinearPredictor.terms(example.text) for example in examples])
+    embeddings = np.array([example.embedding for example in examples])
     svm = LinearSVC(C=0.3, class_weight="balanced", dual=True, max_iter=5000, random_state=0).fit(
-        sparse.hstack([meanings, words], format="csr"),
-        [names.index(lesson.category) for lesson in lessons],
-        sample_weight=[lesson.weight for lesson in lessons],
+        sparse.hstack([embeddings, words], format="csr"),
+        [names.index(example.category) for example in examples],
+        sample_weight=[example.weight for example in examples],
     )
     weights = np.vstack([svm.coef_.T, svm.intercept_]).astype(np.float32)
     if len(names) == 2:
         weights = np.hstack([-weights, weights])
-    split = meanings.shape[1]
+    split = embeddings.shape[1]
     return LinearPredictor(names, vocabulary, meanings=weights[:split], words=weights[split:-1], bias=weights[-1])
 
 
-def _fit_knn(names: list[str], lessons: Sequence[Example]) -> Predictor:
-    vocabulary, words = _tf_idf([KnnPredictor.terms(lesson.text) for lesson in lessons])
+def _fit_knn(names: list[str], examples: Sequence[Example]) -> Predictor:
+    vocabulary, words = _tf_idf([KnnPredictor.terms(example.text) for example in examples])
     by_term = words.tocsc()
-    labels = np.array([names.index(lesson.category) for lesson in lessons])
+    labels = np.array([names.index(example.category) for example in examples])
     return KnnPredictor(
         names, vocabulary, starts=by_term.indptr, examples=by_term.indices, weights=by_term.data, labels=labels
     )

@@ -1,4 +1,4 @@
-"""Trains a new category model when there is reason to."""
+"""Decides when to train a new category model, gathers its training set, and stores the result."""
 
 import hashlib
 import logging
@@ -20,7 +20,7 @@ from services.classifier.categories.classifier import Classifier
 from services.classifier.categories.labels import as_given
 from services.classifier.categories.reclassification import mark_stale
 from services.classifier.categories.taxonomy import Taxonomy
-from services.classifier.learning.examples import Example, TrainingSet, training_set_of
+from services.classifier.learning.training_set import Example, TrainingSet, training_set_of
 from services.classifier.settings import ClassifierSettings
 from services.classifier.store import TrainingCounter
 from services.classifier.tables import classifications, corrections, models
@@ -31,18 +31,19 @@ from services.common.text.embedding import Vectors
 log = logging.getLogger(__name__)
 
 # Raise it when a saved model would no longer be read, or made, in the same way.
-_EDITION = 1
+_MODEL_FORMAT = 1
 
-LABELLED_A_CATEGORY = 500
-UNLABELLED = 4000
-CORRECTIONS = 5000
+MAX_LABELLED_PER_CATEGORY = 500
+MAX_UNLABELLED = 4000
+MAX_CORRECTIONS = 5000
 _CORRECTION_WEIGHT = 3.0
 
-_FEWEST_NEW_ARTICLES = 50
-_LULL = 20.0
-_ROUTINE = 6 * clock.HOUR
-# A routine model is much like the last, so it leaves the archive alone.
-_RECENT = 20_000
+_MIN_NEW_ARTICLES = 50
+# Training waits until nothing has changed for this long, so that an import or a run of corrections can finish.
+_QUIET_SECONDS = 20.0
+_RETRAIN_INTERVAL = 6 * clock.HOUR
+# A routinely retrained model is much like the last, so only this many recent articles are reclassified.
+_ROUTINELY_RECLASSIFIED = 20_000
 
 MODEL = select(*(column for column in models.c if column.name != "predictor"))
 
@@ -53,55 +54,57 @@ class Trainer:
         self._settings = settings
         self._cache = cache / "categories"
         self._vectors: dict[str, Vectors] = {}
-        self._recipe: tuple[Taxonomy, str] | None = None
-        self._tallies: dict[TrainingCounter, int] = {}
+        self._digest: tuple[Taxonomy, str] | None = None
+        self._counters: dict[TrainingCounter, int] = {}
         self._changed_at = 0.0
 
     def step(self) -> None:
         with self._classifier.database.read() as connection:
-            tallies = store.tallies(connection)
+            counters = store.training_counters(connection)
             taxonomy, model = self._classifier.taxonomy(connection), connection.execute(MODEL).first()
-            if tallies != self._tallies:
-                self._tallies, self._changed_at = tallies, clock.now()
-            anew = not model or model.recipe != self._recipe_of(taxonomy)
-            asked = not model or tallies["requested"] > model.tallies["requested"]
-            if not (anew or asked or (model and self._has_more_to_learn(connection, model))):
+            if counters != self._counters:
+                self._counters, self._changed_at = counters, clock.now()
+            config_changed = not model or model.recipe != self._config_digest(taxonomy)
+            requested = not model or counters[store.RETRAINS_REQUESTED] > model.tallies[store.RETRAINS_REQUESTED]
+            if not (config_changed or requested or (model and self._is_retraining_due(connection, model))):
                 return
-        self._train(taxonomy, tallies, whole_archive=anew or asked)
+        self._train(taxonomy, counters, whole_archive=config_changed or requested)
 
-    def _has_more_to_learn(self, connection: Connection, model: Row[Any]) -> bool:
+    def _is_retraining_due(self, connection: Connection, model: Row[Any]) -> bool:
         if not self._settings.category_learning:
             return False
-        new = self._tallies["lessons"] - model.tallies["lessons"]
-        corrected = self._tallies["corrected"] > model.tallies["corrected"]
-        age, lull = clock.now() - model.trained_at, clock.now() - self._changed_at >= _LULL
-        if corrected and (lull or age > 10 * clock.MINUTE):
+        new = self._counters[store.EXAMPLES_CHANGED] - model.tallies[store.EXAMPLES_CHANGED]
+        corrected = self._counters[store.CORRECTIONS_CHANGED] > model.tallies[store.CORRECTIONS_CHANGED]
+        age, quiet = clock.now() - model.trained_at, clock.now() - self._changed_at >= _QUIET_SECONDS
+        if corrected and (quiet or age > 10 * clock.MINUTE):
             return True
-        # A young site grows by half again and again, and should not wait for the routine.
-        due = age > _ROUTINE or (lull and new > model.tallies["lessons"] / 2)
+        # A new site should not wait for the routine retraining each time its articles grow by half.
+        due = age > _RETRAIN_INTERVAL or (quiet and new > model.tallies[store.EXAMPLES_CHANGED] / 2)
         labelled = select(classifications.c.id).where(classifications.c.origin.in_(["section", "given", "correction"]))
-        return new >= _FEWEST_NEW_ARTICLES and due and connection.scalar(labelled.limit(1)) is not None
+        return new >= _MIN_NEW_ARTICLES and due and connection.scalar(labelled.limit(1)) is not None
 
-    def _train(self, taxonomy: Taxonomy, tallies: dict[TrainingCounter, int], *, whole_archive: bool) -> None:
-        labelled, unlabelled = self._site_lessons(taxonomy) if self._settings.category_learning else ([], [])
+    def _train(self, taxonomy: Taxonomy, counters: dict[TrainingCounter, int], *, whole_archive: bool) -> None:
+        labelled, unlabelled = self._site_examples(taxonomy) if self._settings.category_learning else ([], [])
         if labelled:
             predictor = self._fit(training_set_of(taxonomy, self._embed, labelled, unlabelled))
             log.info("Trained the category model on %d labelled articles.", len(labelled))
         else:
-            predictor = self._untaught(taxonomy)
+            predictor = self._base_model(taxonomy)
         with self._classifier.database.write() as connection:
             last = connection.scalar(select(models.c.version)) or 0
             connection.execute(delete(models))
             made = {"method": self._settings.category_method, "embedder": self._classifier.embedder}
             sizes = {"examples": sum(len(each.texts) for each in taxonomy.items), "labelled": len(labelled)}
-            stamps = {"recipe": self._recipe_of(taxonomy), "tallies": tallies, "trained_at": clock.now()}
+            stamps = {"recipe": self._config_digest(taxonomy), "tallies": counters, "trained_at": clock.now()}
             connection.execute(insert(models).values(version=last + 1, predictor=predictor, **made, **sizes, **stamps))
-            mark_stale(connection, after=0 if whole_archive else store.before_latest(connection, _RECENT))
+            mark_stale(
+                connection, after=0 if whole_archive else store.before_latest(connection, _ROUTINELY_RECLASSIFIED)
+            )
 
-    def _site_lessons(self, taxonomy: Taxonomy) -> tuple[list[Example], list[tuple[str, Vectors]]]:
+    def _site_examples(self, taxonomy: Taxonomy) -> tuple[list[Example], list[tuple[str, Vectors]]]:
         with self._classifier.database.read() as connection:
             edits = connection.execute(
-                select(corrections).order_by(corrections.c.corrected_at.desc()).limit(CORRECTIONS)
+                select(corrections).order_by(corrections.c.corrected_at.desc()).limit(MAX_CORRECTIONS)
             ).all()
             chosen = self._newest_by_label(connection, taxonomy)
             found = store.by_id(connection, chain.from_iterable(chosen.values()))
@@ -113,20 +116,20 @@ class Trainer:
         return labelled, [(article.text, article.vector) for article in taken[None]]
 
     def _newest_by_label(self, connection: Connection, taxonomy: Taxonomy) -> dict[str | None, list[str]]:
-        """Ids by the category that their sender or section gives them. Stored labels may be an earlier scheme's."""
+        """Ids by the category that their sender or section gives. Stored labels may be an earlier taxonomy's."""
         c, of_section = classifications.c, cache(taxonomy.of_section)
         usable = store.ARTICLES.where(c.embedder == self._classifier.embedder, c.origin != "correction")
         newest = usable.with_only_columns(c.id, c.given, c.section).order_by(c.article_seq.desc())
         chosen: dict[str | None, list[str]] = {name: [] for name in (*taxonomy.names, None)}
         for article, given, section in connection.execute(newest.execution_options(yield_per=1000)):
             label = next(iter(as_given(taxonomy, given))) if given else of_section(section or "")
-            if label in chosen and len(chosen[label]) < (LABELLED_A_CATEGORY if label else UNLABELLED):
+            if label in chosen and len(chosen[label]) < (MAX_LABELLED_PER_CATEGORY if label else MAX_UNLABELLED):
                 chosen[label].append(article)
         return chosen
 
-    def _untaught(self, taxonomy: Taxonomy) -> bytes:
-        """The model that the scheme alone gives, which is the same for every new data folder."""
-        file = self._cache / self._recipe_of(taxonomy)
+    def _base_model(self, taxonomy: Taxonomy) -> bytes:
+        """The model trained on the taxonomy alone. Every new data folder needs the same, so it is cached on disk."""
+        file = self._cache / self._config_digest(taxonomy)
         with suppress(OSError):
             return file.read_bytes()
         predictor = self._fit(training_set_of(taxonomy, self._embed))
@@ -149,8 +152,8 @@ class Trainer:
         self._vectors.update(zip(new, self._classifier.embed(new), strict=True))
         return [self._vectors[text] for text in texts]
 
-    def _recipe_of(self, taxonomy: Taxonomy) -> str:
-        if not self._recipe or self._recipe[0] is not taxonomy:
-            parts = _EDITION, self._settings.model_dump(), self._classifier.embedder, taxonomy.model_dump()
-            self._recipe = taxonomy, hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
-        return self._recipe[1]
+    def _config_digest(self, taxonomy: Taxonomy) -> str:
+        if not self._digest or self._digest[0] is not taxonomy:
+            parts = _MODEL_FORMAT, self._settings.model_dump(), self._classifier.embedder, taxonomy.model_dump()
+            self._digest = taxonomy, hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+        return self._digest[1]

@@ -1,4 +1,4 @@
-"""Dates as feeds and spreadsheets spell them."""
+"""Parses dates in the many formats that feeds and spreadsheets use."""
 
 import re
 from collections.abc import Iterable
@@ -25,16 +25,16 @@ _ZONES: dict[str, tzinfo] = {
     for short, city in {"ET": "New_York", "CT": "Chicago", "MT": "Denver", "PT": "Los_Angeles"}.items()
 }
 _DAY_AND_MONTH = re.compile(r"(?<![\d/.:-])(\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
-_PLACE = re.compile(r" ?\[?([A-Z][a-z]+(?:/[A-Z][A-Za-z_-]+){1,2})\]?$")
+_IANA_ZONE = re.compile(r" ?\[?([A-Z][a-z]+(?:/[A-Z][A-Za-z_-]+){1,2})\]?$")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
-_FILLINGS = (datetime(2000, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
+_DEFAULT_DATES = (datetime(2000, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
 _FIRST_YEAR = 1800
 _LAST_MOMENT = datetime.max.replace(tzinfo=UTC)
 _LANGUAGES = "en de fr es it pt nl sv da nb pl cs tr ru uk ja zh"
 
 
 def day_comes_first(texts: Iterable[str]) -> bool | None:
-    """What the dates of one document say about 01/02/2024; None if they do not settle it."""
+    """Whether a document's dates put the day before the month, or None if they do not settle it."""
     matches = [match for text in texts if (match := _DAY_AND_MONTH.search(text))]
     orders = {int(match[1]) > 12 for match in matches if max(int(match[1]), int(match[3])) > 12}
     return orders.pop() if len(orders) == 1 else None
@@ -44,9 +44,9 @@ def parse_date(text: str, *, day_first: bool | None = None, zone: tzinfo = UTC) 
     """The moment in UTC. `zone` applies when the text names none."""
     text = " ".join(text.split())
     try:
-        place = _PLACE.search(text)
-        zone = ZoneInfo(place[1]) if place else zone
-        moment = _from_number(text) or _from_words(_PLACE.sub("", text), day_first)
+        named_zone = _IANA_ZONE.search(text)
+        zone = ZoneInfo(named_zone[1]) if named_zone else zone
+        moment = _from_number(text) or _from_text(_IANA_ZONE.sub("", text), day_first)
         if moment and moment.year >= _FIRST_YEAR:
             return min(moment if moment.tzinfo else moment.replace(tzinfo=zone), _LAST_MOMENT).astimezone(UTC)
     except (ValueError, ArithmeticError, KeyError, OSError):
@@ -64,7 +64,7 @@ def _from_number(text: str) -> datetime | None:
     return None
 
 
-def _from_words(text: str, day_first: bool | None) -> datetime | None:
+def _from_text(text: str, day_first: bool | None) -> datetime | None:
     with suppress(ValueError):
         return datetime.fromisoformat(text.upper())
     if len(text) > 80 or not re.search(r"\d", text):
@@ -75,8 +75,8 @@ def _from_words(text: str, day_first: bool | None) -> datetime | None:
     text = re.sub(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ", "", text)
     text = re.sub(r"\b[a-z]{1,4}$", lambda word: word[0].upper() if word[0].upper() in _ZONES else word[0], text)
     try:
-        # dateutil fills in whatever the text lacks, so a whole date is one that two different fillings agree on.
-        one, other = (parser.parse(text, default=filling, tzinfos=_zone) for filling in _FILLINGS)
+        # dateutil fills in whatever the text lacks, so a date is complete only if two different defaults agree.
+        one, other = (parser.parse(text, default=default, tzinfos=_zone) for default in _DEFAULT_DATES)
     except parser.ParserError:
         return _from_another_language(text)
     return one if one == other else None

@@ -1,4 +1,4 @@
-"""Rows in CSV, JSON Lines or a JSON array, as spreadsheets and export tools save them."""
+"""Parses CSV, JSON Lines or a JSON array into records, as spreadsheets and export tools save them."""
 
 import csv
 import io
@@ -16,7 +16,7 @@ _HEADER_WITHIN = 30
 
 
 class ColumnNames:
-    """What a file's rows are: their plural, each field's other names, and the fields that every row needs."""
+    """The columns of one kind of file: what its rows are called, each field's aliases, and the required fields."""
 
     def __init__(self, plural: str, names: dict[str, str], required: tuple[str, ...]) -> None:
         self.plural = plural

@@ -1,1 +1,1 @@
-"""The archive: what is stored, how an item is recognised, and how it is found again."""
+"""Articles: storing them from feeds, the API and files, deduplicating them, and listing and searching them."""

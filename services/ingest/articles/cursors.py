@@ -1,4 +1,4 @@
-"""Where a page ended, in a form that callers pass back without reading."""
+"""Opaque pagination cursors, which record where a page of results ended."""
 
 import base64
 from typing import TypeVar
@@ -10,12 +10,12 @@ from services.common.errors import InvalidError
 T = TypeVar("T")
 
 
-def write_cursor(shape: TypeAdapter[T], place: T) -> str:
-    return base64.urlsafe_b64encode(shape.dump_json(place)).decode().rstrip("=")
+def write_cursor(adapter: TypeAdapter[T], position: T) -> str:
+    return base64.urlsafe_b64encode(adapter.dump_json(position)).decode().rstrip("=")
 
 
-def read_cursor(shape: TypeAdapter[T], cursor: str) -> T:
+def read_cursor(adapter: TypeAdapter[T], cursor: str) -> T:
     try:
-        return shape.validate_json(base64.urlsafe_b64decode(cursor + "=="))
+        return adapter.validate_json(base64.urlsafe_b64decode(cursor + "=="))
     except ValueError:
         raise InvalidError("should be the `next_cursor` of the previous page, unchanged", field="cursor") from None

@@ -10,7 +10,7 @@ from services.common.db.database import Database, insert_into
 from services.ingest.articles import store
 from services.ingest.articles.deduplication import publisher, short_id, url_key
 from services.ingest.articles.models import ArticleIn, Stored
-from services.ingest.articles.store import Row
+from services.ingest.articles.store import RowDict
 from services.ingest.formats import markup
 from services.ingest.formats.items import summary_of
 from services.ingest.tables import article_keys, sightings
@@ -20,9 +20,9 @@ def post(database: Database, posted: Sequence[ArticleIn]) -> Stored:
     given = [(url_key(article.url), _cleaned(article)) for article in posted]
     result = Stored(ids=[])
     with database.write() as connection:
-        owners = store.known_by(connection, (key for key, _ in given))
+        owners = store.articles_by_key(connection, (key for key, _ in given))
         rows = store.rows_of(connection, {*owners.values(), *(row["id"] or short_id(key) for key, row in given)})
-        changed: dict[str, Row] = {}
+        changed: dict[str, RowDict] = {}
         replaced: dict[str, str] = {}
         now = clock.now()
         for key, fields in given:
@@ -32,31 +32,31 @@ def post(database: Database, posted: Sequence[ArticleIn]) -> Stored:
             if old and _is_stale(fields, old):
                 result.unchanged += 1
                 continue
-            twin = rows[owners[key]] if owners.get(key, article) != article else None
-            if twin and twin["from_feed"]:
-                rows[twin["id"]] = store.emptied(twin, replaced_by=article)
-                replaced[twin["id"]] = article
+            duplicate = rows[owners[key]] if owners.get(key, article) != article else None
+            if duplicate and duplicate["from_feed"]:
+                rows[duplicate["id"]] = store.tombstone(duplicate, replaced_by=article)
+                replaced[duplicate["id"]] = article
             else:
-                twin = None
-            row = _placed(fields | {"id": article}, old or twin, now)
-            if twin:
-                row["feeds"] = sorted({*row["feeds"], *twin["feeds"]})
+                duplicate = None
+            row = _full_row(fields | {"id": article}, old or duplicate, now)
+            if duplicate:
+                row["feeds"] = sorted({*row["feeds"], *duplicate["feeds"]})
             owners[key] = article
-            if row == old and not twin:
+            if row == old and not duplicate:
                 result.unchanged += 1
                 continue
             rows[article] = changed[article] = row
             result.created += old is None
             result.updated += old is not None
-        # An article comes before the news that it replaces another.
-        store.save(connection, (changed | {twin_id: rows[twin_id] for twin_id in replaced}).values())
-        for twin_id, article in replaced.items():
-            _hand_over(connection, twin_id, rows[article])
-        store.remember(connection, {key: article for key, article in owners.items() if article in changed})
+        # Followers must receive an article before the deletion that names it as a replacement.
+        store.save(connection, (changed | {duplicate_id: rows[duplicate_id] for duplicate_id in replaced}).values())
+        for duplicate_id, article in replaced.items():
+            _move_keys_and_sightings(connection, duplicate_id, rows[article])
+        store.save_keys(connection, {key: article for key, article in owners.items() if article in changed})
     return result
 
 
-def _cleaned(article: ArticleIn) -> Row:
+def _cleaned(article: ArticleIn) -> RowDict:
     body_html = (
         markup.sanitised(article.body, base=article.url) if article.body and markup.has_markup(article.body) else ""
     )
@@ -75,15 +75,15 @@ def _cleaned(article: ArticleIn) -> Row:
     }
 
 
-def _is_stale(fields: Row, old: Row) -> bool:
+def _is_stale(fields: RowDict, old: RowDict) -> bool:
     if fields["updated_at"] is None or old["from_feed"]:
         return False
     # A withdrawal is a version too, so a late retry of an earlier post does not undo it.
     return bool(fields["updated_at"] < max(old["updated_at"] or float("-inf"), old["deleted_at"] or float("-inf")))
 
 
-def _placed(fields: Row, earlier: Row | None, now: float) -> Row:
-    """The whole row: the posted fields, and what only the earlier version knows."""
+def _full_row(fields: RowDict, earlier: RowDict | None, now: float) -> RowDict:
+    """The posted fields, with the bookkeeping columns of the article's earlier version and a publication time."""
     history = {name: earlier[name] for name in ("seq", "arrived_at", "feeds", "live_until")} if earlier else {}
     row = store.new_row(**{"arrived_at": now} | history | fields)
     embargo = row["embargo_until"] or 0
@@ -92,9 +92,9 @@ def _placed(fields: Row, earlier: Row | None, now: float) -> Row:
     return row
 
 
-def _hand_over(connection: Connection, twin: str, successor: Row) -> None:
-    connection.execute(update(article_keys).where(article_keys.c.article == twin).values(article=successor["id"]))
-    for seen in connection.execute(select(sightings).where(sightings.c.article == twin)).all():
+def _move_keys_and_sightings(connection: Connection, duplicate: str, successor: RowDict) -> None:
+    connection.execute(update(article_keys).where(article_keys.c.article == duplicate).values(article=successor["id"]))
+    for seen in connection.execute(select(sightings).where(sightings.c.article == duplicate)).all():
         moved = seen._asdict() | {"article": successor["id"], "published_at": successor["published_at"]}
         connection.execute(insert_into(connection, sightings).values(moved).on_conflict_do_nothing())
-    store.drop_from_feeds(connection, [twin])
+    store.drop_from_feeds(connection, [duplicate])

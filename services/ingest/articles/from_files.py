@@ -1,4 +1,4 @@
-"""A file's rows as articles for the API."""
+"""Reads the rows of a CSV or JSON file as articles to post to the API."""
 
 import re
 from collections.abc import Iterator
@@ -11,11 +11,11 @@ import orjson
 from services.common.contracts.articles import DESCRIPTIVE_FIELDS
 from services.common.errors import FormatError
 from services.common.importing.records import ColumnNames
-from services.common.importing.rows import read_rows
+from services.common.importing.validation import read_rows
 from services.ingest.articles.models import ArticleIn
 
 # Each field, and the other names that it goes by. Case, spaces and punctuation are ignored.
-_NAMES = {
+_ALIASES = {
     "id": "articleid guid",
     "title": "headline",
     "url": "link permalink weburl articleurl",
@@ -29,7 +29,7 @@ _NAMES = {
     "categories": "",
     **{name: field.aliases for name, field in DESCRIPTIVE_FIELDS.items()},
 }
-_COLUMNS = ColumnNames("articles", _NAMES, ("title", "url"))
+_COLUMNS = ColumnNames("articles", _ALIASES, ("title", "url"))
 _TIMES = ("published_at", "updated_at", "embargo_until", "expires_at")
 
 
@@ -43,7 +43,7 @@ def _article(fields: dict[str, Any]) -> ArticleIn:
 
 
 def _value(name: str, value: Any) -> Any:
-    """A cell is always text, whatever it stands for."""
+    """Convert a cell to the type that its field expects. In CSV even a list or a mapping arrives as text."""
     if name in ("tags", "categories") and isinstance(value, str):
         try:
             return _collection(name, value)

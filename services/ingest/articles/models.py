@@ -1,4 +1,4 @@
-"""What the article routes take and give."""
+"""The request and response models of the article routes."""
 
 from collections.abc import Callable, Iterable
 from typing import Annotated, Any, Literal, TypeVar, cast
@@ -49,10 +49,10 @@ def _language(tag: str) -> str:
 
 
 WebAddress = Annotated[str, STORABLE, AfterValidator(_web_address)]
-Name = Annotated[str, Field(max_length=256), STORABLE, AfterValidator(markup.one_line)]
+ShortText = Annotated[str, Field(max_length=256), STORABLE, AfterValidator(markup.one_line)]
 TextLine = Annotated[str, Field(max_length=1000), STORABLE, AfterValidator(markup.one_line)]
-Choices = Annotated[tuple[Name, ...], Field(max_length=100)]
-Prose = Annotated[str, Field(max_length=BODY_LENGTH), STORABLE]
+FilterValues = Annotated[tuple[ShortText, ...], Field(max_length=100)]
+LongText = Annotated[str, Field(max_length=BODY_LENGTH), STORABLE]
 
 
 # A descriptive field is listed here only if it needs stricter validation than a line of text.
@@ -63,16 +63,16 @@ class ArticleIn(ApiModel):
     title: Annotated[str, Field(max_length=1000), STORABLE, AfterValidator(_not_blank)]
     """Plain text."""
     url: WebAddress
-    summary: Prose | None = None
+    summary: LongText | None = None
     """Text or HTML. Without one, the start of the body serves, unless the article is restricted."""
-    body: Prose | None = None
+    body: LongText | None = None
     """Text or HTML."""
     published_at: Time | None = None
     updated_at: Time | None = None
     """A version with an older time than the stored one is ignored."""
-    section: Name | None = None
-    tags: Annotated[list[Name], Field(max_length=200)] | None = None
-    source: Name | None = None
+    section: ShortText | None = None
+    tags: Annotated[list[ShortText], Field(max_length=200)] | None = None
+    source: ShortText | None = None
     """The publisher; by default the URL's host."""
     image: WebAddress | None = None
     language: Annotated[str, AfterValidator(_language)] | None = None
@@ -117,20 +117,20 @@ class Article(ArticleCard):
 class ArticlesQuery(ApiModel):
     feed: Id | None = None
     """A feed's id."""
-    folder: Name | None = None
+    folder: ShortText | None = None
     """Any of the feeds in it."""
-    source: Name | None = None
-    section: Name | None = None
+    source: ShortText | None = None
+    section: ShortText | None = None
     limit: int = Field(50, ge=1, le=10_000)
     cursor: str | None = None
 
 
-@_with_fields(FACETS, Choices, default=(), before="feed")
+@_with_fields(FACETS, FilterValues, default=(), before="feed")
 class SearchQuery(ApiModel):
     q: Annotated[str, Field(max_length=200), STORABLE] = ""
     """Words that must all appear. `"a phrase"` and `-word` work; all else is plain text."""
-    feed: Choices = ()
-    category: Choices = ()
+    feed: FilterValues = ()
+    category: FilterValues = ()
     """The article's strongest, in any letter case."""
     restricted: bool | None = None
     since: Time | None = None

@@ -1,4 +1,4 @@
-"""Bounds the disk that feeds use. Articles that the API posted, or that a reader has saved, are never purged."""
+"""Purges old feed articles to bound disk use. Those that the API posted, or that a reader saved, are never purged."""
 
 from collections.abc import Callable, Collection
 
@@ -26,11 +26,11 @@ def purge(database: Database, *, days: float, saved_among: Callable[[list[str]],
         saved = saved_among(ids)
         with database.write() as connection:
             rows = store.rows_of(connection, set(ids) - set(saved)).values()
-            doomed = [store.emptied(row) for row in rows if row["from_feed"] and not row["deleted"]]
-            store.save(connection, doomed)
-            _leave_only_keys(connection, [row["id"] for row in doomed])
-    announced = old.where(articles.c.deleted_at < now - TOMBSTONE_RETENTION, articles.c.replaced_by.is_(None))
-    while batch := _read(database, announced):
+            tombstones = [store.tombstone(row) for row in rows if row["from_feed"] and not row["deleted"]]
+            store.save(connection, tombstones)
+            _leave_only_keys(connection, [row["id"] for row in tombstones])
+    old_tombstones = old.where(articles.c.deleted_at < now - TOMBSTONE_RETENTION, articles.c.replaced_by.is_(None))
+    while batch := _read(database, old_tombstones):
         ids = [article for _, article in batch]
         with database.write() as connection:
             _leave_only_keys(connection, ids)

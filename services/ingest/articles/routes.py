@@ -44,7 +44,7 @@ def list_articles(query: Annotated[ArticlesQuery, Query()], context: ContextDep)
 def get_article(article: Id, context: ContextDep, caller: CallerDep) -> Article:
     """One article with its text. Only the newsroom sees it under embargo or expired, or sees a restricted body."""
     with context.database.read() as connection:
-        return visibility.shown_to(caller, store.article_of(connection, article), asked_as=article)
+        return visibility.visible_article(caller, store.article_of(connection, article), requested_id=article)
 
 
 @router.delete("/v1/articles/{article:path}", status_code=204, dependencies=[WAITABLE])
@@ -59,12 +59,12 @@ def withdraw_article(article: Id, context: ContextDep) -> None:
 @allow("read")
 async def search(
     query: Annotated[SearchQuery, Query()],
-    archive: Annotated[ArticleSearch, component(ArticleSearch)],
+    article_search: Annotated[ArticleSearch, component(ArticleSearch)],
     caller: CallerDep,
     context: ContextDep,
 ) -> SearchResults:
     """Search the whole archive. Repeat a filter to allow any of its values."""
-    results = await run_in_threadpool(archive.search, query, in_restricted_bodies=caller.sees_restricted)
+    results = await run_in_threadpool(article_search.search, query, in_restricted_bodies=caller.sees_restricted)
     if not results.total:
         await require_known([name for name in query.category if name], context.service_client)
     return results
@@ -74,4 +74,4 @@ async def search(
 def article_at(url: str, context: ContextDep) -> str | None:
     """The id of the article that has, or once had, this address."""
     with context.database.read() as connection:
-        return next(iter(store.known_by(connection, [deduplication.url_key(url)]).values()), None)
+        return next(iter(store.articles_by_key(connection, [deduplication.url_key(url)]).values()), None)

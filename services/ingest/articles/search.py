@@ -1,4 +1,4 @@
-"""The `articles` core: what goes into it, and searching it."""
+"""Indexes articles in Solr's `articles` core, and searches them."""
 
 import html
 import re
@@ -17,7 +17,7 @@ from services.common.solr.indexer import Indexer
 from services.ingest.articles import listing
 from services.ingest.articles.cursors import read_cursor, write_cursor
 from services.ingest.articles.models import FacetValue, Highlights, Hit, SearchQuery, SearchResults
-from services.ingest.articles.store import Row
+from services.ingest.articles.store import RowDict
 from services.ingest.tables import articles
 
 MAX_DEPTH = 10_000
@@ -26,8 +26,8 @@ _OFFSET: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(ge=0, le=MAX_DEPTH)
 _ORDER = {"relevance": "score desc,published_at desc", "newest": "published_at desc", "oldest": "published_at asc"}
 # A phrase or a word, either of which a minus may exclude.
 _TERM = re.compile(r'(-?)(?:"([^"]+)"|(\S+))')
-# Hits and misses for phrase after phrase would spell a restricted body out, so only its headline and summary match.
-_OUTSIDE_THE_PAYWALL = "{!bool should=$open should=$teased}"
+# Repeated phrase searches could reconstruct a restricted body, so only its headline and summary are matched.
+_WITHOUT_RESTRICTED_BODIES = "{!bool should=$open should=$teased}"
 
 
 class ArticleSearch:
@@ -57,9 +57,9 @@ class ArticleSearch:
     def search(self, query: SearchQuery, *, in_restricted_bodies: bool) -> SearchResults:
         start = read_cursor(_OFFSET, query.cursor) if query.cursor else 0
         reply = self._core.search(
-            "{!edismax v=$words}" if in_restricted_bodies else _OUTSIDE_THE_PAYWALL,
+            "{!edismax v=$words}" if in_restricted_bodies else _WITHOUT_RESTRICTED_BODIES,
             handler="search",
-            words=_as_syntax(query.q),
+            words=_edismax_query(query.q),
             open="{!bool must='{!edismax v=$words}' must_not=restricted:true}",
             teased="{!bool must='{!edismax qf=$teaser_qf v=$words}' filter=restricted:true}",
             teaser_qf=f"{self._title}^3 {self._teaser}",
@@ -89,16 +89,16 @@ class ArticleSearch:
             next_cursor=write_cursor(_OFFSET, end) if end < min(found["numFound"], MAX_DEPTH) else None,
         )
 
-    def _highlights(self, card: Row, marked: dict[str, list[str]]) -> Highlights:
+    def _highlights(self, card: RowDict, marked: dict[str, list[str]]) -> Highlights:
         title = next(iter(marked.get(self._title, [])), html.escape(card["title"]))
-        # Enough searches would spell out a restricted body.
+        # Highlighted passages from enough searches would reveal a restricted body.
         passages = [] if card["restricted"] else marked.get(self._text, [])
         beyond_title = (text for text in passages if html.unescape(re.sub("</?mark>", "", text)) not in card["title"])
         return Highlights(title=title, text=next(beyond_title, html.escape(card["summary"])).strip())
 
 
-def _as_syntax(text: str) -> str:
-    """The user's words in Solr's syntax, with nothing of Solr's own left for them to use."""
+def _edismax_query(text: str) -> str:
+    """The user's words as an edismax query. Everything but phrases and exclusions is escaped."""
 
     def term(minus: str, phrase: str, word: str) -> str:
         escaped = re.sub(r"(\W)", r"\\\1", (phrase or word).lower())

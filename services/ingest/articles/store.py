@@ -14,56 +14,56 @@ from services.ingest.articles.models import Article
 from services.ingest.formats.markup import as_html
 from services.ingest.tables import article_keys, articles, pages, sightings
 
-Row = dict[str, Any]
+RowDict = dict[str, Any]
 
-_BLANK: Row = (
+_BLANK: RowDict = (
     dict.fromkeys(column.name for column in articles.c)
     | dict.fromkeys(("url", "title", "summary", "body", "body_html"), "")
     | {"tags": [], "feeds": [], "restricted": False, "deleted": False}
 )
 _ARTICLES, _KEYS = select(articles), select(article_keys)
 # A feed's articles are listed by their sightings, so those must keep their article's date.
-_REDATE = (
+_UPDATE_SIGHTING_DATES = (
     update(sightings)
     .where(sightings.c.article == bindparam("id"), sightings.c.published_at != bindparam("at"))
     .values(published_at=bindparam("at"))
 )
 
 
-def new_row(**columns: Any) -> Row:
+def new_row(**columns: Any) -> RowDict:
     return _BLANK | columns
 
 
-def emptied(row: Row, *, replaced_by: str | None = None) -> Row:
-    """What stays of a withdrawn article: enough to tell followers, and to keep a feed from bringing it back."""
+def tombstone(row: RowDict, *, replaced_by: str | None = None) -> RowDict:
+    """A withdrawn article's row, with just enough to tell followers and to keep a feed from bringing it back."""
     kept = {name: row[name] for name in ("id", "from_feed", "published_at", "arrived_at", "updated_at")}
     return new_row(**kept, deleted=True, deleted_at=clock.now(), replaced_by=replaced_by)
 
 
-def rows_of(connection: Connection, ids: Iterable[str]) -> dict[str, Row]:
+def rows_of(connection: Connection, ids: Iterable[str]) -> dict[str, RowDict]:
     return {row.id: row._asdict() for row in select_in(connection, _ARTICLES, articles.c.id, ids)}
 
 
-def save(connection: Connection, rows: Collection[Row]) -> None:
+def save(connection: Connection, rows: Collection[RowDict]) -> None:
     if rows:
         numbers = next_sequence_numbers(connection, articles, len(rows))
         upsert(connection, articles, [row | {"seq": next(numbers)} for row in rows])
     if carried := [{"id": row["id"], "at": row["published_at"]} for row in rows if row["seq"] and row["feeds"]]:
-        connection.execute(_REDATE, carried)
+        connection.execute(_UPDATE_SIGHTING_DATES, carried)
 
 
-def known_by(connection: Connection, keys: Iterable[int]) -> dict[int, str]:
+def articles_by_key(connection: Connection, keys: Iterable[int]) -> dict[int, str]:
     return {row.key: row.article for row in select_in(connection, _KEYS, article_keys.c.key, keys)}
 
 
-def remember(connection: Connection, keys: Mapping[int, str]) -> None:
+def save_keys(connection: Connection, keys: Mapping[int, str]) -> None:
     upsert(connection, article_keys, [{"key": key, "article": article} for key, article in keys.items()])
 
 
 def withdraw(connection: Connection, article: str) -> None:
     row = _current(connection, article)
     if not row["deleted"]:
-        save(connection, [emptied(row)])
+        save(connection, [tombstone(row)])
         drop_from_feeds(connection, [row["id"]])
 
 
@@ -79,7 +79,7 @@ def article_of(connection: Connection, article: str) -> Article:
     return Article.model_validate(row | {"body_html": row["body_html"] or as_html(row["body"])})
 
 
-def _current(connection: Connection, article: str) -> Row:
+def _current(connection: Connection, article: str) -> RowDict:
     row = rows_of(connection, [article]).get(article)
     if not row:
         raise NotFoundError(f'There is no article "{article}".')

@@ -6,12 +6,12 @@ from services.common.errors import NotFoundError
 from services.ingest.articles.models import Article
 
 
-def shown_to(caller: Caller, article: Article, *, asked_as: str) -> Article:
+def visible_article(caller: Caller, article: Article, *, requested_id: str) -> Article:
     now = clock.now()
-    on_show = (article.embargo_until or now) <= now < (article.expires_at or now + 1)
-    if not (on_show or caller.may("articles") or caller.may("editorial")):
-        # In the words used for an unknown id, so that guessing ids does not show what is coming.
-        raise NotFoundError(f'There is no article "{asked_as}".')
+    is_visible = (article.embargo_until or now) <= now < (article.expires_at or now + 1)
+    if not (is_visible or caller.may("articles") or caller.may("editorial")):
+        # The message is the same as for an unknown id, so that guessing ids does not show what is coming.
+        raise NotFoundError(f'There is no article "{requested_id}".')
     if article.restricted and not caller.sees_restricted:
         return article.model_copy(update={"body": "", "body_html": ""})
     return article

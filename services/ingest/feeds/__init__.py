@@ -1,1 +1,1 @@
-"""Subscriptions, and the polling that keeps them read."""
+"""Feed subscriptions: managing them, polling them, and fetching their articles' full text."""

@@ -14,9 +14,9 @@ from services.common.errors import FormatError
 from services.ingest.articles import store
 from services.ingest.errors import FetchError
 from services.ingest.feeds import schedule
-from services.ingest.feeds.dispatch import Dispatcher
+from services.ingest.feeds.dispatcher import Dispatcher
 from services.ingest.formats.items import summary_of
-from services.ingest.formats.pages import ExtractedPage, extract_article
+from services.ingest.formats.web_pages import ExtractedPage, extract_article
 from services.ingest.http.fetcher import Fetcher
 from services.ingest.http.robots import Robots
 from services.ingest.settings import IngestSettings
@@ -30,12 +30,12 @@ _HOSTS_KEPT_FOR = 1.0
 _HOSTS_DUE = select(pages.c.host).where(pages.c.due_at <= bindparam("now")).distinct()
 
 
-class PageReader:
+class FullTextFetcher:
     def __init__(self, context: ServiceContext, settings: IngestSettings) -> None:
         self._database = context.database
         self._settings = settings
-        self._dispatcher = Dispatcher(context, width=4)
-        self._resting: dict[str, float] = {}
+        self._dispatcher = Dispatcher(context, concurrency=4)
+        self._paused_until: dict[str, float] = {}
         self._hosts: set[str] = set()
         self._hosts_until = 0.0
 
@@ -45,51 +45,51 @@ class PageReader:
         asyncio.run(self._dispatcher.run(self._hosts_due, self._read_next))
 
     def _hosts_due(self) -> list[str]:
-        # Finding them reads the whole queue, which a large subscription list makes long.
+        # The result is cached, because the query reads the whole queue, which is long when there are many feeds.
         if time.monotonic() >= self._hosts_until:
             with self._database.read() as connection:
                 self._hosts = set(connection.scalars(_HOSTS_DUE, {"now": clock.now()}))
             self._hosts_until = time.monotonic() + _HOSTS_KEPT_FOR
-        rested = [host for host in self._hosts if self._resting.get(host, 0) <= clock.now()]
-        return sorted(rested, key=lambda host: self._resting.get(host, 0))
+        ready = [host for host in self._hosts if self._paused_until.get(host, 0) <= clock.now()]
+        return sorted(ready, key=lambda host: self._paused_until.get(host, 0))
 
     async def _read_next(self, host: str) -> None:
-        wanted = await self._database.read_async(partial(_next_page, host=host))
-        if not wanted:
+        queued = await self._database.read_async(partial(_next_page, host=host))
+        if not queued:
             self._hosts = self._hosts - {host}
             return
         page, retry_in, pause = None, None, PAUSE_SECONDS
         try:
-            page = await self._read(wanted)
+            page = await self._read(queued)
         except FetchError as error:
-            if not error.is_final and wanted.failures + 1 < ATTEMPTS:
-                retry_in = schedule.back_off(wanted.failures + 1, self._settings, retry_after=error.retry_after)
-                # The site as a whole is in trouble, or asks us to slow down.
-                pause = retry_in if error.answer in (429, 503) else pause
-            log.debug("The page of article %s was not read: %s", wanted.article, error)
+            if not error.is_final and queued.failures + 1 < ATTEMPTS:
+                retry_in = schedule.back_off(queued.failures + 1, self._settings, retry_after=error.retry_after)
+                # These statuses concern the whole site, so its other pages wait too.
+                pause = retry_in if error.http_status in (429, 503) else pause
+            log.debug("The page of article %s was not read: %s", queued.article, error)
         except Exception as error:
             # Whatever one page does to the extractor, the queue must move on.
             level = logging.DEBUG if isinstance(error, FormatError) else logging.WARNING
-            log.log(level, "The page of article %s gave no text: %r", wanted.article, error)
-        self._resting[host] = clock.now() + max(pause, min(self._robots.crawl_delay(wanted.url), clock.HOUR))
-        await self._dispatcher.compute(self._finish, wanted, page, retry_in)
+            log.log(level, "The page of article %s gave no text: %r", queued.article, error)
+        self._paused_until[host] = clock.now() + max(pause, min(self._robots.crawl_delay(queued.url), clock.HOUR))
+        await self._dispatcher.compute(self._finish, queued, page, retry_in)
 
-    async def _read(self, wanted: Any) -> ExtractedPage:
-        check = partial(self._robots.check, trusted=wanted.added_url)
+    async def _read(self, queued: Any) -> ExtractedPage:
+        check = partial(self._robots.check, trusted=queued.added_url)
         headers = {"Accept": "text/html, application/xhtml+xml"}
         fetched = await self._fetcher.get(
-            wanted.url, trusted=wanted.added_url, headers=headers, check=check, only="html"
+            queued.url, trusted=queued.added_url, headers=headers, check=check, only="html"
         )
         return await self._dispatcher.compute(extract_article, fetched.body, url=fetched.url)
 
-    def _finish(self, wanted: Any, page: ExtractedPage | None, retry_in: float | None) -> None:
-        this_page = pages.c.article == wanted.article
+    def _finish(self, queued: Any, page: ExtractedPage | None, retry_in: float | None) -> None:
+        this_page = pages.c.article == queued.article
         with self._database.write() as connection:
             if retry_in is not None:
-                later = {"due_at": clock.now() + retry_in, "failures": wanted.failures + 1}
+                later = {"due_at": clock.now() + retry_in, "failures": queued.failures + 1}
                 connection.execute(update(pages).where(this_page).values(later))
             elif connection.execute(delete(pages).where(this_page)).rowcount and page:
-                old = store.rows_of(connection, [wanted.article])[wanted.article]
+                old = store.rows_of(connection, [queued.article])[queued.article]
                 if old["from_feed"] and (row := _completed(old, page)) != old:
                     store.save(connection, [row])
 
@@ -100,7 +100,7 @@ def _next_page(connection: Connection, host: str) -> Any:
     return connection.execute(due.order_by(pages.c.due_at).limit(1)).first()
 
 
-def _completed(old: store.Row, page: ExtractedPage) -> store.Row:
+def _completed(old: store.RowDict, page: ExtractedPage) -> store.RowDict:
     row = old | {name: old[name] or value for name, value in page.metadata.items()}
     # A paywall or a consent notice gives less than the feed did.
     if len(page.body) > len(old["body"] or old["summary"]):

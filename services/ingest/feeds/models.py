@@ -1,4 +1,4 @@
-"""What the feed routes take and give."""
+"""The request and response models of the feed routes."""
 
 import re
 from contextlib import suppress
@@ -8,10 +8,10 @@ import httpx
 from pydantic import AfterValidator, Field
 
 from services.common.contracts.fields import STORABLE, ApiModel, Time
-from services.ingest.articles.models import Name
+from services.ingest.articles.models import ShortText
 from services.ingest.formats.markup import web_address
 
-Status = Literal["new", "ok", "failing", "gone"]
+FeedStatus = Literal["new", "ok", "failing", "gone"]
 
 
 def feed_address(typed: str) -> str:
@@ -29,10 +29,10 @@ def feed_address(typed: str) -> str:
 class FeedIn(ApiModel):
     url: Annotated[str, STORABLE, AfterValidator(feed_address)]
     """A feed's address, or that of a site that has one."""
-    title: Name | None = None
+    title: ShortText | None = None
     """By default the feed's own."""
-    folder: Name | None = None
-    section: Name | None = None
+    folder: ShortText | None = None
+    section: ShortText | None = None
     """Given to its articles. The classifier learns from a section that is named after a category."""
     full_text: bool = True
     """Read the article's page when the feed has only a teaser."""
@@ -41,9 +41,9 @@ class FeedIn(ApiModel):
 class FeedPatch(ApiModel):
     """Only the fields that are given change."""
 
-    title: Name | None = None
-    folder: Name | None = None
-    section: Name | None = None
+    title: ShortText | None = None
+    folder: ShortText | None = None
+    section: ShortText | None = None
     full_text: bool = True
 
 
@@ -58,7 +58,7 @@ class Feed(ApiModel):
     folder: str | None
     section: str | None
     full_text: bool
-    status: Status
+    status: FeedStatus
     articles: int
     newest_article_at: Time | None
     """Shows a feed that still answers but has stopped publishing."""

@@ -16,10 +16,10 @@ from services.common.errors import FormatError, NotFoundError
 from services.ingest.articles.from_feeds import FeedOrigin, store_feed_items
 from services.ingest.errors import FetchError
 from services.ingest.feeds import schedule, store
-from services.ingest.feeds.dispatch import Dispatcher
+from services.ingest.feeds.dispatcher import Dispatcher
 from services.ingest.formats.feeds import parse_feed
 from services.ingest.formats.items import ParsedFeed
-from services.ingest.formats.pages import feed_candidates
+from services.ingest.formats.web_pages import feed_candidates
 from services.ingest.http.fetcher import Fetched, Fetcher
 from services.ingest.settings import IngestSettings
 
@@ -30,7 +30,7 @@ class Poller:
     def __init__(self, context: ServiceContext, settings: IngestSettings) -> None:
         self._database = context.database
         self._settings = settings
-        self._dispatcher = Dispatcher(context, width=48)
+        self._dispatcher = Dispatcher(context, concurrency=48)
         self._compute = self._dispatcher.compute
 
     def run(self) -> None:
@@ -65,14 +65,14 @@ class Poller:
         try:
             return fetched.moved_to or feed.url, fetched, await self._parse(fetched)
         except FormatError as error:
-            # A feed that once worked and now gives a page is having a bad day, not pointing to another feed.
+            # If a feed that once worked returns a web page, that is an error page, so discovery is not tried.
             links = [] if feed.last_success_at else await self._compute(feed_candidates, fetched.body, url=fetched.url)
             if not links:
                 raise
             return await self._discover(feed, links, error)
 
     async def _discover(self, feed: Any, links: list[str], error: FormatError) -> tuple[str, Fetched, ParsedFeed]:
-        # All the guesses together get the time of one request.
+        # All the candidate links share one request's deadline.
         with suppress(TimeoutError):
             async with asyncio.timeout(self._settings.fetch_timeout_seconds):
                 for link in links:
@@ -90,22 +90,22 @@ class Poller:
         if not fetched.unchanged:
             columns |= {"etag": fetched.headers.get("etag"), "last_modified": fetched.headers.get("last-modified")}
         with self._database.write() as connection:
-            feed, had_news = store.row_of(connection, polled.id), False
+            feed, had_new_items = store.row_of(connection, polled.id), False
             if url != feed.url:
-                store.refuse_twin(connection, feed.id, url)
+                store.refuse_duplicate(connection, feed.id, url)
             if parsed:
                 origin = FeedOrigin(id=feed.id, subscribed=True, section=feed.section, full_text=feed.full_text)
-                had_news = bool(store_feed_items(connection, parsed, origin).created)
+                had_new_items = bool(store_feed_items(connection, parsed, origin).created)
                 columns |= {"title": feed.title or parsed.title or None, "site_url": parsed.site_url}
                 columns["digest"] = _digest(fetched)
             interval = schedule.next_interval(
-                feed.interval, self._settings, had_news=had_news, hint=_hint(fetched, parsed)
+                feed.interval, self._settings, had_new_items=had_new_items, hint=_hint(fetched, parsed)
             )
             columns |= {"interval": interval, "last_success_at": clock.now()}
             store.set_columns(connection, feed.id, columns | _attempted(polled, interval))
 
     def _fail(self, feed: Any, error: FetchError | FormatError) -> None:
-        status, retry_after = (error.answer, error.retry_after) if isinstance(error, FetchError) else (None, None)
+        status, retry_after = (error.http_status, error.retry_after) if isinstance(error, FetchError) else (None, None)
         wait = None if status == 410 else schedule.back_off(feed.failures + 1, self._settings, retry_after=retry_after)
         if str(error) != feed.last_error:
             log.info("Feed %s is failing: %s", feed.id, error)

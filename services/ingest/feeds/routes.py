@@ -14,43 +14,43 @@ from services.common.http.app import ContextDep
 from services.common.jobs.stall_timeout import StallTimeout
 from services.ingest.articles.deduplication import key, short_id
 from services.ingest.articles.from_feeds import FeedOrigin, store_feed_items
-from services.ingest.articles.models import Name
-from services.ingest.feeds import health, store
-from services.ingest.feeds.models import Feed, FeedImported, FeedIn, FeedName, FeedPatch, Status, Subscribed
+from services.ingest.articles.models import ShortText
+from services.ingest.feeds import listing, store
+from services.ingest.feeds.models import Feed, FeedImported, FeedIn, FeedName, FeedPatch, FeedStatus, Subscribed
 from services.ingest.formats.feeds import parse_feed
 from services.ingest.formats.opml import Subscription, parse_opml, write_opml
 
 router = api_router("feeds")
 
 # Longer than any one poll can take.
-_PATIENCE = 120.0
+_STALL_SECONDS = 120.0
 _RAW_BODY = {"requestBody": {"content": {"*/*": {"schema": {"type": "string", "format": "binary"}}}, "required": True}}
 
 
-async def _document(request: Request) -> bytes:
+async def _raw_body(request: Request) -> bytes:
     return await request.body()
 
 
-Document = Annotated[bytes, Depends(_document)]
-Wait = Annotated[bool, Query(description="Reply once the poll is over and its articles show in every read.")]
+RawBody = Annotated[bytes, Depends(_raw_body)]
+WaitParam = Annotated[bool, Query(description="Reply once the poll is over and its articles show in every read.")]
 
 
 @router.post("/v1/feeds", dependencies=[WAITABLE])
 @allow("editorial")
-async def add_feed(body: FeedIn, context: ContextDep, wait: Wait = False) -> Feed:
+async def add_feed(body: FeedIn, context: ContextDep, wait: WaitParam = False) -> Feed:
     """Subscribe, and poll at once. An address that is there already gives the feed that has it."""
     feed, _ = await context.database.write_async(lambda connection: store.subscribe(connection, body))
     if wait:
-        await _polled(context, feed)
-    return await context.database.read_async(lambda connection: health.feed_of(connection, feed))
+        await _wait_for_polls(context, feed)
+    return await context.database.read_async(lambda connection: listing.feed_of(connection, feed))
 
 
 @router.get("/v1/feeds")
 @allow("editorial")
-def list_feeds(context: ContextDep, status: Annotated[tuple[Status, ...], Query()] = ()) -> Page[Feed]:
+def list_feeds(context: ContextDep, status: Annotated[tuple[FeedStatus, ...], Query()] = ()) -> Page[Feed]:
     """Every feed with its health, by folder and title. Repeat `status` to allow any of its values."""
     with context.database.read() as connection:
-        return Page(items=health.all_feeds(connection, status))
+        return Page(items=listing.all_feeds(connection, status))
 
 
 @router.get("/v1/feeds/names")
@@ -58,24 +58,24 @@ def list_feeds(context: ContextDep, status: Annotated[tuple[Status, ...], Query(
 def list_feed_names(context: ContextDep) -> Page[FeedName]:
     """Every feed as readers may see it: a private feed's address holds its password."""
     with context.database.read() as connection:
-        return Page(items=health.names(connection))
+        return Page(items=listing.names(connection))
 
 
 @router.post("/v1/feeds/import", dependencies=[WAITABLE], openapi_extra=_RAW_BODY)
 @allow("editorial")
-def import_feed(document: Document, context: ContextDep, section: Name | None = None) -> FeedImported:
+def import_feed(document: RawBody, context: ContextDep, section: ShortText | None = None) -> FeedImported:
     """Load the items of a saved RSS, Atom or JSON feed. It subscribes to nothing and fetches nothing."""
     feed = parse_feed(document)
     origin = FeedOrigin(id=short_id(key("file", feed.self_url or (feed.site_url, feed.title))), section=section or None)
     with context.database.write() as connection:
-        taken = store_feed_items(connection, feed, origin)
-    counts = {"items": len(feed.items) + feed.skipped, "created": len(taken.created), "updated": len(taken.updated)}
+        stored = store_feed_items(connection, feed, origin)
+    counts = {"items": len(feed.items) + feed.skipped, "created": len(stored.created), "updated": len(stored.updated)}
     return FeedImported(title=feed.title, skipped=feed.skipped, **counts)
 
 
 @router.post("/v1/feeds/opml", openapi_extra=_RAW_BODY)
 @allow("editorial")
-def import_opml(document: Document, context: ContextDep) -> Subscribed:
+def import_opml(document: RawBody, context: ContextDep) -> Subscribed:
     """Subscribe to every feed in an OPML list. A feed's folder becomes its section too."""
     return _subscribe_to(context, parse_opml(document))
 
@@ -85,7 +85,7 @@ def import_opml(document: Document, context: ContextDep) -> Subscribed:
 def export_opml(context: ContextDep) -> Response:
     """Every subscription, as an OPML list that other feed readers can import."""
     with context.database.read() as connection:
-        return Response(write_opml(health.subscriptions(connection)), media_type="text/x-opml; charset=utf-8")
+        return Response(write_opml(listing.subscriptions(connection)), media_type="text/x-opml; charset=utf-8")
 
 
 @router.get("/v1/feeds/starter")
@@ -104,7 +104,7 @@ def add_starter_feeds(context: ContextDep) -> Subscribed:
 
 @router.post("/v1/feeds/poll", dependencies=[WAITABLE])
 @allow("editorial")
-async def poll_all_feeds(context: ContextDep, wait: Wait = False) -> Page[Feed]:
+async def poll_all_feeds(context: ContextDep, wait: WaitParam = False) -> Page[Feed]:
     """Poll every feed now."""
     await _poll(context, None, wait=wait)
     return await asyncio.to_thread(list_feeds, context)
@@ -112,10 +112,10 @@ async def poll_all_feeds(context: ContextDep, wait: Wait = False) -> Page[Feed]:
 
 @router.post("/v1/feeds/{feed}/poll", dependencies=[WAITABLE])
 @allow("editorial")
-async def poll_feed(feed: Id, context: ContextDep, wait: Wait = False) -> Feed:
+async def poll_feed(feed: Id, context: ContextDep, wait: WaitParam = False) -> Feed:
     """Poll now, whatever the schedule says. A failure shows in the feed's `last_error`."""
     await _poll(context, feed, wait=wait)
-    return await context.database.read_async(lambda connection: health.feed_of(connection, feed))
+    return await context.database.read_async(lambda connection: listing.feed_of(connection, feed))
 
 
 @router.get("/v1/feeds/{feed}")
@@ -123,7 +123,7 @@ async def poll_feed(feed: Id, context: ContextDep, wait: Wait = False) -> Feed:
 def get_feed(feed: Id, context: ContextDep) -> Feed:
     """One feed with its health."""
     with context.database.read() as connection:
-        return health.feed_of(connection, feed)
+        return listing.feed_of(connection, feed)
 
 
 @router.patch("/v1/feeds/{feed}", dependencies=[WAITABLE])
@@ -132,7 +132,7 @@ def change_feed(feed: Id, body: FeedPatch, context: ContextDep) -> Feed:
     """A new section also applies to the articles that the feed has already brought."""
     with context.database.write() as connection:
         store.change(connection, feed, body)
-        return health.feed_of(connection, feed)
+        return listing.feed_of(connection, feed)
 
 
 @router.delete("/v1/feeds/{feed}", status_code=204, dependencies=[WAITABLE])
@@ -167,14 +167,14 @@ def _subscribe_to(context: ServiceContext, subscriptions: list[Subscription]) ->
 
 
 async def _poll(context: ServiceContext, feed: str | None, *, wait: bool) -> None:
-    await context.database.write_async(lambda connection: store.ask_for_poll(connection, feed))
+    await context.database.write_async(lambda connection: store.request_poll(connection, feed))
     if wait:
-        await _polled(context, feed)
+        await _wait_for_polls(context, feed)
 
 
-async def _polled(context: ServiceContext, feed: str | None) -> None:
-    patience = StallTimeout(_PATIENCE)
-    while waiting := await context.database.read_async(lambda connection: store.polls_awaited(connection, feed)):
-        if patience.has_expired(waiting):
+async def _wait_for_polls(context: ServiceContext, feed: str | None) -> None:
+    timeout = StallTimeout(_STALL_SECONDS)
+    while waiting := await context.database.read_async(lambda connection: store.pending_polls(connection, feed)):
+        if timeout.has_expired(waiting):
             raise UnavailableError("The poll is queued, but ingest's background work is not running.")
         await asyncio.sleep(0.05)

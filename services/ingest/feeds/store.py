@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select, upda
 
 from services.common import clock
 from services.common.errors import NotFoundError
-from services.ingest.articles import sightings, teasers
+from services.ingest.articles import feed_membership, full_text_queue
 from services.ingest.articles import store as article_store
 from services.ingest.articles.deduplication import key, short_id
 from services.ingest.errors import FetchError
@@ -17,11 +17,11 @@ from services.ingest.tables import feeds, pages
 _BY_ID = select(feeds).where(feeds.c.id == bindparam("feed"))
 _KNOWN = select(feeds.c.id).where((feeds.c.id == bindparam("feed")) | (feeds.c.url == bindparam("address")))
 _UPDATE = update(feeds).where(feeds.c.id == bindparam("feed"))
-_ASKED = feeds.c.polls_asked > feeds.c.polls_answered
+_POLL_REQUESTED = feeds.c.polls_asked > feeds.c.polls_answered
 _DUE = (
     select(feeds.c.id)
-    .where(_ASKED | (feeds.c.next_attempt_at <= bindparam("now")))
-    .order_by(_ASKED.desc(), feeds.c.next_attempt_at)
+    .where(_POLL_REQUESTED | (feeds.c.next_attempt_at <= bindparam("now")))
+    .order_by(_POLL_REQUESTED.desc(), feeds.c.next_attempt_at)
 )
 
 
@@ -45,10 +45,10 @@ def row_of(connection: Connection, feed: str) -> Any:
     raise NotFoundError(f'There is no feed "{feed}"; `broadsheet feeds list` shows their ids.')
 
 
-def refuse_twin(connection: Connection, feed: str, url: str) -> None:
-    twins = select(feeds.c.id).where(feeds.c.url == url, feeds.c.id != feed, feeds.c.last_success_at.is_not(None))
-    if twin := connection.scalar(twins):
-        raise FetchError(f"This address leads to feed {twin}, which you already have. Remove one of the two.")
+def refuse_duplicate(connection: Connection, feed: str, url: str) -> None:
+    duplicates = select(feeds.c.id).where(feeds.c.url == url, feeds.c.id != feed, feeds.c.last_success_at.is_not(None))
+    if duplicate := connection.scalar(duplicates):
+        raise FetchError(f"This address leads to feed {duplicate}, which you already have. Remove one of the two.")
 
 
 def set_columns(connection: Connection, feed: str, columns: Mapping[str, Any]) -> None:
@@ -60,30 +60,30 @@ def change(connection: Connection, feed: str, patch: FeedPatch) -> None:
     if given:
         set_columns(connection, feed, given)
     if given.get("section", old.section) != old.section:
-        for rows in sightings.carried_by(connection, feed):
+        for rows in feed_membership.carried_by(connection, feed):
             ours = [row for row in rows if row["from_feed"] and row["section"] in (None, old.section)]
             article_store.save(connection, [row | {"section": patch.section or None} for row in ours])
     if given.get("full_text") is False:
         connection.execute(delete(pages).where(pages.c.feed == feed))
     elif given.get("full_text") and not old.full_text:
-        since = clock.now() - sightings.KEPT_LIVE_FOR
-        for rows in sightings.carried_by(connection, feed):
-            teasers.queue(connection, feed, (row for row in rows if row["published_at"] > since))
+        since = clock.now() - feed_membership.KEPT_LIVE_FOR
+        for rows in feed_membership.carried_by(connection, feed):
+            full_text_queue.queue(connection, feed, (row for row in rows if row["published_at"] > since))
 
 
 def unsubscribe(connection: Connection, feed: str) -> None:
-    sightings.forget(connection, row_of(connection, feed).id)
+    feed_membership.remove_feed(connection, row_of(connection, feed).id)
     connection.execute(delete(feeds).where(feeds.c.id == feed))
 
 
-def ask_for_poll(connection: Connection, feed: str | None) -> None:
-    """Of one feed, or of all that are not gone."""
+def request_poll(connection: Connection, feed: str | None) -> None:
+    """Request a poll of one feed, or of all that are not gone."""
     which = feeds.c.id == row_of(connection, feed).id if feed else feeds.c.next_attempt_at.is_not(None)
     connection.execute(update(feeds).where(which).values(polls_asked=feeds.c.polls_asked + 1))
 
 
-def polls_awaited(connection: Connection, feed: str | None) -> int:
-    waiting = select(func.count()).where(_ASKED)
+def pending_polls(connection: Connection, feed: str | None) -> int:
+    waiting = select(func.count()).where(_POLL_REQUESTED)
     return connection.scalar(waiting.where(feeds.c.id == feed) if feed else waiting) or 0
 
 

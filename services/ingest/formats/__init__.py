@@ -1,1 +1,1 @@
-"""Readers of the documents that news arrives in. They do no I/O."""
+"""Parsers for the documents that news arrives in. They do no I/O."""

@@ -1,4 +1,4 @@
-"""RSS 0.9x, 1.0 and 2.0, Atom and JSON Feed."""
+"""Parses RSS 0.9x, 1.0 and 2.0, Atom and JSON Feed."""
 
 import io
 import re
@@ -11,9 +11,9 @@ import orjson
 from services.common.errors import FormatError
 from services.common.importing.dates import day_comes_first
 from services.ingest.formats import markup
-from services.ingest.formats.items import TITLE_LENGTH, ParsedFeed, RawItem, apart_from_feed
+from services.ingest.formats.items import TITLE_LENGTH, ParsedFeed, RawItem, without_feed_url
 
-Node = dict[str, Any]
+FeedNode = dict[str, Any]
 
 _CHARACTER_REFERENCE = re.compile(rb"&#(?:[xX]([0-9a-fA-F]+)|([0-9]+));")
 
@@ -30,7 +30,7 @@ def parse_feed(document: bytes, *, url: str = "", content_type: str = "") -> Par
 
 def _assemble(raw: list[RawItem], *, url: str, title: str, site_link: str, self_link: str, ttl: str = "") -> ParsedFeed:
     self_url = markup.web_address(self_link, base=url)
-    site_url = apart_from_feed(markup.web_address(site_link, base=url or self_url or "") or url, url) or None
+    site_url = without_feed_url(markup.web_address(site_link, base=url or self_url or "") or url, url) or None
     base = url or self_url or site_url or ""
     day_first = day_comes_first(date for item in raw for date in (item.published, item.updated))
     items = [
@@ -58,7 +58,7 @@ def _xml_feed(document: bytes, url: str, content_type: str) -> ParsedFeed:
         )
     except Exception as error:  # Its lenient parser raises whatever the broken markup leads it to.
         raise FormatError(f"The feed is too damaged to read ({error}).") from error
-    # Plain dicts, since feedparser's own answer for a missing `updated` with `published`.
+    # Plain dicts are used because feedparser's own dicts return `published` when `updated` is missing.
     feed = dict(parsed.feed)
     if not parsed.get("version") and not (parsed.entries and re.search(rb"(?i)<(channel|feed)\b", document)):
         raise FormatError(f"This is not a feed: {_what_it_is(document)}.")
@@ -79,7 +79,7 @@ def _xml_feed(document: bytes, url: str, content_type: str) -> ParsedFeed:
 
 
 def _valid_reference(reference: re.Match[bytes]) -> bytes:
-    """One reference to a character that cannot exist would otherwise cost the whole feed."""
+    """Drop a reference to a character that cannot exist, which would make the whole feed unreadable."""
     digits, base = (reference[1], 16) if reference[1] else (reference[2], 10)
     code = int(digits, base) if len(digits) < 10 else 0
     return reference[0] if (code >= 32 or code in (9, 10, 13)) and code < 0x110000 and code >> 11 != 27 else b""
@@ -93,10 +93,10 @@ def _what_it_is(document: bytes) -> str:
     return "it is not RSS, Atom or JSON Feed"
 
 
-def _xml_item(entry: Node, feed: Node) -> RawItem:
+def _xml_item(entry: FeedNode, feed: FeedNode) -> RawItem:
     # feedparser offers a guid as the link when there is none, even a guid that is no address.
     link = "" if entry.get("guidislink") and entry.get("link") == entry.get("id") else _text(entry, "link")
-    # An Atom feed's author stands for its entries'; an RSS channel's is only its webmaster.
+    # An Atom feed's author is the default for its entries, but an RSS channel's is only its webmaster.
     authors = [
         _text(one, "name") for one in _nodes(entry, "authors") or _nodes(feed if "id" in feed else {}, "authors")
     ]
@@ -118,16 +118,16 @@ def _xml_item(entry: Node, feed: Node) -> RawItem:
     )
 
 
-def _as_html(text: Node) -> str:
+def _as_html(text: FeedNode) -> str:
     value = _text(text, "value")
     return markup.as_html(value) if text.get("type") == "text/plain" and not markup.has_markup(value) else value
 
 
-def _links(node: Node, relation: str) -> list[str]:
+def _links(node: FeedNode, relation: str) -> list[str]:
     return [_text(link, "href") for link in _nodes(node, "links") if link.get("rel") == relation]
 
 
-def _images(entry: Node) -> list[str]:
+def _images(entry: FeedNode) -> list[str]:
     """The item's pictures, widest first."""
     media = [*_nodes(entry, "media_content"), *_nodes(entry, "media_thumbnail")]
     pictures = [one for one in media if (_text(one, "medium") or _text(one, "type") or "image").startswith("image")]
@@ -153,7 +153,7 @@ def _json_feed(document: bytes, url: str) -> ParsedFeed:
     )
 
 
-def _json_item(item: Node, feed: Node) -> RawItem:
+def _json_item(item: FeedNode, feed: FeedNode) -> RawItem:
     authors = _list(item, "authors") or _list(item, "author") or _list(feed, "authors") or _list(feed, "author")
     names = [_text(author, "name") if isinstance(author, dict) else str(author) for author in authors]
     return RawItem(
@@ -175,15 +175,15 @@ def _without_email(author: str) -> str:
     return re.sub(r"^\S+@\S+(?: \((.*)\))?$", r"\1", author.strip()[:256])
 
 
-def _text(node: Node, key: str) -> str:
-    """A publisher can put anything under any name, so these three take only values of the right kind."""
+def _text(node: FeedNode, key: str) -> str:
+    """A publisher can put anything under any name, so `_text`, `_list` and `_nodes` check each value's type."""
     return str(value) if isinstance(value := node.get(key), str | int | float) else ""
 
 
-def _list(node: Node, key: str) -> list[Any]:
+def _list(node: FeedNode, key: str) -> list[Any]:
     value = node.get(key) or []
     return value if isinstance(value, list) else [value]
 
 
-def _nodes(node: Node, key: str) -> list[Node]:
+def _nodes(node: FeedNode, key: str) -> list[FeedNode]:
     return [value for value in _list(node, key) if isinstance(value, dict)]

@@ -61,9 +61,9 @@ class RawItem:
     tags: list[str] = field(default_factory=list)
 
     def cleaned(self, *, base: str, feed_url: str, site_url: str | None, day_first: bool | None) -> Item | None:
-        """None when the item has nothing to read or nowhere to lead."""
+        """The item as plain text and safe HTML, or None if it has no text or no link."""
         guid = markup.one_line(self.guid)
-        url = apart_from_feed(_first_address(self.links, base) or markup.web_address(guid) or site_url or "", feed_url)
+        url = without_feed_url(_first_address(self.links, base) or markup.web_address(guid) or site_url or "", feed_url)
         teaser_html = markup.sanitised(self.summary[:BODY_LENGTH], base=url or base)
         body_html = markup.sanitised(self.content[:BODY_LENGTH], base=url or base) if self.content else teaser_html
         teaser, body = markup.text_of(teaser_html), markup.text_of(body_html)
@@ -91,8 +91,8 @@ class RawItem:
         )
 
 
-def apart_from_feed(link: str, feed_url: str) -> str:
-    """Readers see links, and a feed's address may be a secret, so a link to the feed itself leads to its host."""
+def without_feed_url(link: str, feed_url: str) -> str:
+    """Replace a link to the feed itself with its host's home page, because a feed's address may hold a secret."""
     page, mark, anchor = link.partition("#")
     return urljoin(feed_url, "/") + mark + anchor if feed_url and page == feed_url else link
 
@@ -108,7 +108,7 @@ def _first_address(links: list[str], base: str) -> str | None:
 
 
 def _date(text: str, day_first: bool | None) -> datetime | None:
-    """Losing a garbled zone or time puts a date some hours out; no date at all would pass old news off as new."""
+    """A garbled zone or time is dropped. Being hours out is better than no date, which makes old news look new."""
     time = re.search(r"[ T]\d\d?:\d\d", text)
     for part in (text, text[: time.end()], text[: time.start()]) if time else (text,):
         with suppress(FormatError):

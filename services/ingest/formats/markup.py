@@ -1,4 +1,4 @@
-"""Publishers' HTML, made safe to show and plain to index."""
+"""Sanitises publishers' HTML, converts it to plain text, and cleans their links and language tags."""
 
 import html
 import re
@@ -22,7 +22,7 @@ _MARKUP = re.compile(r"</[a-z][a-z0-9]*>|<(p|br|hr)\s*/?>|<[a-z][a-z0-9]*\s+[a-z
 _TAG = re.compile(r'<(?:/?)(\w+)(?:[^>"]|"[^"]*")*>')
 _PIXEL = re.compile(r' (width|height)="[01]"')
 _IMAGE = re.compile(r'<img(?: \w+="[^"]*")*? src="([^"]+)"')
-# Joiners stay: Persian and Indic words and emoji are spelled with them.
+# Zero-width joiners are kept, because Persian and Indic words and emoji are spelled with them.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff\ufffe\uffff\ud800-\udfff]")
 _BREAKS = dict.fromkeys([*_BLOCKS.split(), "br"], "\n") | {"td": " ", "th": " "}
 

@@ -1,4 +1,4 @@
-"""Subscription lists, as feed readers exchange them."""
+"""Reads and writes OPML, the format in which feed readers exchange subscription lists."""
 
 import re
 from collections.abc import Iterable
@@ -56,9 +56,11 @@ def _tree(document: bytes) -> etree._Element | None:
     except etree.XMLSyntaxError as error:
         # Real lists are full of bare ampersands, which a recovering parser would drop from the addresses, and of
         # unescaped quotes in descriptions, which would hide the attributes that follow.
-        mended = re.sub(rb"&(?!(amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)", b"&amp;", document)
-        mended = re.sub(rb'(?s) description=".{0,5000}?"(?=\s+(xmlUrl|htmlUrl|type|title|text)=|\s*/>)', b"", mended)
-        root = etree.fromstring(mended or b" ", etree.XMLParser(recover=True, resolve_entities=False))
+        repaired = re.sub(rb"&(?!(amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)", b"&amp;", document)
+        repaired = re.sub(
+            rb'(?s) description=".{0,5000}?"(?=\s+(xmlUrl|htmlUrl|type|title|text)=|\s*/>)', b"", repaired
+        )
+        root = etree.fromstring(repaired or b" ", etree.XMLParser(recover=True, resolve_entities=False))
         found = 0 if root is None else sum("xmlurl" in _attributes(one) for one in root.iter(etree.Element))
         if found < len(re.findall(rb"(?i)\sxmlurl\s*=", document)):
             raise FormatError(f"The list is too damaged to read every feed in it: {error.msg}.") from error
@@ -74,7 +76,7 @@ def _name(attributes: dict[str, str]) -> str | None:
 
 
 def _title(attributes: dict[str, str]) -> str | None:
-    """Lists give a feed with no title its address for one. Readers see titles, and an address may hold a secret."""
+    """The feed's title, unless that is just its address: readers see titles, and an address may hold a secret."""
     name = _name(attributes) or ""
     schemeless = attributes["xmlurl"].split("://", 1)[-1]
     plain = re.sub(r"^[^/]*@", "", schemeless)

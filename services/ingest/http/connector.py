@@ -1,4 +1,4 @@
-"""Gets one request to the address that the guard allowed, directly or through the operator's proxy."""
+"""Sends one request to the address that the guard allowed, directly or through the operator's proxy."""
 
 import ssl
 from contextlib import suppress
@@ -9,11 +9,11 @@ import httpx
 
 from services.common.http.addresses import is_loopback
 from services.ingest.errors import FetchError
-from services.ingest.http.addresses import allowed_addresses, same_server
+from services.ingest.http.address_guard import allowed_addresses, same_server
 
-_SECONDS_AN_ADDRESS = 3
+_CONNECT_SECONDS_PER_ADDRESS = 3
 # Connections are made by IP address, so one that was kept would skip the next host's certificate check.
-_NONE_KEPT = httpx.Limits(max_connections=None, max_keepalive_connections=0)
+_NO_KEEPALIVE = httpx.Limits(max_connections=None, max_keepalive_connections=0)
 _ADVICE = "If your proxy itself refuses non-public addresses, set BROADSHEET_FETCH_PROXY_GUARDS=true."
 
 
@@ -43,7 +43,7 @@ class Connector:
 
     def _proxy_for(self, url: httpx.URL) -> str | None:
         proxy = self._environment.get(url.scheme)
-        # The proxy's loopback is not ours.
+        # A loopback address is never proxied, since the proxy would connect to its own machine.
         if not proxy or is_loopback(url.host) or proxy_bypass_environment(url.netloc.decode(), self._environment):
             return None
         if "://" in proxy and not proxy.startswith(("http://", "https://")):
@@ -55,26 +55,35 @@ class Connector:
     ) -> httpx.Response:
         for address in addresses[:-1]:
             with suppress(httpx.ConnectError, httpx.ConnectTimeout):
-                return await self._send_to(address, url, headers, proxy, patience=_SECONDS_AN_ADDRESS)
+                return await self._send_to(address, url, headers, proxy, connect_timeout=_CONNECT_SECONDS_PER_ADDRESS)
         return await self._send_to(addresses[-1], url, headers, proxy)
 
     async def _send_to(
-        self, address: str, url: httpx.URL, headers: httpx.Headers, proxy: str | None, *, patience: float | None = None
+        self,
+        address: str,
+        url: httpx.URL,
+        headers: httpx.Headers,
+        proxy: str | None,
+        *,
+        connect_timeout: float | None = None,
     ) -> httpx.Response:
         name = url.raw_host.decode()
 
-        async def name_the_site(event: str, details: dict[str, Any]) -> None:
+        async def set_server_name(event: str, details: dict[str, Any]) -> None:
             # A tunnel ignores `sni_hostname`, and would check the certificate against the address.
             if event == "proxy.start_tls.started":
                 details["server_hostname"] = name
 
-        naming = {"trace": name_the_site} if proxy else {"sni_hostname": name}
+        tls_name = {"trace": set_server_name} if proxy else {"sni_hostname": name}
         request = httpx.Request(
-            "GET", url.copy_with(host=address), headers=headers, extensions={"timeout": {"connect": patience}, **naming}
+            "GET",
+            url.copy_with(host=address),
+            headers=headers,
+            extensions={"timeout": {"connect": connect_timeout}, **tls_name},
         )
         request.headers["Host"] = url.netloc.decode()
         if proxy not in self._transports:
-            self._transports[proxy] = httpx.AsyncHTTPTransport(proxy=proxy, limits=_NONE_KEPT)
+            self._transports[proxy] = httpx.AsyncHTTPTransport(proxy=proxy, limits=_NO_KEEPALIVE)
         try:
             return await self._transports[proxy].handle_async_request(request)
         except httpx.ConnectError as error:

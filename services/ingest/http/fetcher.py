@@ -17,17 +17,17 @@ from services.common.errors import FormatError
 from services.common.importing.dates import parse_date
 from services.ingest.errors import FetchError
 from services.ingest.formats.markup import web_address
-from services.ingest.http.addresses import same_server
+from services.ingest.http.address_guard import same_server
 from services.ingest.http.connector import Connector, tls_error_in
 from services.ingest.settings import IngestSettings
 
 ROBOT_NAME = "Broadsheet"
 MAX_REDIRECTS = 8
 REQUESTS_PER_HOST = 4
-# A request that takes longer than this gives up its turn, so that it cannot hold up the host's other feeds.
-TURN_SECONDS = 1.0
+# A request that takes longer than this gives up its slot, so that it cannot hold up the host's other feeds.
+SLOT_SECONDS = 1.0
 
-Check = Callable[[str], Awaitable[None]]
+UrlCheck = Callable[[str], Awaitable[None]]
 
 _ADVICE = {
     401: "It asks for a password; put one in the address, as https://name:password@host/.",
@@ -52,7 +52,7 @@ class Fetcher:
     def __init__(self, settings: IngestSettings) -> None:
         self._deadline = settings.fetch_timeout_seconds
         self._max_bytes = int(settings.fetch_max_mb * 1e6)
-        self._turns: WeakValueDictionary[bytes, asyncio.Semaphore] = WeakValueDictionary()
+        self._slots: WeakValueDictionary[bytes, asyncio.Semaphore] = WeakValueDictionary()
         self._connector = Connector(proxy_guards=settings.fetch_proxy_guards)
         self._headers = {
             "User-Agent": f"{ROBOT_NAME}/{version('broadsheet')} (self-hosted news reader)",
@@ -61,37 +61,37 @@ class Fetcher:
         }
 
     async def get(
-        self, url: str, *, trusted: str, headers: Mapping[str, str] = {}, check: Check | None = None, only: str = ""
+        self, url: str, *, trusted: str, headers: Mapping[str, str] = {}, check: UrlCheck | None = None, only: str = ""
     ) -> Fetched:
         """Fetch `url`. `trusted` is the address that the operator typed; `check` may refuse any address on the way.
 
         An answer whose content type lacks the word `only` is refused unread.
         """
         try:
-            async with self._turn(httpx.URL(url)), asyncio.timeout(self._deadline):
+            async with self._host_slot(httpx.URL(url)), asyncio.timeout(self._deadline):
                 return await self._follow(url, httpx.URL(trusted), headers, check, only)
         except (TimeoutError, httpx.TimeoutException) as error:
             raise FetchError(f"The site timed out: it did not finish answering in {self._deadline:g} s.") from error
         except (httpx.InvalidURL, UnicodeError, OverflowError) as error:
             raise FetchError(f"The address is not valid: {error}", final=True) from error
         except (httpx.HTTPError, OSError) as error:
-            raise FetchError(_in_plain_words(error)) from error
+            raise FetchError(_error_message(error)) from error
 
     @asynccontextmanager
-    async def _turn(self, url: httpx.URL) -> AsyncIterator[None]:
-        turns = self._turns.setdefault(url.netloc, asyncio.Semaphore(REQUESTS_PER_HOST))
-        await turns.acquire()
-        turn = asyncio.get_running_loop().create_future()
-        turn.add_done_callback(lambda _: turns.release())
-        timer = asyncio.get_running_loop().call_later(TURN_SECONDS, turn.cancel)
+    async def _host_slot(self, url: httpx.URL) -> AsyncIterator[None]:
+        slots = self._slots.setdefault(url.netloc, asyncio.Semaphore(REQUESTS_PER_HOST))
+        await slots.acquire()
+        slot = asyncio.get_running_loop().create_future()
+        slot.add_done_callback(lambda _: slots.release())
+        timer = asyncio.get_running_loop().call_later(SLOT_SECONDS, slot.cancel)
         try:
             yield
         finally:
             timer.cancel()
-            turn.cancel()
+            slot.cancel()
 
     async def _follow(
-        self, url: str, trusted: httpx.URL, headers: Mapping[str, str], check: Check | None, only: str
+        self, url: str, trusted: httpx.URL, headers: Mapping[str, str], check: UrlCheck | None, only: str
     ) -> Fetched:
         moved_to, permanent = None, True
         for _ in range(MAX_REDIRECTS + 1):
@@ -122,7 +122,7 @@ class Fetcher:
         return await self._connector.send(url.copy_with(userinfo=b""), sent, trusted=trusted)
 
     async def _read(self, response: httpx.Response) -> bytes:
-        """httpx would inflate a compressed body without any limit."""
+        """Read and decompress the body here, because httpx would decompress it without any size limit."""
         body, inflater, received = bytearray(), None, 0
         async for chunk in response.aiter_raw():
             # Feeds are also served as .gz files, which no header announces.
@@ -144,7 +144,7 @@ def _raise_for_status(response: httpx.Response) -> None:
         advice = _ADVICE.get(status, "The fault is on its side." if status >= 500 else "")
         raise FetchError(
             f"The site answered {status} {httpx.codes.get_reason_phrase(status)}. {advice}".strip(),
-            answer=status,
+            http_status=status,
             retry_after=_seconds_to_wait(response.headers.get("retry-after", "")),
         )
 
@@ -158,7 +158,7 @@ def _seconds_to_wait(retry_after: str) -> float | None:
         return None
 
 
-def _in_plain_words(error: BaseException) -> str:
+def _error_message(error: BaseException) -> str:
     if isinstance(refusal := tls_error_in(error), ssl.SSLCertVerificationError):
         return f"The site's TLS certificate cannot be trusted: {refusal.verify_message.rstrip('.')}."
     if refusal:

@@ -20,7 +20,7 @@ class Robots:
 
     async def check(self, url: str, *, trusted: str) -> None:
         if not (await self._rules_for(url, trusted)).can_fetch(url, ROBOT_NAME):
-            raise FetchError("The site's robots.txt forbids reading this page.", answer=403)
+            raise FetchError("The site's robots.txt forbids reading this page.", http_status=403)
 
     def crawl_delay(self, url: str) -> float:
         known = self._rules.get(_address(url))
@@ -33,8 +33,8 @@ class Robots:
             try:
                 text = (await self._fetcher.get(address, trusted=trusted)).body[:_MAX_BYTES]
             except FetchError as error:
-                # No file means no rules. A site in trouble has not said yes.
-                if not (error.answer and error.is_final):
+                # A missing file allows everything, but a server error does not.
+                if not (error.http_status and error.is_final):
                     raise
                 text = b""
             rules = Protego.parse(text.decode("utf-8-sig", errors="replace"))

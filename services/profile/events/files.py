@@ -8,7 +8,7 @@ from typing import Any
 
 from services.common.errors import FormatError
 from services.common.importing.records import ColumnNames
-from services.common.importing.rows import read_rows
+from services.common.importing.validation import read_rows
 from services.profile.events.models import Event
 
 _COLUMN_ALIASES = {

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from services.classifier.learning.examples import Example, TrainingSet
 from services.classifier.learning.fitting import fit
 from services.classifier.learning.predictors import from_bytes
+from services.classifier.learning.training_set import Example, TrainingSet
 
 NAMES = ["Sports", "Arts", "Money"]
 AXES = np.eye(5, dtype=np.float32)

@@ -11,13 +11,13 @@ SAME_STRIKE = "Rotterdam dockers strike over pay. Europe's largest port is at a 
 OTHER = "Museum returns stolen bronze. The statue was taken from a temple in Nepal forty years ago"
 
 
-def report(text, publisher, *, days=0, article=None, language=None):
+def features(text, publisher, *, days=0, article=None, language=None):
     return StoryFeatures(article or publisher, publisher, days * DAY, text, language, load_embedder().embed([text])[0])
 
 
 def together(one, other):
     stories = StoryClusterer()
-    return stories.place(one) == stories.place(other)
+    return stories.assign(one) == stories.assign(other)
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ def together(one, other):
     ],
 )
 def test_reports_of_one_event_share_a_story(one, other, language):
-    assert together(report(one, "planet", language=language), report(other, "bugle", language=language))
+    assert together(features(one, "planet", language=language), features(other, "bugle", language=language))
 
 
 @pytest.mark.parametrize(
@@ -48,61 +48,61 @@ def test_reports_of_one_event_share_a_story(one, other, language):
     ],
 )
 def test_different_events_stay_apart(one, other):
-    assert not together(report(one, "planet"), report(other, "bugle"))
+    assert not together(features(one, "planet"), features(other, "bugle"))
 
 
 def test_one_publishers_articles_start_no_story():
-    assert not together(report(STRIKE, "planet", article="1"), report(STRIKE, "planet", article="2"))
+    assert not together(features(STRIKE, "planet", article="1"), features(STRIKE, "planet", article="2"))
 
 
 def test_a_daily_item_does_not_become_one_endless_story():
     stories = StoryClusterer()
-    placed = [stories.place(report(STRIKE, f"paper {day}", days=day)) for day in range(8)]
+    placed = [stories.assign(features(STRIKE, f"paper {day}", days=day)) for day in range(8)]
     assert placed == [placed[0]] * 4 + [placed[4]] * 4
     assert placed[0] != placed[4]
 
 
 def test_a_later_report_joins_two_stories_of_one_event():
     stories = StoryClusterer()
-    early = {stories.place(report(text, "planet", article=text)) for text in (STRIKE, SAME_STRIKE)}
-    story = stories.place(report(STRIKE, "bugle"))
+    early = {stories.assign(features(text, "planet", article=text)) for text in (STRIKE, SAME_STRIKE)}
+    story = stories.assign(features(STRIKE, "bugle"))
     assert len(early) == 2
     assert stories.merged == dict.fromkeys(early - {story}, story)
 
 
 def test_a_corrected_report_keeps_its_story_and_a_rewritten_one_leaves():
     stories = StoryClusterer()
-    story = stories.place(report(STRIKE, "planet"))
-    assert stories.place(report(STRIKE + ", unions say", "planet"), was_in=story) == story
-    assert stories.place(report(SAME_STRIKE, "bugle")) == story
-    assert stories.place(report(STRIKE, "planet"), was_in=story) == story
-    assert stories.place(report(OTHER, "planet"), was_in=story) != story
+    story = stories.assign(features(STRIKE, "planet"))
+    assert stories.assign(features(STRIKE + ", unions say", "planet"), previous_story=story) == story
+    assert stories.assign(features(SAME_STRIKE, "bugle")) == story
+    assert stories.assign(features(STRIKE, "planet"), previous_story=story) == story
+    assert stories.assign(features(OTHER, "planet"), previous_story=story) != story
 
 
 def test_a_withdrawn_report_draws_no_others():
     stories = StoryClusterer()
-    story = stories.place(report(STRIKE, "planet"))
-    stories.forget("planet")
-    assert stories.place(report(SAME_STRIKE, "bugle")) != story
+    story = stories.assign(features(STRIKE, "planet"))
+    stories.remove("planet")
+    assert stories.assign(features(SAME_STRIKE, "bugle")) != story
 
 
 def test_only_the_latest_reports_are_remembered():
     stories = StoryClusterer(capacity=2)
-    story = stories.place(report(STRIKE, "planet"))
+    story = stories.assign(features(STRIKE, "planet"))
     filler = np.eye(384, dtype=np.float32)[0]
-    stories.place(StoryFeatures("filler", "herald", 0, "", None, filler))
-    latest = stories.place(report(STRIKE, "bugle"))
+    stories.assign(StoryFeatures("filler", "herald", 0, "", None, filler))
+    latest = stories.assign(features(STRIKE, "bugle"))
     assert latest != story
-    assert stories.place(report(STRIKE, "gazette")) == latest
+    assert stories.assign(features(STRIKE, "gazette")) == latest
 
 
-def test_foreseeing_reports_changes_no_story():
+def test_precomputing_cosines_changes_no_story():
     texts = [STRIKE, OTHER, SAME_STRIKE, "Choir wins a cup", OTHER, "Choir wins a cup", STRIKE]
-    reports = [report(text, f"paper-{number}") for number, text in enumerate(texts)]
-    one_by_one, foreseeing = StoryClusterer(capacity=4), StoryClusterer(capacity=4)
-    expected = list(map(one_by_one.place, reports))
-    early = list(map(foreseeing.place, reports[:2]))
-    foreseeing.foresee(reports[2:])
-    assert early + list(map(foreseeing.place, reports[2:])) == expected
+    articles = [features(text, f"paper-{number}") for number, text in enumerate(texts)]
+    one_by_one, batched = StoryClusterer(capacity=4), StoryClusterer(capacity=4)
+    expected = list(map(one_by_one.assign, articles))
+    early = list(map(batched.assign, articles[:2]))
+    batched.precompute(articles[2:])
+    assert early + list(map(batched.assign, articles[2:])) == expected
     # The last strike report comes after the others have been forgotten.
     assert [expected.index(story) for story in expected] == [0, 1, 0, 3, 1, 3, 6]

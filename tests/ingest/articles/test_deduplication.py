@@ -23,7 +23,7 @@ OTHER = {"title": "Choir wins a cup", "link": "https://post.example/choir", "des
 OTHER |= {"guid": "42", "pubDate": clock.iso(START - 30)}
 
 
-class Desk:
+class IngestHarness:
     def __init__(self, database):
         self.database = database
         self.now = START
@@ -61,10 +61,10 @@ class Desk:
 
 
 @pytest.fixture
-def desk(new_context, monkeypatch):
-    desk = Desk(new_context("ingest").database)
-    monkeypatch.setattr(clock, "now", lambda: desk.now)
-    return desk
+def ingest(new_context, monkeypatch):
+    ingest = IngestHarness(new_context("ingest").database)
+    monkeypatch.setattr(clock, "now", lambda: ingest.now)
+    return ingest
 
 
 FIXED = {"title": "Ferry out of service"}
@@ -86,14 +86,16 @@ EDITS = {
 
 
 @pytest.mark.parametrize("edit", EDITS)
-def test_one_article_through(desk, edit):
+def test_an_item_stays_one_article_through(ingest, edit):
     first = FERRY | EDITS[edit][0]
     second = first | EDITS[edit][1]
-    (article,) = desk.poll(first).created
-    published_at = desk.rows()[0].published_at
-    desk.now += 600
-    desk.poll(second)
-    assert [(row.id, row.title, row.published_at) for row in desk.rows()] == [(article, second["title"], published_at)]
+    (article,) = ingest.poll(first).created
+    published_at = ingest.rows()[0].published_at
+    ingest.now += 600
+    ingest.poll(second)
+    assert [(row.id, row.title, row.published_at) for row in ingest.rows()] == [
+        (article, second["title"], published_at)
+    ]
 
 
 SHARED = {
@@ -107,15 +109,15 @@ SHARED = {
 
 @pytest.mark.parametrize("shared", SHARED)
 @pytest.mark.parametrize("arrival", ["together", "one more", "in turn"])
-def test_two_articles_that_share(desk, shared, arrival):
+def test_items_stay_two_articles_though_they_share(ingest, shared, arrival):
     second = OTHER | SHARED[shared]
     if arrival != "together":
-        desk.poll(FERRY)
+        ingest.poll(FERRY)
     if arrival == "in turn":
-        desk.poll(second)
+        ingest.poll(second)
     for _ in range(2):
-        desk.poll(second, FERRY)
-    assert sorted(desk.titles()) == sorted([FERRY["title"], second["title"]])
+        ingest.poll(second, FERRY)
+    assert sorted(ingest.titles()) == sorted([FERRY["title"], second["title"]])
 
 
 @pytest.mark.parametrize("guid", [None, URL])
@@ -125,171 +127,173 @@ def test_two_articles_that_share(desk, shared, arrival):
     [(56, OTHER, [FERRY["title"]]), (2, OTHER, []), (56, FERRY | FIXED, [])],
     ids=["reused", "a live blog", "corrected late"],
 )
-def test_a_link_with_no_guid_of_its_own_comes_again(desk, guid, dated, days, text, kept):
-    desk.poll(FERRY | {"guid": guid})
-    desk.now += days * clock.DAY
-    again = text | {"link": URL, "guid": guid, "pubDate": clock.iso(desk.now) if dated else None}
-    desk.poll(again)
-    desk.poll(again | {"title": "Latest"})
-    assert desk.titles() == ["Latest", *kept]
+def test_a_link_with_no_guid_of_its_own_comes_again(ingest, guid, dated, days, text, kept):
+    ingest.poll(FERRY | {"guid": guid})
+    ingest.now += days * clock.DAY
+    again = text | {"link": URL, "guid": guid, "pubDate": clock.iso(ingest.now) if dated else None}
+    ingest.poll(again)
+    ingest.poll(again | {"title": "Latest"})
+    assert ingest.titles() == ["Latest", *kept]
 
 
-def test_items_that_share_a_guid_are_still_corrected(desk):
-    desk.poll(FERRY, OTHER | {"guid": "41"})
-    desk.poll(FERRY | FIXED, OTHER | {"guid": "41"})
-    assert desk.titles() == [OTHER["title"], FIXED["title"]]
+def test_items_that_share_a_guid_are_still_corrected(ingest):
+    ingest.poll(FERRY, OTHER | {"guid": "41"})
+    ingest.poll(FERRY | FIXED, OTHER | {"guid": "41"})
+    assert ingest.titles() == [OTHER["title"], FIXED["title"]]
 
 
-def test_items_with_no_guid_that_all_link_to_the_front_page(desk):
+def test_items_with_no_guid_that_all_link_to_the_front_page(ingest):
     notes = [{"title": f"Note {number}", "link": "https://post.example/"} for number in range(3)]
-    desk.poll(notes[0])
-    desk.poll(notes[1])
-    desk.poll(*notes)
-    assert sorted(desk.titles()) == ["Note 0", "Note 1", "Note 2"]
+    ingest.poll(notes[0])
+    ingest.poll(notes[1])
+    ingest.poll(*notes)
+    assert sorted(ingest.titles()) == ["Note 0", "Note 1", "Note 2"]
 
 
-def test_an_item_listed_twice(desk):
-    assert len(desk.poll(FERRY, FERRY | FIXED, FERRY | {"guid": "9", "link": f"{URL}?utm_source=x"}).created) == 1
+def test_an_item_listed_twice(ingest):
+    assert len(ingest.poll(FERRY, FERRY | FIXED, FERRY | {"guid": "9", "link": f"{URL}?utm_source=x"}).created) == 1
 
 
-def test_five_feeds_give_one_article_and_do_not_take_turns_rewriting_it(desk):
+def test_five_feeds_give_one_article_and_do_not_take_turns_rewriting_it(ingest):
     def poll_all():
         for feed in "abcde":
-            desk.poll(FERRY | {"title": f"Ferry {feed}", "link": f"{URL}?utm_source={feed}", "guid": feed}, feed=feed)
-        return desk.rows()
+            ingest.poll(FERRY | {"title": f"Ferry {feed}", "link": f"{URL}?utm_source={feed}", "guid": feed}, feed=feed)
+        return ingest.rows()
 
     (row,) = poll_all()
     assert (row.title, row.feeds) == ("Ferry a", list("abcde"))
     assert poll_all() == [row]
 
 
-def test_two_publishers_of_one_wire_story_stay_apart(desk):
-    desk.poll(FERRY)
-    desk.poll(FERRY | {"link": "https://herald.example/ferry"}, feed="herald")
-    assert sorted(row.source for row in desk.rows()) == ["herald.example", "post.example"]
+def test_two_publishers_of_one_wire_story_stay_apart(ingest):
+    ingest.poll(FERRY)
+    ingest.poll(FERRY | {"link": "https://herald.example/ferry"}, feed="herald")
+    assert sorted(row.source for row in ingest.rows()) == ["herald.example", "post.example"]
 
 
-def test_a_stale_copy_of_the_feed_does_not_undo_a_correction(desk):
-    desk.poll(FERRY | FIXED | {"atom_updated": clock.iso(START - 10)})
-    desk.poll(FERRY | {"atom_updated": clock.iso(START - 50)})
-    assert desk.titles() == [FIXED["title"]]
+def test_a_stale_copy_of_the_feed_does_not_undo_a_correction(ingest):
+    ingest.poll(FERRY | FIXED | {"atom_updated": clock.iso(START - 10)})
+    ingest.poll(FERRY | {"atom_updated": clock.iso(START - 50)})
+    assert ingest.titles() == [FIXED["title"]]
 
 
-def test_a_correction_keeps_the_full_text(desk):
-    desk.poll(FERRY | {"content_encoded": SUMMARY * 20})
-    desk.poll(FERRY | FIXED | {"content_encoded": SUMMARY * 2})
-    assert [(row.title, row.body) for row in desk.rows()] == [(FIXED["title"], SUMMARY * 20)]
+def test_a_correction_keeps_the_full_text(ingest):
+    ingest.poll(FERRY | {"content_encoded": SUMMARY * 20})
+    ingest.poll(FERRY | FIXED | {"content_encoded": SUMMARY * 2})
+    assert [(row.title, row.body) for row in ingest.rows()] == [(FIXED["title"], SUMMARY * 20)]
 
 
-def test_the_api_takes_over_a_feeds_article(desk):
-    (from_feed,) = desk.poll(FERRY).created
-    desk.post(url=f"{URL}/?utm_medium=cms")
-    desk.poll(FERRY | FIXED | {"link": f"{URL}-2"})
-    assert [(row.id, row.title, row.feeds) for row in desk.rows()] == [("cms", "By API", ["main"])]
-    assert [(row.id, row.replaced_by) for row in desk.rows(deleted=True)] == [(from_feed, "cms")]
-    with desk.database.read() as connection:
+def test_the_api_takes_over_a_feeds_article(ingest):
+    (from_feed,) = ingest.poll(FERRY).created
+    ingest.post(url=f"{URL}/?utm_medium=cms")
+    ingest.poll(FERRY | FIXED | {"link": f"{URL}-2"})
+    assert [(row.id, row.title, row.feeds) for row in ingest.rows()] == [("cms", "By API", ["main"])]
+    assert [(row.id, row.replaced_by) for row in ingest.rows(deleted=True)] == [(from_feed, "cms")]
+    with ingest.database.read() as connection:
         assert store.article_of(connection, from_feed).id == "cms"
 
 
-def test_a_feed_adds_nothing_to_what_the_api_posted(desk):
-    desk.post()
-    assert desk.poll(FERRY).created == []
-    assert [(row.title, row.summary) for row in desk.rows()] == [("By API", "")]
+def test_a_feed_adds_nothing_to_what_the_api_posted(ingest):
+    ingest.post()
+    assert ingest.poll(FERRY).created == []
+    assert [(row.title, row.summary) for row in ingest.rows()] == [("By API", "")]
 
 
-def test_the_callers_ids_are_kept_and_ours_are_short(desk):
-    made = desk.post(id=None).ids
+def test_the_callers_ids_are_kept_and_ours_are_short(ingest):
+    made = ingest.post(id=None).ids
     assert len(made[0]) == 12
-    assert desk.post(id=None, url=f"{URL}?fbclid=1").ids == made
-    desk.post(id="one", url=OTHER["link"])
-    desk.post(id="two", url=OTHER["link"])
-    assert {row.id for row in desk.rows()} == {*made, "one", "two"}
+    assert ingest.post(id=None, url=f"{URL}?fbclid=1").ids == made
+    ingest.post(id="one", url=OTHER["link"])
+    ingest.post(id="two", url=OTHER["link"])
+    assert {row.id for row in ingest.rows()} == {*made, "one", "two"}
 
 
-def test_an_older_version_loses_even_to_a_withdrawal(desk):
-    desk.post(title="Second", updated_at=START - 10)
-    assert desk.post(title="First", updated_at=START - 20).unchanged == 1
-    assert desk.titles() == ["Second"]
-    desk.withdraw("cms")
-    desk.post(title="Second", updated_at=START - 10)
-    assert desk.titles() == []
-    desk.post(title="Third")
-    assert desk.titles() == ["Third"]
+def test_an_older_version_loses_even_to_a_withdrawal(ingest):
+    ingest.post(title="Second", updated_at=START - 10)
+    assert ingest.post(title="First", updated_at=START - 20).unchanged == 1
+    assert ingest.titles() == ["Second"]
+    ingest.withdraw("cms")
+    ingest.post(title="Second", updated_at=START - 10)
+    assert ingest.titles() == []
+    ingest.post(title="Third")
+    assert ingest.titles() == ["Third"]
 
 
-def test_a_poll_never_undoes_a_withdrawal(desk):
-    desk.withdraw(*desk.poll(FERRY).created)
+def test_a_poll_never_undoes_a_withdrawal(ingest):
+    ingest.withdraw(*ingest.poll(FERRY).created)
     moved = FERRY | FIXED | {"link": f"{URL}-2"}
-    desk.poll(moved)
-    desk.poll(moved | {"guid": "900"}, feed="other")
-    assert desk.titles() == []
+    ingest.poll(moved)
+    ingest.poll(moved | {"guid": "900"}, feed="other")
+    assert ingest.titles() == []
 
 
-def test_missing_and_future_dates_become_the_arrival_and_stay_put(desk):
+def test_missing_and_future_dates_become_the_arrival_and_stay_put(ingest):
     items = [FERRY | {"pubDate": None}, OTHER | {"pubDate": "2099-01-01"}]
     for _ in range(2):
-        desk.poll(*items)
-        desk.post(url="https://post.example/api", published_at="2099-01-01T00:00:00Z")
-        assert [row.published_at for row in desk.rows()] == pytest.approx([START] * 3, abs=0.01, rel=0)
-        desk.now += clock.HOUR
-    assert desk.titles().index(FERRY["title"]) < desk.titles().index(OTHER["title"])
+        ingest.poll(*items)
+        ingest.post(url="https://post.example/api", published_at="2099-01-01T00:00:00Z")
+        assert [row.published_at for row in ingest.rows()] == pytest.approx([START] * 3, abs=0.01, rel=0)
+        ingest.now += clock.HOUR
+    assert ingest.titles().index(FERRY["title"]) < ingest.titles().index(OTHER["title"])
 
 
-def test_an_embargoed_article_is_published_when_the_embargo_lifts(desk):
-    desk.post(embargo_until=START + 500)
-    assert desk.rows()[0].published_at == START + 500
+def test_an_embargoed_article_is_published_when_the_embargo_lifts(ingest):
+    ingest.post(embargo_until=START + 500)
+    assert ingest.rows()[0].published_at == START + 500
 
 
-def test_a_feeds_five_newest_stay_live_for_thirty_days(desk):
+def test_a_feeds_five_newest_stay_live_for_thirty_days(ingest):
     for day in range(7):
-        desk.poll({"title": f"Day {day}", "link": f"{URL}/{day}"})
-        desk.now += clock.DAY
-    lives = [row.live_until and (row.live_until - row.published_at) / clock.DAY for row in desk.rows()]
+        ingest.poll({"title": f"Day {day}", "link": f"{URL}/{day}"})
+        ingest.now += clock.DAY
+    lives = [row.live_until and (row.live_until - row.published_at) / clock.DAY for row in ingest.rows()]
     assert lives == [30] * 5 + [None] * 2
 
 
-def test_retention_spares_saved_and_posted_articles_and_nothing_purged_returns(desk):
-    ferry, choir = desk.poll(FERRY, OTHER).created
-    desk.post(url="https://post.example/api")
-    desk.now += 89 * clock.DAY
-    desk.purge()
-    assert len(desk.rows()) == 3
+def test_retention_spares_saved_and_posted_articles_and_nothing_purged_returns(ingest):
+    ferry, choir = ingest.poll(FERRY, OTHER).created
+    ingest.post(url="https://post.example/api")
+    ingest.now += 89 * clock.DAY
+    ingest.purge()
+    assert len(ingest.rows()) == 3
     for days in (2, 31):
-        desk.now += days * clock.DAY
-        desk.purge(lambda ids: [choir])
-        assert desk.poll(FERRY | FIXED, OTHER).created == desk.poll(FERRY | {"guid": None}, feed="new").created == []
-        assert {row.id for row in desk.rows()} == {choir, "cms"}
-    with desk.database.read() as connection:
+        ingest.now += days * clock.DAY
+        ingest.purge(lambda ids: [choir])
+        assert (
+            ingest.poll(FERRY | FIXED, OTHER).created == ingest.poll(FERRY | {"guid": None}, feed="new").created == []
+        )
+        assert {row.id for row in ingest.rows()} == {choir, "cms"}
+    with ingest.database.read() as connection:
         assert connection.scalar(select(func.count()).select_from(tables.articles)) == 2
         with pytest.raises(NotFoundError):
             store.article_of(connection, ferry)
-    assert len(desk.poll({"title": "Guid reused", "link": f"{URL}/new", "guid": "41"}).created) == 1
+    assert len(ingest.poll({"title": "Guid reused", "link": f"{URL}/new", "guid": "41"}).created) == 1
 
 
-def test_nothing_is_purged_while_saved_articles_are_unknown(desk):
+def test_nothing_is_purged_while_saved_articles_are_unknown(ingest):
     def unreachable(ids):
         raise UnavailableError("down")
 
-    desk.poll(FERRY)
-    desk.now += 100 * clock.DAY
+    ingest.poll(FERRY)
+    ingest.now += 100 * clock.DAY
     with pytest.raises(UnavailableError):
-        desk.purge(unreachable)
-    assert len(desk.rows()) == 1
+        ingest.purge(unreachable)
+    assert len(ingest.rows()) == 1
 
 
-def test_a_feed_and_its_folder_list_each_article_once_by_its_current_date(desk):
-    with desk.database.write() as connection:
+def test_a_feed_and_its_folder_list_each_article_once_by_its_current_date(ingest):
+    with ingest.database.write() as connection:
         one, two = (subscribe(connection, FeedIn(url=f"{URL}/{name}", folder="Coast"))[0] for name in "ab")
-    desk.poll(FERRY, OTHER, feed=one)
-    desk.poll(FERRY, feed=two)
-    assert desk.listed(folder="Coast") == desk.listed(feed=one) == [OTHER["title"], FERRY["title"]]
-    desk.post(published_at=START - 10)
-    assert desk.listed(folder="Coast") == ["By API", OTHER["title"]]
-    desk.post(published_at=START - 90, section="Sea")
-    assert desk.listed(feed=one) == [OTHER["title"], "By API"]
-    assert desk.listed(feed=one, section="Sea") == ["By API"]
-    desk.post(expires_at=START - 1)
-    assert (desk.listed(folder="Coast"), desk.listed(feed=two)) == ([OTHER["title"]], [])
+    ingest.poll(FERRY, OTHER, feed=one)
+    ingest.poll(FERRY, feed=two)
+    assert ingest.listed(folder="Coast") == ingest.listed(feed=one) == [OTHER["title"], FERRY["title"]]
+    ingest.post(published_at=START - 10)
+    assert ingest.listed(folder="Coast") == ["By API", OTHER["title"]]
+    ingest.post(published_at=START - 90, section="Sea")
+    assert ingest.listed(feed=one) == [OTHER["title"], "By API"]
+    assert ingest.listed(feed=one, section="Sea") == ["By API"]
+    ingest.post(expires_at=START - 1)
+    assert (ingest.listed(folder="Coast"), ingest.listed(feed=two)) == ([OTHER["title"]], [])
 
 
 @pytest.mark.parametrize(
@@ -301,6 +305,6 @@ def test_a_feed_and_its_folder_list_each_article_once_by_its_current_date(desk):
         ("Tue, 10 Mar 2026 24:10:00 GMT", "2026-03-10T00:00:00Z"),
     ],
 )
-def test_a_garbled_zone_or_time_does_not_make_old_news_new(desk, garbled, kept):
-    desk.poll(FERRY | {"pubDate": garbled})
-    assert clock.iso(desk.rows()[0].published_at) == kept
+def test_a_garbled_zone_or_time_does_not_make_old_news_new(ingest, garbled, kept):
+    ingest.poll(FERRY | {"pubDate": garbled})
+    assert clock.iso(ingest.rows()[0].published_at) == kept

@@ -8,7 +8,7 @@ from sqlalchemy import inspect
 
 from services.common.contracts.articles import DESCRIPTIVE_FIELDS, FACETS, TEXT_FIELDS, CardFields
 from services.ingest import tables
-from services.ingest.articles.deduplication import identify
+from services.ingest.articles.deduplication import keyed_items
 from services.ingest.articles.from_files import read_articles
 from services.ingest.formats.feeds import parse_feed
 from services.server.embedded_solr.process import CONFIGURATION
@@ -55,5 +55,5 @@ def test_posted_fields_come_back_and_can_be_searched_by(server):
 
 def test_a_feed_items_fingerprint_matches_the_stored_ones():
     entry = item("Ferry", "https://a.example/1", author="Mara Quill", category="Sea", description='<img src="/1.jpg">')
-    (keyed,), _ = identify(parse_feed(rss(entry)).items, feed="main", site_url=None)
+    (keyed,), _ = keyed_items(parse_feed(rss(entry)).items, feed="main", site_url=None)
     assert keyed.fingerprint == 7887790679512811382

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from services.ingest.feeds import health, store
+from services.ingest.feeds import listing, store
 from services.ingest.feeds.models import FeedIn
 from services.ingest.feeds.polling import Poller
 from services.ingest.settings import IngestSettings
@@ -31,7 +31,7 @@ def test_a_broken_feed_recovers_with_nobody_asking(database, site):
 
     def feeds_that_are(status):
         with database.read() as connection:
-            return health.all_feeds(connection, [status])
+            return listing.all_feeds(connection, [status])
 
     (feed,) = eventually(lambda: feeds_that_are("failing"))
     assert feed.last_error.startswith("The feed is cut short or damaged: unclosed token")

@@ -10,7 +10,7 @@ import pytest
 from services.common import clock
 from services.ingest.errors import FetchError
 from services.ingest.http import fetcher
-from services.ingest.http.addresses import is_public
+from services.ingest.http.address_guard import is_public
 from services.ingest.http.fetcher import Fetcher
 from services.ingest.http.robots import Robots
 from services.ingest.settings import IngestSettings
@@ -97,7 +97,7 @@ def test_a_password_is_sent_but_does_not_leak_into_links(site):
 
 
 def test_a_site_gets_only_a_few_requests_at_once(site, monkeypatch):
-    monkeypatch.setattr(fetcher, "TURN_SECONDS", 60)
+    monkeypatch.setattr(fetcher, "SLOT_SECONDS", 60)
     together, inside, peaks = threading.Barrier(fetcher.REQUESTS_PER_HOST), set(), []
 
     def answer(request):

@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from services.ingest.errors import FetchError
-from services.ingest.http import addresses
+from services.ingest.http import address_guard
 from services.ingest.http.fetcher import Fetcher
 from services.ingest.settings import IngestSettings
 from tests.support.publisher import Publisher
@@ -76,7 +76,7 @@ def test_another_site_is_tunnelled_to_by_its_checked_address_and_under_its_own_n
         greetings.append(request.rfile.read1())
         request.wfile.write(b"This is not TLS.")
 
-    monkeypatch.setattr(addresses, "is_public", lambda _: True)
+    monkeypatch.setattr(address_guard, "is_public", lambda _: True)
     proxy.serve(FEED, status=302, location=f"{scheme}://herald.example/rss")
     proxy.routes["127.0.0.1:443"] = tunnel
     with pytest.raises(FetchError, match="No secure connection"):
@@ -91,7 +91,7 @@ def test_a_proxy_that_guards_is_given_every_name(proxy):
     assert get(FEED, fetch_proxy_guards=True).body == b"news"
 
 
-def test_a_proxy_in_trouble_is_named(proxy, monkeypatch):
+def test_a_failing_proxy_is_named(proxy, monkeypatch):
     proxy.serve("post.example:443", status=403)
     with pytest.raises(FetchError, match="The proxy refused to connect to the site: 403 Forbidden"):
         get("https://post.example/rss")

@@ -1,4 +1,4 @@
-"""The feeds as operators and readers see them listed."""
+"""Lists the feeds: with their status for operators, by name for readers, and for export as OPML."""
 
 import re
 from collections.abc import Collection
@@ -8,13 +8,13 @@ from sqlalchemy import Connection, case, func, select
 
 from services.common.db.lookups import AnySelect
 from services.ingest.feeds import store
-from services.ingest.feeds.models import Feed, FeedName, Status
+from services.ingest.feeds.models import Feed, FeedName, FeedStatus
 from services.ingest.formats.opml import Subscription
 from services.ingest.tables import feeds, sightings
 
-# The name too, since some sites take a token in its place.
+# The user name is hidden as well as the password, since some sites take a token in its place.
 _CREDENTIALS = re.compile(r"^(https?://)[^/?#]*@")
-_ITS = sightings.c.feed == feeds.c.id
+_OF_THIS_FEED = sightings.c.feed == feeds.c.id
 _STATUS = case(
     (feeds.c.last_attempt_at.is_(None), "new"),
     (feeds.c.next_attempt_at.is_(None), "gone"),
@@ -24,13 +24,13 @@ _STATUS = case(
 _FEEDS = select(
     *(column for column in feeds.c if column.name in Feed.model_fields),
     _STATUS.label("status"),
-    select(func.count()).where(_ITS).scalar_subquery().label("articles"),
-    select(func.max(sightings.c.published_at)).where(_ITS).scalar_subquery().label("newest_article_at"),
+    select(func.count()).where(_OF_THIS_FEED).scalar_subquery().label("articles"),
+    select(func.max(sightings.c.published_at)).where(_OF_THIS_FEED).scalar_subquery().label("newest_article_at"),
 )
 _LISTED = select(feeds.c.id, feeds.c.url, feeds.c.title, feeds.c.folder, feeds.c.site_url)
 
 
-def all_feeds(connection: Connection, statuses: Collection[Status] = ()) -> list[Feed]:
+def all_feeds(connection: Connection, statuses: Collection[FeedStatus] = ()) -> list[Feed]:
     return list(map(_feed, _in_order(connection, _FEEDS.where(_STATUS.in_(statuses)) if statuses else _FEEDS)))
 
 
@@ -51,7 +51,7 @@ def subscriptions(connection: Connection) -> list[Subscription]:
 
 
 def _in_order(connection: Connection, query: AnySelect) -> list[dict[str, Any]]:
-    """By folder and title, in any letter case, which SQLite cannot do beyond ASCII."""
+    """The rows by folder and title. Python sorts them, because SQLite ignores letter case only in ASCII."""
     result = connection.execute(query)
     columns = list(result.keys())
     rows = [dict(zip(columns, row, strict=True)) for row in result.all()]

@@ -1,4 +1,4 @@
-"""Which addresses a feed may lead us to. A stranger's link must not reach the operator's own network."""
+"""The guard against server-side request forgery: a stranger's link must not reach the operator's own network."""
 
 import asyncio
 import socket
@@ -10,12 +10,12 @@ from services.ingest.errors import FetchError
 
 
 def same_server(one: httpx.URL, other: httpx.URL) -> bool:
-    """Another port is another program, but http and https on their usual ports are one site."""
+    """Whether host and port match. http and https on their default ports count as one server."""
     return (one.host, one.port) == (other.host, other.port)
 
 
 async def allowed_addresses(url: httpx.URL, *, trusted: httpx.URL) -> list[str]:
-    """The IP addresses to connect to. Connecting to these, not to the name, leaves DNS no second answer."""
+    """The checked IP addresses. Connecting to these, and not to the name, prevents DNS rebinding."""
     try:
         found = await asyncio.get_running_loop().getaddrinfo(url.raw_host.decode(), None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError) as error:

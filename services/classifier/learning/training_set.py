@@ -19,7 +19,7 @@ class Example:
 class TrainingSet:
     names: list[str]
     examples: Sequence[Example]
-    """The scheme's own descriptions, topics and examples."""
+    """The taxonomy's own descriptions, topics and examples."""
     labelled: Sequence[Example]
     """The site's articles that people have labelled."""
     unlabelled: Sequence[tuple[str, Vectors]]

@@ -1,4 +1,4 @@
-"""A file's rows as models, with their dates read and their faults put in words."""
+"""Validates a file's records as models, parsing their dates and describing each bad row."""
 
 from collections.abc import Callable, Collection, Iterator
 from datetime import tzinfo
@@ -13,7 +13,7 @@ from services.common.importing.records import ColumnNames, records
 
 T = TypeVar("T")
 
-_NOTHING = {"null", "none", "n/a", "#n/a", "nan", "-", "\\n"}
+_NULL_WORDS = {"null", "none", "n/a", "#n/a", "nan", "-", "\\n"}
 
 
 def read_rows(
@@ -26,7 +26,7 @@ def read_rows(
     day_first: bool | None,
     zone: tzinfo,
 ) -> Iterator[T | FormatError]:
-    """What `make` makes of each good row, and for each bad one its line and what is wrong.
+    """Yield `make(fields)` for each good row, and for each bad one an error that gives its line and the cause.
 
     `times` are the fields that hold dates. "N/A" and its like mean an empty cell, except in `literal` fields.
     """
@@ -36,17 +36,17 @@ def read_rows(
         try:
             if row.problem:
                 raise FormatError(row.problem)
-            fields = {name: value for name, value in row.fields.items() if name in literal or not _is_nothing(value)}
+            fields = {name: value for name, value in row.fields.items() if name in literal or not _is_null(value)}
             yield make(fields | {name: _date(name, fields[name], day_first, zone) for name in times if name in fields})
         except FormatError as error:
             yield FormatError(f"{row.place}: {error}")
         except ValidationError as error:
-            faults = "; ".join(str(describe(each)) for each in error.errors())
-            yield FormatError(f"{row.place}: {faults}")
+            problems = "; ".join(str(describe(each)) for each in error.errors())
+            yield FormatError(f"{row.place}: {problems}")
 
 
-def _is_nothing(value: object) -> bool:
-    return isinstance(value, str) and value.strip().lower() in _NOTHING
+def _is_null(value: object) -> bool:
+    return isinstance(value, str) and value.strip().lower() in _NULL_WORDS
 
 
 def _date(name: str, value: object, day_first: bool | None, zone: tzinfo) -> object:

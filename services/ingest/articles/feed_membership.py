@@ -1,4 +1,7 @@
-"""Which feed carries which article. A feed's newest items stay live, so that slow feeds are heard beside busy ones."""
+"""Which feed carries which article. A sighting is the record of what one feed last said about one article.
+
+Each feed's newest articles stay live for longer, so that busy feeds do not crowd slow ones out of lists.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -10,7 +13,7 @@ from services.common.db.database import upsert
 from services.common.db.lookups import select_in
 from services.ingest.articles import store
 from services.ingest.articles.deduplication import KeyedItem
-from services.ingest.articles.store import Row
+from services.ingest.articles.store import RowDict
 from services.ingest.tables import sightings
 
 NEWEST_KEPT_LIVE = 5
@@ -26,30 +29,30 @@ _MARK = update(sightings).where(_OF_FEED, sightings.c.article == bindparam("id")
 _MARKED_ANYWHERE = select(sightings.c.article).where(sightings.c.among_newest)
 
 
-def last_seen(connection: Connection, feed: str, ids: Iterable[str]) -> dict[str, Row]:
+def last_sightings(connection: Connection, feed: str, ids: Iterable[str]) -> dict[str, RowDict]:
     found = select_in(connection, _SIGHTINGS, sightings.c.article, ids, of_feed=feed)
     return {row.article: row._asdict() for row in found}
 
 
-def carried_by(connection: Connection, feed: str) -> Iterator[list[Row]]:
+def carried_by(connection: Connection, feed: str) -> Iterator[list[RowDict]]:
     for ids in chunked(_ids(connection, _CARRIED, feed), _ROWS_AT_ONCE):
         yield list(store.rows_of(connection, ids).values())
 
 
-def record(connection: Connection, feed: str, sighted: Sequence[tuple[KeyedItem, Row]]) -> None:
-    notes = [
+def record_sightings(connection: Connection, feed: str, sighted: Sequence[tuple[KeyedItem, RowDict]]) -> None:
+    rows = [
         {"feed": feed, "article": row["id"], "published_at": row["published_at"]}
         | {"guid": one.guid, "fingerprint": one.fingerprint}
         for one, row in sighted
     ]
-    upsert(connection, sightings, notes)
+    upsert(connection, sightings, rows)
     before, after = _ids(connection, _MARKED, feed), _ids(connection, _NEWEST, feed)
     if marks := [{"of_feed": feed, "id": article, "among_newest": article in after} for article in before ^ after]:
         connection.execute(_MARK, marks)
     _keep_newest_live(connection, before | after)
 
 
-def forget(connection: Connection, feed: str) -> None:
+def remove_feed(connection: Connection, feed: str) -> None:
     for rows in carried_by(connection, feed):
         store.save(connection, [row | {"feeds": [one for one in row["feeds"] if one != feed]} for row in rows])
     marked = _ids(connection, _MARKED, feed)

@@ -1,4 +1,4 @@
-"""What a web page holds: the article on it, and the feeds that it advertises."""
+"""Extracts a web page's article, and finds the feeds that the page advertises."""
 
 import logging
 import re
@@ -25,7 +25,7 @@ class ExtractedPage:
 
 
 def extract_article(document: bytes, *, url: str) -> ExtractedPage:
-    # It is slow to load, which a site that reads no pages is spared.
+    # trafilatura is slow to import, so a site that fetches no pages never loads it.
     import trafilatura
     from trafilatura.settings import Document
 

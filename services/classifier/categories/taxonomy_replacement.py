@@ -11,15 +11,15 @@ from services.common.db.database import upsert
 
 
 def replace_taxonomy(connection: Connection, old: Taxonomy, own: Taxonomy | None) -> Replacement:
-    """None brings back the shipped one."""
+    """Store the site's own taxonomy, or return to the default one if `own` is None."""
     new = own or default_taxonomy()
     connection.execute(delete(taxonomies))
-    version = store.count(connection, "requested")
+    version = store.increment(connection, store.RETRAINS_REQUESTED)
     if own:
         connection.execute(insert(taxonomies).values(version=version, scheme=own.model_dump()))
 
     successors = {each.name: _successor(each, new) for each in old.items if each.name not in new.names}
-    # Readers keep a name that was dropped earlier, so a later scheme can still claim it.
+    # Readers keep a name that was dropped earlier, so a later taxonomy can still claim it.
     claimed = {name: each.name for each in new.items for name in each.formerly if not old.named(name)}
     moved = {name: successor for name, successor in (successors | claimed).items() if successor}
     if moved:
@@ -29,6 +29,6 @@ def replace_taxonomy(connection: Connection, old: Taxonomy, own: Taxonomy | None
 
 
 def _successor(category: Category, new: Taxonomy) -> str | None:
-    """The one that claims its name, or else the one that it came from."""
+    """The new category that has or claims its name, or else the single one that it had itself replaced."""
     sources = {source for name in category.formerly if (source := new.named(name))}
     return new.named(category.name) or (sources.pop() if len(sources) == 1 else None)
