@@ -1,5 +1,6 @@
 #!/bin/bash
-# Asks each core, since a Solr whose core failed to load still looks healthy, and a node passes on what it lacks.
+# Asks each core, since a Solr whose core failed to load still looks healthy, and a node forwards requests for a core
+# that it lacks.
 source "$(dirname "$0")/common.sh"
 
 for core in "${CORES[@]}"; do

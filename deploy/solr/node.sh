@@ -1,5 +1,5 @@
 #!/bin/bash
-# Starts a SolrCloud node, and sees to it that the node has a copy of each collection: so a lost disk heals itself.
+# Starts a SolrCloud node, and gives it a replica of each collection, so that a lost disk is refilled.
 source "$(dirname "$0")/common.sh"
 
 NODE=$HOSTNAME:8983_solr

@@ -34,8 +34,8 @@ def server_url() -> str:
 
 
 def key_of(url: str, name: Literal["admin_key", "signing_key"]) -> str | None:
-    """The one in the settings, or else that of the server that this user runs there."""
-    # Loading the settings takes longer than all the rest of a command, so it is left to where they are in files.
+    """The key from the settings, or else that of the server that this user runs there."""
+    # Loading the settings takes longer than all the rest of a command, so we do it only when secrets are in files.
     if os.environ.get("BROADSHEET_SECRETS"):
         from services.common.settings import Settings, load
 

@@ -41,6 +41,6 @@ def _load(client: Client, readers: list[dict[str, Any]]) -> None:
 
 
 def dated(name: str, field: str) -> list[dict[str, Any]]:
-    """One of the sample's files, as if it were today's."""
+    """The rows of one of the sample's files, with times that are relative to now."""
     rows = map(json.loads, (SAMPLE / name).read_text(encoding="utf-8").splitlines())
     return [row | {field: clock.iso(clock.now() - row["hours_ago"] * clock.HOUR)} for row in rows]

@@ -80,7 +80,7 @@ def files_in(paths: list[Path]) -> list[Path]:
         visible = (
             path for path in folder.rglob("*") if not any(p.startswith(".") for p in path.relative_to(folder).parts)
         )
-        # A folder's notes are not its data.
+        # Markdown files are notes about the data, such as a README.
         if files := sorted(path for path in visible if path.is_file() and path.suffix.lower() != ".md"):
             return files
         raise InvalidError(f"The folder {folder} has no files in it.")

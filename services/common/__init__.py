@@ -1,1 +1,1 @@
-"""Plumbing and wire models that the services share. No news logic lives here."""
+"""Infrastructure and wire models that the services share. No news logic lives here."""

@@ -1,4 +1,4 @@
-"""What a service is handed to work with, in its API process and in its worker."""
+"""A service's settings, database and client for other services, in its API process and in its worker."""
 
 import hashlib
 import socket
@@ -19,5 +19,5 @@ class ServiceContext:
         self.replica = hashlib.sha256(f"{socket.gethostname()}:{settings.data}".encode()).hexdigest()[:12]
         # Set while this replica holds the service's lease. A job whose step runs for long must watch it.
         self.holds_lease = threading.Event()
-        # Why each of this process's background tasks that keeps failing does so.
+        # The latest error of each background task in this process that keeps failing, by the task's name.
         self.failures: dict[str, str] = {}

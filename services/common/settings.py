@@ -15,7 +15,7 @@ from services.common.text.urls import DEFAULT_URL
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
-# Those that the articles core has an analysis for.
+# The languages that the articles core has an analyser for.
 Language = Literal["any", "ar", "da", "de", "en", "es", "fi", "fr", "it", "nl", "no", "pt", "ru", "sv"]
 Network = IPv4Network | IPv6Network
 Origin = Annotated[
@@ -28,7 +28,7 @@ Address = Annotated[
     Field(pattern=with_message(r"^https?://", "an address that starts with http:// or https://")),
     BeforeValidator(lambda text: text.rstrip("/")),
 ]
-_LISTED = BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value)
+_SPLIT_LIST = BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value)
 
 
 class FromEnvironment(BaseSettings):
@@ -66,9 +66,9 @@ class Settings(FromEnvironment):
 
     signing_key: SecretStr | None = None
     """Signs keys and tokens. Whoever has it can make them, so it is never in SQL or in a backup."""
-    cors_origins: Annotated[tuple[Origin, ...], NoDecode, _LISTED] = ()
+    cors_origins: Annotated[tuple[Origin, ...], NoDecode, _SPLIT_LIST] = ()
     """The sites whose pages may call the API, such as `https://www.example.com, https://*.example.org`."""
-    trusted_proxies: Annotated[tuple[Network, ...], NoDecode, _LISTED] = ()
+    trusted_proxies: Annotated[tuple[Network, ...], NoDecode, _SPLIT_LIST] = ()
     """The addresses or networks whose `X-Forwarded-For` is believed, such as `127.0.0.1, 10.0.0.0/8`."""
     reader_requests_per_minute: int = Field(1_200, gt=0)
     """What one reader's tokens may ask of one replica of a service."""

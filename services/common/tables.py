@@ -37,7 +37,7 @@ leases = Table(
     Column("expires_at", Double, nullable=False),
 )
 
-# Each replica's worker, as it last reported.
+# Each replica's worker, as it last reported. `troubles` is its `ServiceContext.failures`.
 workers = Table(
     "workers",
     metadata,
@@ -49,7 +49,7 @@ workers = Table(
 
 
 def published_columns() -> list[Column[int] | Column[bool]]:
-    """What a table needs, beside `id`, to be published as a topic. A deleted row stays, so that followers hear."""
+    """What a table needs, beside `id`, to be published as a topic. A deleted row stays, as a tombstone."""
     return [
         Column("seq", BigInteger, nullable=False, index=True),
         Column("deleted", Boolean, nullable=False, default=False),

@@ -1,4 +1,4 @@
-"""Makes the apps of the services that run here. Each is imported only if it is wanted."""
+"""Builds the gateway and the apps of the services that run here. The other services are never imported."""
 
 from collections.abc import Sequence
 from importlib import import_module

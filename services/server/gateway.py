@@ -1,4 +1,4 @@
-"""Puts service apps and the site behind one port, with what they have in common: operations and the OpenAPI pages."""
+"""Routes each request to a service's app or to the site. It serves the health routes and API pages itself."""
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from services.common.contracts.fields import MAX_BODY_BYTES
 from services.common.http.problems import TOO_LARGE, problem, reply_with_problems
 from services.server.openapi import openapi
-from services.server.operations import Operations
+from services.server.system_routes import SystemRoutes
 
 
 class Gateway:
@@ -24,20 +24,20 @@ class Gateway:
         self._owners = {_prefix(route.path): app for app in apps for route in app.routes}  # type: ignore[attr-defined]
         for app in apps:
             app.state.context.service_client.local_handlers = {
-                path: way for it in apps for path, way in it.state.local_handlers.items()
+                path: handler for other in apps for path, handler in other.state.local_handlers.items()
             }
-        self.operations = Operations(apps)
-        own = self.operations.routes().routes
+        self.system_routes = SystemRoutes(apps)
+        own_routes = self.system_routes.routes().routes
         # The pages' scripts are served from here, not from a CDN.
-        self._own = FastAPIOffline(title="Broadsheet", routes=list(own), lifespan=self._lifespan)
-        self._api_roots = {"v1", "internal", *(_root(route.path) for route in self._own.routes)}  # type: ignore[attr-defined]
-        self._own.get("/", include_in_schema=False)(lambda: RedirectResponse("/docs"))
-        self._own.openapi = cache(lambda: openapi(own))  # type: ignore[method-assign]
-        self._own.state.components = apps[0].state.components if apps else {}
-        reply_with_problems(self._own)
+        self._own_app = FastAPIOffline(title="Broadsheet", routes=list(own_routes), lifespan=self._lifespan)
+        self._api_roots = {"v1", "internal", *(_root(route.path) for route in self._own_app.routes)}  # type: ignore[attr-defined]
+        self._own_app.get("/", include_in_schema=False)(lambda: RedirectResponse("/docs"))
+        self._own_app.openapi = cache(lambda: openapi(own_routes))  # type: ignore[method-assign]
+        self._own_app.state.components = apps[0].state.components if apps else {}
+        reply_with_problems(self._own_app)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await (self._app_for(scope) if scope["type"] == "http" else self._own)(scope, receive, send)
+        await (self._app_for(scope) if scope["type"] == "http" else self._own_app)(scope, receive, send)
 
     def _app_for(self, scope: Scope) -> ASGIApp:
         # The apps refuse this too, but not in problem+json.
@@ -46,10 +46,10 @@ class Gateway:
         path = scope["path"]
         if app := self._owners.get(_prefix(path)):
             return app
-        return self._site if self._site and _root(path) not in self._api_roots else self._own
+        return self._site if self._site and _root(path) not in self._api_roots else self._own_app
 
-    async def watch_for_a_restore(self) -> None:
-        """Ends only by raising RestoredError."""
+    async def watch_for_restore(self) -> None:
+        """Runs until a backup is restored, and then raises RestoredError."""
         while True:
             await asyncio.sleep(1)
             for database in (app.state.context.database for app in self._apps):

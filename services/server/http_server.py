@@ -1,4 +1,4 @@
-"""Answers on the port, until it is told to stop or a backup is restored."""
+"""Runs uvicorn on the port, until it is told to stop or a backup is restored."""
 
 import asyncio
 import gc
@@ -29,9 +29,9 @@ async def serve(gateway: Gateway, listener: socket.socket, announcement: Corouti
 
     async def watch() -> None:
         await announcement
-        # Little that was loaded to get ready will ever be in a dead cycle, and walking it all would pause requests.
+        # What was loaded during start-up is long-lived, and the garbage collector would pause requests to scan it.
         gc.freeze()
-        await gateway.watch_for_a_restore()
+        await gateway.watch_for_restore()
 
     serving, watching = asyncio.create_task(server.serve([listener])), asyncio.create_task(watch())
     await asyncio.wait([serving, watching], return_when=asyncio.FIRST_COMPLETED)

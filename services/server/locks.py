@@ -31,7 +31,8 @@ def data_folder(path: Path) -> Iterator[None]:
 def port(host: str, number: int) -> socket.socket:
     """Holds the port, and refuses connections until `listen`."""
     held = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
-    # Reuse gets past the last server's closing connections, but left on it would let a second server bind too.
+    # SO_REUSEADDR lets us bind while the last server's connections are still closing. We turn it off again until we
+    # listen, or a second server could bind too.
     held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, True)
     try:
         held.bind((host, number))

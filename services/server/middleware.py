@@ -1,4 +1,4 @@
-"""Gives each request an id, a log line and a place in the metrics."""
+"""The middleware around the gateway: request ids, request logs, metrics and CORS."""
 
 import logging
 import os
@@ -14,15 +14,15 @@ from services.common.http.client import request_id
 from services.common.settings import Settings
 from services.server import logs
 
-_SECONDS = Histogram(
+_REQUEST_SECONDS = Histogram(
     "broadsheet_request_seconds",
     "How long requests took.",
     ["method", "route", "status"],
     buckets=[0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30],
 )
-_USABLE_ID = re.compile(rb"[\w.-]{1,64}")
+_VALID_REQUEST_ID = re.compile(rb"[\w.-]{1,64}")
 # These come every few seconds, however idle the server is.
-_ROUTINE = re.compile(r"/health/|/metrics$|/internal/\w+/changes/\w+$")
+_POLLED_ROUTES = re.compile(r"/health/|/metrics$|/internal/\w+/changes/\w+$")
 
 
 class ObservabilityMiddleware:
@@ -33,7 +33,7 @@ class ObservabilityMiddleware:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         given = dict(scope["headers"]).get(b"x-request-id", b"")
-        identifier = given if _USABLE_ID.fullmatch(given) else os.urandom(16).hex().encode()
+        identifier = given if _VALID_REQUEST_ID.fullmatch(given) else os.urandom(16).hex().encode()
         request_id.set(identifier.decode())
         status, began = 500, time.perf_counter()
 
@@ -54,7 +54,7 @@ class ObservabilityMiddleware:
 
 def _record(method: str, route: str, status: int, seconds: float) -> None:
     _series(method, route, status).observe(seconds)
-    level = logging.DEBUG if _ROUTINE.match(route) else logging.INFO
+    level = logging.DEBUG if _POLLED_ROUTES.match(route) else logging.INFO
     if logs.requests.isEnabledFor(level):
         fields = {"method": method, "route": route, "status": status, "seconds": round(seconds, 4)}
         logs.requests.log(level, "%s %s %s", method, route, status, extra={"fields": fields})
@@ -62,13 +62,13 @@ def _record(method: str, route: str, status: int, seconds: float) -> None:
 
 @cache
 def _series(method: str, route: str, status: int) -> Histogram:
-    return _SECONDS.labels(method, route, status)
+    return _REQUEST_SECONDS.labels(method, route, status)
 
 
 def with_cors(app: ASGIApp, settings: Settings) -> ASGIApp:
     if not settings.cors_origins:
         return app
-    # Cookies are never allowed along: a page proves itself with a key or a token, and the site's cookie stays its own.
+    # Cookies are never allowed in cross-origin requests. Other sites' pages authenticate with a key or a token.
     return CORSMiddleware(
         app,
         allow_origin_regex="|".join(

@@ -18,7 +18,7 @@ from services.server.gateway import Gateway
 log = logging.getLogger(__name__)
 
 _EXPLAIN_DELAY_SECONDS = 30
-_INVITING = "`broadsheet accounts invite --role admin` prints a link to make one"
+_HOW_TO_INVITE = "`broadsheet accounts invite --role admin` prints a link to make one"
 
 
 async def announce(
@@ -30,7 +30,7 @@ async def announce(
     on_ready: Callable[[Settings], None] | None = None,
 ) -> None:
     explain_at = time.monotonic() + _EXPLAIN_DELAY_SECONDS
-    while reason := await _not_ready(gateway):
+    while reason := await _why_not_ready(gateway):
         if solr:
             solr.check_started()
         if time.monotonic() > explain_at:
@@ -44,7 +44,7 @@ async def announce(
             await asyncio.to_thread(_offer_first_account, settings, address)
         except UnavailableError as error:
             # A database that is busy or full is no reason to stop serving.
-            log.warning("Cannot tell whether the site needs its first account (%s); %s.", error, _INVITING)
+            log.warning("Cannot tell whether the site needs its first account (%s); %s.", error, _HOW_TO_INVITE)
     if settings.log_format == "json":
         log.info("Ready.")
     else:
@@ -56,15 +56,15 @@ def _offer_first_account(settings: Settings, address: str) -> None:
     if settings.log_format == "json":
         # The link is a secret, and JSON logs are shipped elsewhere.
         if not orjson.loads(call("profile", "GET", "/v1/accounts"))["items"]:
-            log.info("The site has no account yet: %s.", _INVITING)
+            log.info("The site has no account yet: %s.", _HOW_TO_INVITE)
     elif code := orjson.loads(call("profile", "POST", FIRST_ADMIN_PATH)):
         link = f"{settings.public_url or address}/join?invitation={code}"
         print(f"Make the admin's account (the link works once): {link}", flush=True)
 
 
-async def _not_ready(gateway: Gateway) -> Exception | None:
+async def _why_not_ready(gateway: Gateway) -> Exception | None:
     try:
-        await gateway.operations.ready()
+        await gateway.system_routes.ready()
     except RestoredError:
         raise
     except (UnavailableError, SQLAlchemyError) as error:

@@ -1,4 +1,4 @@
-"""A private note of each server that this user is running, which is how commands find its keys and data."""
+"""A private file for each server that this user is running, where commands find its keys and its data folder."""
 
 import fcntl
 import json
@@ -22,10 +22,10 @@ class ServerRecord(NamedTuple):
 
 
 @contextmanager
-def registered(note: ServerRecord) -> Iterator[None]:
-    path = _path(note.url)
+def registered(record: ServerRecord) -> Iterator[None]:
+    path = _path(record.url)
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_private(path, json.dumps(note._asdict()))
+    write_private(path, json.dumps(record._asdict()))
     with path.open() as held:
         # The system drops this lock however we die.
         fcntl.flock(held, fcntl.LOCK_EX)
@@ -41,13 +41,13 @@ def running_at(url: str) -> ServerRecord | None:
             # filelock's FileLock cannot be shared, and two commands must not take each other's lock for a server's.
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
         except BlockingIOError:
-            # Only while that server lives: whoever has its port next must not be sent its key.
+            # The lock shows that the server is alive. Otherwise its key could go to whatever has its port now.
             return ServerRecord(**json.load(file))
     return None
 
 
 def _path(url: str) -> Path:
     address = urlsplit(url)
-    # Not every loopback address: 127.0.0.2 can be another server on the same port.
+    # Only these two mean localhost, since 127.0.0.2 can be another server on the same port.
     host = "localhost" if address.hostname in ("127.0.0.1", "::1") else address.hostname
     return user_state_path("broadsheet") / "servers" / f"{host}-{address.port or 80}.json"

@@ -38,7 +38,7 @@ class Demo:
 
 
 def run(services: Sequence[str], *, host: str, port: int, data: Path | None, demo: Demo | None) -> None:
-    environment, chosen = os.environ.copy(), _chosen(services)
+    environment, chosen = os.environ.copy(), _selected_services(services)
     tuning.tune()
     try:
         if chosen:
@@ -58,17 +58,17 @@ def _run(
     if demo:
         folder /= "demo"
         # The sample must never land in the operator's own database or Solr.
-        _set(DATABASE_URL="", SOLR_URL="")
+        _set_environment(DATABASE_URL="", SOLR_URL="")
         if load(Settings).database_url or load(Settings).solr_url:
             raise InvalidError("The demo keeps its own data: unset BROADSHEET_SECRETS to run it.")
-    whole = len(services) == len(SERVICES)
-    if not whole and not (load(Settings).admin_key and load(Settings).signing_key):
+    all_services = len(services) == len(SERVICES)
+    if not all_services and not (load(Settings).admin_key and load(Settings).signing_key):
         raise InvalidError("Services that run apart need the same BROADSHEET_ADMIN_KEY and BROADSHEET_SIGNING_KEY.")
     own_solr = not (load(Settings).solr_url or _SOLR_USERS.isdisjoint(services))
     if own_solr and not _SOLR_USERS.issubset(services):
         raise InvalidError("Services that run apart must share one Solr: set BROADSHEET_SOLR_URL to its address.")
     address = _address(host, port)
-    _set(DATA=str(folder), **{f"{service.upper()}_URL": address for service in services})
+    _set_environment(DATA=str(folder), **{f"{service.upper()}_URL": address for service in services})
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # What we store is readers' data, and nobody else on this machine needs to see it.
     os.umask(0o077)
@@ -76,22 +76,25 @@ def _run(
     with suppress(KeyboardInterrupt), ExitStack() as running:
         running.enter_context(locks.data_folder(folder))
         listener = running.enter_context(locks.port(host, port))
-        # Callers of a lone server may as well queue while it starts. A replica's should go to another.
-        if whole:
+        # When this is the only server, callers can queue while it starts. A replica refuses connections until it has
+        # loaded, so that they try another.
+        if all_services:
             locks.listen(listener)
-        note = _note(address, load(Settings))
-        _set(ADMIN_KEY=note.admin_key, SIGNING_KEY=note.signing_key, URL=address if demo else load(Settings).url)
-        running.enter_context(registry.registered(note))
+        record = _server_record(address, load(Settings))
+        _set_environment(
+            ADMIN_KEY=record.admin_key, SIGNING_KEY=record.signing_key, URL=address if demo else load(Settings).url
+        )
+        running.enter_context(registry.registered(record))
         solr = running.enter_context(embedded_solr(load(Settings))) if own_solr else None
         if solr:
-            _set(SOLR_URL=solr.url)
+            _set_environment(SOLR_URL=solr.url)
         settings = load(Settings)
         configure_logging(settings, services)
         # These load while Solr is starting.
         from services.server import apps, http_server, readiness
 
         site = (
-            apps.site(settings, address, has_api=whole, sample_readers=demo.readers if demo else ())
+            apps.site(settings, address, has_api=all_services, sample_readers=demo.readers if demo else ())
             if with_site
             else None
         )
@@ -103,7 +106,7 @@ def _run(
         uvloop.run(http_server.serve(gateway, listener, announcement))
 
 
-def _note(address: str, settings: Settings) -> registry.ServerRecord:
+def _server_record(address: str, settings: Settings) -> registry.ServerRecord:
     return registry.ServerRecord(
         url=address,
         admin_key=load_or_create_key(settings.admin_key, settings.data / "admin.key", prefix="bs_"),
@@ -114,7 +117,7 @@ def _note(address: str, settings: Settings) -> registry.ServerRecord:
 
 
 def _run_site_alone(host: str, port: int) -> None:
-    """It stores nothing and has no background work, so it needs no data folder, database, Solr or worker."""
+    """The site stores nothing and has no background work, so it needs no data folder, database, Solr or worker."""
     from services.server import apps, http_server
     from services.server.gateway import Gateway
 
@@ -123,15 +126,15 @@ def _run_site_alone(host: str, port: int) -> None:
     gateway = Gateway([], apps.site(settings, address, has_api=False))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
-    async def say_so() -> None:
+    async def announce() -> None:
         log.info("The site is serving at %s, on the API at %s.", address, settings.url)
 
     with suppress(KeyboardInterrupt), locks.port(host, port) as listener:
         locks.listen(listener)
-        uvloop.run(http_server.serve(gateway, listener, say_so()))
+        uvloop.run(http_server.serve(gateway, listener, announce()))
 
 
-def _chosen(names: Sequence[str]) -> list[str]:
+def _selected_services(names: Sequence[str]) -> list[str]:
     for name in names:
         if name not in (*SERVICES, SITE):
             raise InvalidError(f'There is no service "{name}"; choose from {", ".join((*SERVICES, SITE))}.')
@@ -143,6 +146,6 @@ def _address(host: str, port: int) -> str:
     return f"http://[{reachable}]:{port}" if ":" in reachable else f"http://{reachable}:{port}"
 
 
-def _set(**settings: str) -> None:
+def _set_environment(**settings: str) -> None:
     """The environment is how settings reach both this process's services and the worker's."""
     os.environ.update({f"BROADSHEET_{name}": value for name, value in settings.items()})

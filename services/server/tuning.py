@@ -12,16 +12,17 @@ _TRIM_SECONDS = 5
 
 def tune() -> None:
     """Call this before any other thread starts."""
-    # Each system call, and each row from SQLite, gives up the GIL. Beside a thread that computes, a request or the
+    # Each system call, and each row from SQLite, gives up the GIL. While another thread computes, a request or the
     # holder of a write lock would by default wait 5 ms to get it back.
     sys.setswitchinterval(0.0002)
-    # A batch makes far more than the default of 700 objects, and so many would soon be taken for long-lived ones.
+    # A batch creates far more objects than the default threshold of 700, so they would soon be promoted to the oldest
+    # generation.
     gc.set_threshold(20_000)
     _return_freed_memory()
 
 
 def _return_freed_memory() -> None:
-    """glibc holds on to it. Other C libraries are left as they are."""
+    """glibc keeps freed memory unless it is told to return it. Other C libraries are left as they are."""
     libc = ctypes.CDLL(None)
     if not hasattr(libc, "malloc_trim"):
         return

@@ -25,7 +25,7 @@ def test_a_wrong_setting_is_explained_in_words(monkeypatch, name, value, advice)
     assert str(refusal.value) == f"The setting BROADSHEET_{name} is wrong: should be {advice}."
 
 
-def test_every_pattern_has_words():
+def test_every_pattern_has_a_message():
     sources = Path(services.__file__).parent.rglob("*.py")
     assert [file for file in sources if re.search(r"pattern=r?[\"']", file.read_text())] == []
 

@@ -8,14 +8,14 @@ import pytest
 from fastapi import FastAPI
 
 from services.server.openapi import openapi
-from services.server.operations import Operations
+from services.server.system_routes import SystemRoutes
 
 REFERENCE = Path(__file__).parents[2] / "docs/api.md"
 
 
 @pytest.fixture(scope="module")
 def document():
-    return openapi(Operations([FastAPI()]).routes().routes)
+    return openapi(SystemRoutes([FastAPI()]).routes().routes)
 
 
 @pytest.fixture(scope="module")

@@ -15,8 +15,8 @@ from services.server.backup import archive
 from tests.support.server import Api, broadsheet, eventually
 
 RELEASED = Path(__file__).with_name("released")
-# They are of the moment, or of the server that wrote them.
-PASSING = {"followers", "leases", "workers", "counters"}
+# These tables describe the running server, so a restore does not keep them as they were.
+RUNTIME_TABLES = {"followers", "leases", "workers", "counters"}
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +43,7 @@ def contents(**stores):
         database = Database(service, Settings(**stores))
         with database.read() as connection:
             for table in archive.tables_of(connection):
-                if table.name not in PASSING:
+                if table.name not in RUNTIME_TABLES:
                     found[service, table.name] = sorted(map(repr, connection.execute(select(table))))
         database.close()
     return found
@@ -160,7 +160,7 @@ def test_what_a_release_stored_opens_whole(file, backend, tmp_path):
     stores, stored = {"data": tmp_path, "database_url": backend.new_database()}, Counter()
     assert broadsheet("restore", file, **stores).stderr == ""
     for line in map(json.loads, gzip.decompress(file.read_bytes()).splitlines()):
-        if "table" in line and line["table"] not in PASSING:
+        if "table" in line and line["table"] not in RUNTIME_TABLES:
             stored[line["service"], line["table"]] += len(line["values"])
     restored = contents(**stores)
     assert stored["ingest", "articles"] > 100

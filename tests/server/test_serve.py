@@ -36,7 +36,7 @@ def demo(tmp_path_factory):
         yield server
 
 
-def family(server):
+def descendants(server):
     return psutil.Process(server.process.pid).children(recursive=True)
 
 
@@ -78,7 +78,7 @@ def test_commands_find_the_key_by_themselves(demo):
 
 def test_everything_listens_on_loopback_only(demo):
     sockets = [
-        each for process in [psutil.Process(demo.process.pid), *family(demo)] for each in process.net_connections()
+        each for process in [psutil.Process(demo.process.pid), *descendants(demo)] for each in process.net_connections()
     ]
     listening = [each.laddr.ip.removeprefix("::ffff:") for each in sockets if each.status == psutil.CONN_LISTEN]
     assert listening == ["127.0.0.1", "127.0.0.1"]
@@ -157,7 +157,7 @@ def test_a_database_that_is_busy_at_the_start_does_not_stop_the_server(log_forma
         request.rfile.read(int(request.headers["Content-Length"] or 0))
         request.send_error(503)
 
-    gateway = SimpleNamespace(operations=SimpleNamespace(ready=lambda: asyncio.sleep(0)))
+    gateway = SimpleNamespace(system_routes=SimpleNamespace(ready=lambda: asyncio.sleep(0)))
     with Publisher() as profile, caplog.at_level("INFO", "services"):
         profile.RequestHandlerClass = type("Busy", (profile.RequestHandlerClass,), {"do_GET": busy, "do_POST": busy})
         settings = Settings(url=profile.url, log_format=log_format)
@@ -185,7 +185,7 @@ def test_a_server_beside_another_survives_kills_and_takes_its_children_with_it(d
 
         unindexed = {"id": "acknowledged", "title": "Choir wins a prize", "url": "https://news.example/choir"}
         assert server.post("/v1/articles", json={"articles": [unindexed]}).is_success
-        orphans = family(server)
+        orphans = descendants(server)
         server.process.kill()
         server.process.wait()
         assert one_sentence(broadsheet("key", url=server.url)).startswith("You are running no Broadsheet")
@@ -199,7 +199,7 @@ def test_a_server_beside_another_survives_kills_and_takes_its_children_with_it(d
             "after",
         }
 
-        children = family(server)
+        children = descendants(server)
         assert server.stop() == 0
         assert eventually(lambda: all_ended(children), seconds=2)
     assert demo.is_ready()

@@ -1,4 +1,4 @@
-"""Stands between a client and one of the tests' own servers, so that a test can cut or freeze the line."""
+"""A TCP proxy in front of one of the tests' own servers, so that a test can cut or freeze the connection."""
 
 import select
 import socket
@@ -10,7 +10,7 @@ from socketserver import BaseRequestHandler, ThreadingTCPServer
 import httpx
 
 
-class _Line(BaseRequestHandler):
+class _RelayHandler(BaseRequestHandler):
     def handle(self):
         with suppress(OSError), socket.create_connection(self.server.target) as far:
             ends = {self.request: far, far: self.request}
@@ -29,7 +29,7 @@ class Relay(ThreadingTCPServer):
     daemon_threads = True
 
     def __init__(self, url):
-        super().__init__(("127.0.0.1", 0), _Line)
+        super().__init__(("127.0.0.1", 0), _RelayHandler)
         url = httpx.URL(url)
         self.target = url.host, url.port
         self.url = str(url.copy_with(host="127.0.0.1", port=self.server_address[1]))

@@ -28,10 +28,10 @@ def broadsheet(*arguments, **settings):
     return subprocess.run(command, env=environment(**settings), capture_output=True, text=True, timeout=300)
 
 
-def eventually(look, *, seconds=60):
-    """The first true thing that `look` returns."""
+def eventually(probe, *, seconds=60):
+    """The first true thing that `probe` returns."""
     deadline = time.monotonic() + seconds
-    while not (found := look()):
+    while not (found := probe()):
         assert time.monotonic() < deadline, f"still {found!r} after {seconds} s"
         time.sleep(0.05)
     return found

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 Data = Annotated[Path | None, typer.Option(help="A folder of SQLite data, in place of the server's or the settings'.")]
 
-_STANDARD = Path("-")
+_STANDARD_STREAM = Path("-")
 
 
 def backup(
@@ -31,10 +31,13 @@ def backup(
     """
     from services.server.backup.save import save
 
-    settings = _stores(data)
-    with _explained(f"Cannot write {file}"), _created(file) as output:
+    settings = _storage_settings(data)
+    with _plain_errors(f"Cannot write {file}"), _atomic_output(file) as output:
         rows = save(settings, output)
-    print(f"Saved {_described(rows)} from {_place(settings)}.", file=sys.stderr if file == _STANDARD else sys.stdout)
+    print(
+        f"Saved {_described(rows)} from {_storage_name(settings)}.",
+        file=sys.stderr if file == _STANDARD_STREAM else sys.stdout,
+    )
 
 
 def restore(
@@ -46,24 +49,24 @@ def restore(
     from services.server import registry
     from services.server.backup.restore import restore
 
-    settings = _stores(data)
-    # Asked first, since a server that is restarting is not registered.
+    settings = _storage_settings(data)
+    # We look this up first, since a server that is restarting is not registered.
     running = registry.running_at(settings.url)
-    # What we store is readers' data.
+    # The files hold readers' data, so only this user may read them.
     os.umask(0o077)
     with (
-        _explained(f"Cannot restore {file}"),
-        nullcontext(sys.stdin.buffer) if file == _STANDARD else file.open("rb") as source,
+        _plain_errors(f"Cannot restore {file}"),
+        nullcontext(sys.stdin.buffer) if file == _STANDARD_STREAM else file.open("rb") as source,
     ):
-        rows = restore(settings, source, replace=replace, place=_place(settings))
-    print(f"Restored {_described(rows)} into {_place(settings)}.")
+        rows = restore(settings, source, replace=replace, place=_storage_name(settings))
+    print(f"Restored {_described(rows)} into {_storage_name(settings)}.")
     print("Its keys and sessions work only where BROADSHEET_SIGNING_KEY is that of the server that was saved.")
     database_url = settings.database_url.get_secret_value() if settings.database_url else None
     if running and (Path(running.data), running.database_url) == (settings.data.resolve(), database_url):
         _wait_for_restart()
 
 
-def _stores(data: Path | None) -> "Settings":
+def _storage_settings(data: Path | None) -> "Settings":
     from services.common.settings import Settings, load
     from services.server import registry
 
@@ -74,10 +77,10 @@ def _stores(data: Path | None) -> "Settings":
     if (secrets := os.environ.get("BROADSHEET_SECRETS")) and not any(Path(secrets).glob("*")):
         raise InvalidError(f"There are no secrets in {secrets} yet: run `docker compose up -d --wait` first.")
     named_server = "url" in settings.model_fields_set
-    named_stores = not settings.model_fields_set.isdisjoint({"data", "database_url"})
-    if (running := registry.running_at(settings.url)) and (named_server or not named_stores):
+    named_storage = not settings.model_fields_set.isdisjoint({"data", "database_url"})
+    if (running := registry.running_at(settings.url)) and (named_server or not named_storage):
         return Settings.model_validate(running._asdict())
-    if named_server and not named_stores:
+    if named_server and not named_storage:
         raise InvalidError(
             f"You are running no Broadsheet at {settings.url}. Name its data folder with --data, or for Compose "
             "run this as `docker compose run --rm -T cli …`."
@@ -86,11 +89,11 @@ def _stores(data: Path | None) -> "Settings":
 
 
 @contextmanager
-def _created(file: Path) -> Iterator[IO[bytes]]:
+def _atomic_output(file: Path) -> Iterator[IO[bytes]]:
     """A private file that appears only once it is whole, so that a failure leaves the last backup as it was."""
     from tempfile import NamedTemporaryFile
 
-    if file == _STANDARD:
+    if file == _STANDARD_STREAM:
         if sys.stdout.isatty():
             raise InvalidError("A backup is not text: redirect it to a file, and give `docker compose run` its -T.")
         yield sys.stdout.buffer
@@ -109,7 +112,7 @@ def _created(file: Path) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def _explained(failure: str) -> Iterator[None]:
+def _plain_errors(failure: str) -> Iterator[None]:
     import psycopg
     from sqlalchemy.exc import SQLAlchemyError
 
@@ -138,7 +141,7 @@ def _described(rows: Counter[str]) -> str:
     return f"{rows.total():,} rows of {len(rows)} tables"
 
 
-def _place(settings: "Settings") -> str:
+def _storage_name(settings: "Settings") -> str:
     from sqlalchemy import make_url
 
     if not settings.database_url:

@@ -93,11 +93,11 @@ def categories(
 
     taxonomy = parsed(own, encoding, parse_taxonomy) if own else default_taxonomy()
     read = partial(read_labelled, taxonomy=taxonomy)
-    tested = parsed(test, encoding, read)
-    taught = parsed(train, encoding, partial(read, training=True)) if train else []
+    testing = parsed(test, encoding, read)
+    training = parsed(train, encoding, partial(read, training=True)) if train else []
     embedder = load_embedder(load(Settings).embedding_model)
-    with spinner(f"Reading {len(tested) + len(taught):,} articles"):
-        result = evaluate(taxonomy, embedder, tested, taught)
+    with spinner(f"Reading {len(testing) + len(training):,} articles"):
+        result = evaluate(taxonomy, embedder, testing, training)
     if as_json:
         print(result.model_dump_json(indent=2))
     else:

@@ -101,7 +101,7 @@ def _path(client: "Client", name: str) -> str:
 
 
 def _spellings(name: str) -> Iterator[str]:
-    """As typed, then as `feeds add` would take it, which is slow to load."""
+    """The name as typed, and then as `feeds add` would normalise it. That code is slow to import, so it is last."""
     yield name
     from services.ingest.feeds.models import feed_address
     from services.ingest.feeds.store import id_of

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _BATCH = 2000
 _BATCH_CHARACTERS = 4_000_000
-_FAULTS_SHOWN = 20
+_BAD_RECORDS_SHOWN = 20
 
 
 def import_posts(
@@ -30,18 +30,18 @@ def import_posts(
     """Load posts: JSON Lines, plain text, or what X, Bluesky and Mastodon send; gzipped or not."""
     client, counts = connect(), Counter[str]()
     with progress_bar() as progress:
-        # The last batch is held back, to be the one that waits.
+        # Each batch is held until the next is ready, so that the last one can be sent with `wait`.
         held = None
         for batch in _batches(_deliveries(paths, progress, counts)):
             if held:
                 _send(client, held, counts, wait=False)
             held = batch
         if held:
-            _finish(client, held, progress, counts)
-    parts = {"duplicates": "already there", "deleted": "deleted", "faults": "unreadable"}
+            _send_last(client, held, progress, counts)
+    parts = {"duplicates": "already there", "deleted": "deleted", "bad_records": "unreadable"}
     rest = "".join(f", {counts[key]:,} {label}" for key, label in parts.items() if counts[key])
     print(f"Imported {counts['accepted']:,} post{'' if counts['accepted'] == 1 else 's'}{rest}.")
-    if (counts["faults"] and not held) or counts["files"]:
+    if (counts["bad_records"] and not held) or counts["bad_files"]:
         raise typer.Exit(1)
 
 
@@ -55,8 +55,8 @@ def _deliveries(paths: list[Path], progress: "Progress", counts: Counter[str]) -
             with path.open("rb") as file:
                 for item in read_posts(file, str(path)):
                     if isinstance(item, BadRecord):
-                        counts["faults"] += 1
-                        if counts["faults"] <= _FAULTS_SHOWN:
+                        counts["bad_records"] += 1
+                        if counts["bad_records"] <= _BAD_RECORDS_SHOWN:
                             print(f"{path}, {item.place}: {item.cause}", file=sys.stderr)
                     else:
                         yield item
@@ -64,7 +64,7 @@ def _deliveries(paths: list[Path], progress: "Progress", counts: Counter[str]) -
                     if counts["records"] % 100 == 0 and file.seekable():
                         progress.update(task, completed=counts["bytes"] + file.tell())
         except (InvalidError, OSError) as error:
-            counts["files"] += 1
+            counts["bad_files"] += 1
             print(f"{path}: {error.strerror}." if isinstance(error, OSError) else error, file=sys.stderr)
         counts["bytes"] += path.stat().st_size
     progress.update(task, completed=counts["bytes"])
@@ -91,7 +91,7 @@ def _send(client: "Client", batch: "Delivery", counts: Counter[str], *, wait: bo
     counts.update(client.call("POST", "/v1/posts", batch.model_dump(mode="json", exclude_none=True), wait=wait))
 
 
-def _finish(client: "Client", last: "Delivery", progress: "Progress", counts: Counter[str]) -> None:
+def _send_last(client: "Client", last: "Delivery", progress: "Progress", counts: Counter[str]) -> None:
     from concurrent.futures import ThreadPoolExecutor, wait
 
     pool = ThreadPoolExecutor(1)

@@ -24,7 +24,7 @@ Interval = Annotated[float | None, typer.Option(help="Seconds between polls.")]
 
 
 def add(
-    invoked: typer.Context,
+    context: typer.Context,
     kind: Annotated[str, typer.Argument(help="x-stream, x-search, bluesky, mastodon or mastodon-trends.")],
     id: Annotated[str | None, typer.Option(help="A name for it; its kind by default.")] = None,  # noqa: A002
     url: Url = None,
@@ -37,13 +37,13 @@ def add(
     interval: Interval = None,
 ) -> None:
     """Start taking posts from X, Bluesky or Mastodon."""
-    source = connect().call("POST", "/v1/sources", _given(invoked))
+    source = connect().call("POST", "/v1/sources", _given_options(context))
     budget = f" It takes at most {source['daily_budget']:,} posts a day." if source["daily_budget"] else ""
     print(f"Added {source['id']}; `broadsheet sources list` shows how it is doing.{budget}")
 
 
 def change(
-    invoked: typer.Context,
+    context: typer.Context,
     name: Name,
     url: Url = None,
     token: Token = None,
@@ -55,7 +55,7 @@ def change(
     interval: Interval = None,
 ) -> None:
     """Change a source's settings or token."""
-    connect().call("PATCH", _path(name), _given(invoked))
+    connect().call("PATCH", _path(name), _given_options(context))
     print(f"Changed {name}.")
 
 
@@ -88,8 +88,8 @@ def remove(name: Name) -> None:
     print(f"Removed {name}.")
 
 
-def _given(invoked: typer.Context) -> dict[str, Any]:
-    given = {key: value for key, value in invoked.params.items() if key != "name" and value not in (None, (), [])}
+def _given_options(context: typer.Context) -> dict[str, Any]:
+    given = {key: value for key, value in context.params.items() if key != "name" and value not in (None, (), [])}
     if given.get("token") == "-":
         given["token"] = (typer.prompt("Token", hide_input=True) if sys.stdin.isatty() else sys.stdin.read()).strip()
     return given

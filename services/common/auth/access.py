@@ -1,4 +1,4 @@
-"""Who may call a route. Mark it `@allow(scopes…)` or `@public`; unmarked, it is the admin's alone."""
+"""Who may call a route. Mark it `@allow(scopes…)` or `@public`; only the admin may call an unmarked route."""
 
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
@@ -34,7 +34,7 @@ _ALLOWED: dict[Callable[..., Any], frozenset[Scope]] = {}
 
 
 def allow(*scopes: Scope) -> Callable[[Endpoint], Endpoint]:
-    """Any one of the scopes will do. A path or query parameter named `reader` is held to the caller's own."""
+    """Any one of the scopes will do. A path or query parameter named `reader` is checked against the caller."""
 
     def mark(endpoint: Endpoint) -> Endpoint:
         _ALLOWED[endpoint] = frozenset(scopes)
@@ -114,7 +114,7 @@ def authorise(request: Request, allowed: frozenset[Scope]) -> Request:
 
 
 def _admit_public(request: Request) -> Request:
-    """A public route needs no key, but a server that sends one vouches for the address that it forwards."""
+    """A public route needs no key, but if a server sends one, we trust the client address that it forwards."""
     request.scope["caller"] = ANONYMOUS
     if request.scope["path"].startswith("/v1/"):
         authenticator: Authenticator = request.app.state.components[Authenticator]
@@ -163,6 +163,6 @@ def _restrict_to_reader(request: Request, caller: Caller, allowed: frozenset[Sco
         return request
     if (reader := caller.reader_for(named)) is None or reader == named:
         return request
-    # Of a repeated parameter, the last counts.
+    # When a parameter is repeated, its last value is the one that is used.
     request.scope["query_string"] = query + b"&reader=" + quote(reader).encode()
     return Request(request.scope, request.receive)

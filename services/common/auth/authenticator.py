@@ -17,7 +17,7 @@ from services.common.errors import UnauthorizedError
 _CACHE_SIZE = 20_000
 
 Evict = Callable[[Iterable[str]], None]
-"""Drops from a cache the readers who have these handles."""
+"""Drops from a cache the readers who have these revocation keys."""
 
 
 class Authenticator:
@@ -47,13 +47,13 @@ class Authenticator:
 
     def limit_rate(self, caller: Caller, request: Request) -> None:
         if caller.kind in ("publishable", "guest"):
-            # Guests cost nothing to make, so they also share the allowance of the address that made them.
+            # Guests cost nothing to make, so they also share the rate limit of the address that made them.
             self._by_address.spend(caller.address_hash or self.address_hash(request, caller))
         if caller.reader:
             self._by_reader.spend(caller.reader)
 
     def address_hash(self, request: Request, caller: Caller) -> str:
-        """Stands for the client's address, which is never stored."""
+        """A keyed hash of the client's address. The address itself is never stored."""
         return self._pseudonym(network_of(client_address(request, self._settings, trust_peer=caller.kind == "server")))
 
     def _apply(self, changes: list[RevocationChange]) -> None:

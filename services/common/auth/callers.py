@@ -1,4 +1,4 @@
-"""Who is calling. Keys and tokens are signed statements of that, so each service checks them without asking."""
+"""Who is calling. Keys and tokens are signed claims, so each service can verify them without calling profile."""
 
 import hashlib
 import secrets
@@ -56,7 +56,7 @@ class Caller:
 
     @property
     def sees_restricted(self) -> bool:
-        """Everything else lives in a browser, even an admin's session."""
+        """Only server keys do. Every other credential lives in a browser, even an admin's session."""
         return self.kind == "server" and self.may("articles")
 
     def reader_for(self, named: str | None) -> str | None:
@@ -91,12 +91,12 @@ def reader_caller(
 
 
 def revocation_key(reader: str, kind: Kind | None = None) -> str:
-    """Names all of a reader's tokens, or those of one kind. It is a hash because it outlives their erasure."""
+    """Names all of a reader's tokens, or those of one kind. It is a hash, as it is kept after they are erased."""
     return hashlib.sha256(f"{kind or ''}:{reader}".encode()).hexdigest()[:32]
 
 
 def eviction_key(reader: str) -> str:
-    """Revoking this ends no token, but has the services drop their copies of the reader."""
+    """Revoking this ends no token, but makes the services evict the reader from their caches."""
     return EVICTION_PREFIX + revocation_key(reader)
 
 
@@ -125,7 +125,7 @@ class Signer:
 
     @property
     def fingerprint(self) -> str:
-        """Tells one signing key from another, and gives neither away."""
+        """Identifies the signing key without revealing it."""
         return self.pseudonym("fingerprint")
 
     def pseudonym(self, text: str) -> str:

@@ -17,24 +17,24 @@ _MAX_TRACKED = 100_000
 
 
 class RateLimiter:
-    """Lets each key spend `count` at once, and refills that evenly over `seconds`."""
+    """A token bucket: each key may spend `count` at once, which refills evenly over `seconds`."""
 
     def __init__(self, count: int, seconds: float, what: str = "") -> None:
         self._seconds = seconds
-        self._step = seconds / count
+        self._seconds_per_token = seconds / count
         self._what = what
         self._full_at = LRUCache[Hashable, float](_MAX_TRACKED)
         self._lock = threading.Lock()
 
     def try_spend(self, key: Hashable, cost: int = 1) -> float:
-        """Spends and returns 0, or returns the seconds until it could."""
+        """Returns 0 if the cost was spent, or else the seconds to wait until it can be."""
         now = clock.now()
         with self._lock:
-            owed = max(self._full_at.get(key, now) - now, 0) + cost * self._step
+            seconds_to_refill = max(self._full_at.get(key, now) - now, 0) + cost * self._seconds_per_token
             # Half a step of tolerance, so that rounding errors never refuse the last request that is allowed.
-            if owed > self._seconds + self._step / 2:
-                return owed - self._seconds
-            self._full_at[key] = now + owed
+            if seconds_to_refill > self._seconds + self._seconds_per_token / 2:
+                return seconds_to_refill - self._seconds
+            self._full_at[key] = now + seconds_to_refill
         return 0
 
     def spend(self, key: Hashable, cost: int = 1) -> None:
@@ -44,7 +44,7 @@ class RateLimiter:
     def refund(self, key: Hashable) -> None:
         with self._lock:
             if key in self._full_at:
-                self._full_at[key] -= self._step
+                self._full_at[key] -= self._seconds_per_token
 
 
 def client_address(request: Request, settings: Settings, *, trust_peer: bool = False) -> str:

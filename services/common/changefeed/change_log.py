@@ -15,9 +15,9 @@ from services.common.tables import counters, followers
 FOLLOWER_TIMEOUT = 6.0
 # How long a deleted row stays, so that a follower that was down still hears of it.
 TOMBSTONE_RETENTION = 30 * clock.DAY
-# Passing one change on costs a request, two commits or a new Solr searcher, as passing on a hundred does. So when a few
-# have come while a follower was busy with the last, it waits this long for more.
-_GATHERING, _FEW = 0.25, 25
+# One change costs as much to pass on as a hundred: a request, two commits or a new Solr searcher. So when only a few
+# have arrived while a follower was applying the last page, it waits this long for more.
+_BATCHING_SECONDS, _SMALL_BACKLOG = 0.25, 25
 
 _COUNTER = select(counters.c.value).where(counters.c.name == bindparam("name"))
 _ADVANCE = (
@@ -34,8 +34,8 @@ def next_sequence_numbers(connection: Connection, table: Table, count: int) -> I
     They come from a row that stays locked until the commit: a PostgreSQL sequence would commit out of order, and a
     follower would skip what committed late.
     """
-    taking = {"counter": table.name, "count": count}
-    if (last := connection.scalar(_ADVANCE, taking)) is None:
+    parameters = {"counter": table.name, "count": count}
+    if (last := connection.scalar(_ADVANCE, parameters)) is None:
         connection.execute(insert(counters), {"name": table.name, "value": (last := count)})
     return iter(range(last - count + 1, last + 1))
 
@@ -46,7 +46,7 @@ def counter(connection: Connection, name: str) -> int:
 
 def batching_delay(backlog: int) -> float:
     """How long a follower that has just applied a page should wait before it takes the next."""
-    return _GATHERING if 0 < backlog < _FEW else 0.0
+    return _BATCHING_SECONDS if 0 < backlog < _SMALL_BACKLOG else 0.0
 
 
 class ChangeLog(Generic[C]):
@@ -82,7 +82,7 @@ class ChangeLog(Generic[C]):
         position = changes[-1].seq if len(changes) == limit else head
         return self.topic.page(changes=changes, position=position, caught_up=position == head)
 
-    def look_up(self, ids: Collection[str]) -> Changes[C]:
+    def fetch_rows(self, ids: Collection[str]) -> Changes[C]:
         """The latest state of those rows that exist."""
         with self.database.read() as connection:
             changes = self._changes(connection, self._rows.where(self._table.c.id.in_(ids), ~self._table.c.deleted))
@@ -99,10 +99,10 @@ class ChangeLog(Generic[C]):
             )
 
     def progress(self, connection: Connection) -> dict[str, int]:
-        """The position of each follower that a write must reach."""
-        matters = followers.c.name.in_(self.topic.followers) | (followers.c.seen_at > clock.now() - FOLLOWER_TIMEOUT)
+        """The position of each follower that `?wait=true` waits for."""
+        awaited = followers.c.name.in_(self.topic.followers) | (followers.c.seen_at > clock.now() - FOLLOWER_TIMEOUT)
         rows = connection.execute(
-            select(followers.c.name, followers.c.position).where(followers.c.topic == self.topic.name, matters)
+            select(followers.c.name, followers.c.position).where(followers.c.topic == self.topic.name, awaited)
         )
         return dict.fromkeys(self.topic.followers, 0) | {row.name: row.position for row in rows}
 

@@ -17,12 +17,12 @@ from services.common.http.client import ServiceClient
 from services.common.jobs.runner import Job, RetryState
 from services.common.tables import positions
 
-_PAGE = 500
-# A whole page of an import would hold the event loop for over 100 ms.
-_AT_ONCE = 25
-# Each step also waits for the requests, and a backlog holds up the withdrawals behind it.
-_MOST_STEPS = 5
-_ROOM_FOR_REQUESTS = 0.005
+_PAGE_SIZE = 500
+# A page is applied in chunks, since a whole page of an import would block the event loop for over 100 ms.
+_MIN_CHUNK_SIZE = 25
+# Requests run between chunks, so too many chunks would delay the withdrawals that are on later pages.
+_MAX_CHUNKS = 5
+_SECONDS_BETWEEN_CHUNKS = 0.005
 
 
 def applied_position(connection: Connection, topic: Topic[Any]) -> int:
@@ -36,7 +36,7 @@ def follower_job(
     apply: Callable[[Connection, Any], None],
     *,
     prepare: Callable[[list[C]], Any] = lambda changes: changes,
-    batch: int = _PAGE,
+    batch: int = _PAGE_SIZE,
 ) -> Job:
     """A job that applies each change exactly once, in the transaction that moves our position.
 
@@ -65,8 +65,8 @@ def follower_job(
 def fetch_rows(service_client: ServiceClient, topic: Topic[C], ids: Collection[str]) -> dict[str, C]:
     """Some rows of a topic as they are now, for a caller that keeps no copy."""
     found: dict[str, C] = {}
-    for some in chunked(ids, _PAGE):
-        reply = service_client.call_blocking(topic.owner, "POST", f"{topic.path}/lookup", json=some)
+    for chunk in chunked(ids, _PAGE_SIZE):
+        reply = service_client.call_blocking(topic.owner, "POST", f"{topic.path}/lookup", json=chunk)
         found |= {change.id: change for change in topic.page.model_validate_json(reply).changes}
     return found
 
@@ -119,18 +119,18 @@ class Mirror(Generic[C]):
         query = {
             "follower": f"{self._context.service}@{self._context.replica}",
             "after": self._position,
-            "limit": _PAGE,
+            "limit": _PAGE_SIZE,
             "patient": str(self.loaded.is_set()),
         }
         reply = await self._context.service_client.call(self.topic.owner, "GET", self.topic.path, params=query)
         page = self.topic.page.model_validate_json(reply)
-        # A row comes once in a page, so any order will do, and withdrawals are the most urgent.
+        # A row appears only once in a page, so the order is free. Withdrawals go first, as the most urgent.
         page.changes.sort(key=lambda change: not change.deleted)
-        step = max(_AT_ONCE, len(page.changes) // _MOST_STEPS) if self.loaded.is_set() else _PAGE
-        for number, some in enumerate(chunked(page.changes, step)):
+        step = max(_MIN_CHUNK_SIZE, len(page.changes) // _MAX_CHUNKS) if self.loaded.is_set() else _PAGE_SIZE
+        for number, chunk in enumerate(chunked(page.changes, step)):
             if number:
-                await asyncio.sleep(_ROOM_FOR_REQUESTS)
-            self._apply(some)
+                await asyncio.sleep(_SECONDS_BETWEEN_CHUNKS)
+            self._apply(chunk)
         self._position = page.position
         if page.caught_up:
             self.loaded.set()

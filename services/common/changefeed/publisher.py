@@ -1,4 +1,4 @@
-"""Topics over HTTP, and `?wait=true`."""
+"""Serves a topic's changes to followers over HTTP, and implements `?wait=true`."""
 
 import asyncio
 import time
@@ -17,68 +17,70 @@ from services.common.errors import RestoredError, UnavailableError
 from services.common.jobs.stall_timeout import StallTimeout
 from services.common.solr.indexer import reindexes_done, request_reindex
 
-LONG_POLL = 2.0
-_PATIENCE = 60.0
-_BUSY_PATIENCE = 10.0
+LONG_POLL_SECONDS = 2.0
+_STALL_SECONDS = 60.0
+_MAX_BUSY_SECONDS = 10.0
 
 
 class _Publisher:
     def __init__(self, log: ChangeLog[Any]) -> None:
         self._log = log
-        self._tick = log.database.poll_interval
-        self._head, self._looked_at = 0, 0.0
-        self._stamp: object = None
+        self._poll_interval = log.database.poll_interval
+        self._head, self._polled_at = 0, 0.0
+        self._data_version: object = None
         self._reported: dict[str, tuple[int, float]] = {}
         self._storing: set[asyncio.Task[None]] = set()
-        self._in_turn = asyncio.Lock()
+        self._store_lock = asyncio.Lock()
 
-    async def changes(self, follower: str, after: int, limit: int, patient: bool) -> Response:
+    async def changes(
+        self, follower: str, after: int, limit: int, long_poll: Annotated[bool, Query(alias="patient")]
+    ) -> Response:
         """Changes after a position. Asking also reports that the follower has applied everything up to it."""
         await self._report(follower, after)
-        deadline = time.monotonic() + LONG_POLL
-        if patient:
+        deadline = time.monotonic() + LONG_POLL_SECONDS
+        if long_poll:
             await asyncio.sleep(batching_delay(await self._recent_head() - after))
-        while patient and await self._recent_head() <= after and time.monotonic() < deadline:  # noqa: ASYNC110
-            await asyncio.sleep(self._tick)
+        while long_poll and await self._recent_head() <= after and time.monotonic() < deadline:  # noqa: ASYNC110
+            await asyncio.sleep(self._poll_interval)
         page = await asyncio.to_thread(lambda: self._log.read(after, limit).model_dump_json())
         return Response(page, media_type="application/json")
 
-    def look_up(self, ids: list[str]) -> Response:
-        return Response(self._log.look_up(ids).model_dump_json(), media_type="application/json")
+    def fetch_rows(self, ids: list[str]) -> Response:
+        return Response(self._log.fetch_rows(ids).model_dump_json(), media_type="application/json")
 
     async def wait_until_applied(self) -> None:
         """Return once every follower has applied what is published now."""
-        # Under a steady flow of changes the owner is never idle, so this wait has an end.
-        deadline = time.monotonic() + _BUSY_PATIENCE
+        # Under a steady flow of changes the owner is never idle, so this wait has a time limit.
+        deadline = time.monotonic() + _MAX_BUSY_SECONDS
         while await self._log.database.read_async(self._log.busy) and time.monotonic() < deadline:  # noqa: ASYNC110
-            await asyncio.sleep(self._tick / 2)
+            await asyncio.sleep(self._poll_interval / 2)
         head = await self._log.database.read_async(self._log.head)
-        patience = StallTimeout(_PATIENCE)
+        timeout = StallTimeout(_STALL_SECONDS)
         while True:
             progress = await self._log.database.read_async(self._log.progress)
             behind = {name: position for name, position in progress.items() if position < head}
             if not behind:
                 return
-            if patience.has_expired(behind):
+            if timeout.has_expired(behind):
                 raise UnavailableError(f"{' and '.join(behind)} stopped following {self._log.topic.name}.")
-            await asyncio.sleep(self._tick / 2)
+            await asyncio.sleep(self._poll_interval / 2)
 
     async def reindex(self) -> None:
         """Return once the topic's Solr core has been written again from SQL."""
         database = self._log.database
         wanted = await asyncio.to_thread(request_reindex, database)
-        patience = StallTimeout(_PATIENCE)
+        timeout = StallTimeout(_STALL_SECONDS)
         while await database.read_async(reindexes_done) < wanted:
-            if patience.has_expired((await database.read_async(self._log.progress))[INDEX]):
+            if timeout.has_expired((await database.read_async(self._log.progress))[INDEX]):
                 raise UnavailableError("Reindexing has stalled, and will resume; `broadsheet status` says why.")
-            await asyncio.sleep(self._tick)
+            await asyncio.sleep(self._poll_interval)
 
     async def _recent_head(self) -> int:
-        # Another process may have written, so we have to look; all the waiting followers share one look.
-        if time.monotonic() - self._looked_at >= self._tick:
-            self._looked_at, database = time.monotonic(), self._log.database
-            if (stamp := database.data_version()) != self._stamp:
-                self._head, self._stamp = await database.read_async(self._log.head), stamp
+        # Another process may have written, so we have to poll. The waiting followers share each poll.
+        if time.monotonic() - self._polled_at >= self._poll_interval:
+            self._polled_at, database = time.monotonic(), self._log.database
+            if (version := database.data_version()) != self._data_version:
+                self._head, self._data_version = await database.read_async(self._log.head), version
         return self._head
 
     async def _report(self, follower: str, position: int) -> None:
@@ -87,12 +89,13 @@ class _Publisher:
             self._reported[follower] = position, time.monotonic()
             self._storing.add(storing := asyncio.create_task(self._store(follower)))
             storing.add_done_callback(self._storing.discard)
-            # The write may queue behind an import, and a withdrawal must not. But a newcomer has to be known of.
+            # We do not usually wait for this write: it may queue behind an import, which would delay withdrawals. A new
+            # follower must be stored first, though, so that `?wait=true` waits for it.
             if last is None:
                 await storing
 
     async def _store(self, follower: str) -> None:
-        async with self._in_turn:
+        async with self._store_lock:
             # On a full disk, followers must still be able to read.
             with suppress(OperationalError, RestoredError):
                 await asyncio.to_thread(self._log.report, follower, self._reported[follower][0])
@@ -102,7 +105,7 @@ def topic_routes(log: ChangeLog[Any]) -> APIRouter:
     publisher, router = _Publisher(log), api_router()
     router.get(log.topic.path)(publisher.changes)
     router.post(f"{log.topic.path}/settle")(publisher.wait_until_applied)
-    router.post(f"{log.topic.path}/lookup")(publisher.look_up)
+    router.post(f"{log.topic.path}/lookup")(publisher.fetch_rows)
     if INDEX in log.topic.followers:
         router.post(f"{log.topic.path}/reindex")(publisher.reindex)
     return router

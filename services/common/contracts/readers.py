@@ -16,7 +16,7 @@ LIST_ID_DIGITS = 24
 
 
 class ReaderState(TypedDict):
-    """Plain data, because every list waits for it."""
+    """A dict and not a model, because every list waits for it and validation takes time."""
 
     version: int
     """0 for a reader that profile does not know."""
@@ -24,7 +24,7 @@ class ReaderState(TypedDict):
     """Otherwise `traces` has only those that changed after the caller's version."""
     stated: dict[str, float]
     traces: Sequence[Sequence[Any]]
-    """The fields of a `ranking.behaviour.Trace`, and then its article's categories."""
+    """The fields of a `ranking.readers.interactions.InteractionSummary`, and then its article's categories."""
     follows: list[list[str]]
     mutes: list[list[str]]
 

@@ -1,4 +1,4 @@
-"""What popularity tells hybrid about the past, which its topic of running totals cannot."""
+"""Past scores and mentions, which hybrid asks popularity for. Its topic has only the running totals."""
 
 from pydantic import BaseModel
 

@@ -44,7 +44,7 @@ class ClassificationChange(Change):
     """Whether a person chose the top category: by the API, a correction or a feed's section."""
     story: str
     embedding: bytes
-    """A unit vector, `packed`."""
+    """A unit vector, from `pack_embedding`."""
     published_at: float
 
 
@@ -56,7 +56,7 @@ class RenameChange(Change):
 
 class PopularityChange(Change):
     score: float
-    """What posts have earned an article. Unless matching is plain it fades, and this is its value at `at`."""
+    """What posts have earned an article. Unless matching is plain it decays, and this is its value at `at`."""
     at: float
 
 
@@ -65,16 +65,16 @@ class CountsChange(Change):
 
     at: float
     counts: list[list[float]]
-    """As in `ranking.tally`, faded to `at`."""
+    """As in `ranking.catalog.decayed_counts`, decayed to `at`."""
 
 
 class RevocationChange(Change):
-    """Ends a key, a token, or a reader's tokens. Its id is one of `Caller.handles`."""
+    """Ends a key, a token, or a reader's tokens. Its id is one of `Caller.revocation_keys`."""
 
     at: float
     """What was issued later is not affected."""
     until: float | None
-    """By then all that it ends has expired anyway."""
+    """When it can be forgotten, because everything that it revokes will have expired."""
 
 
 class EditorialChange(Change):
@@ -89,7 +89,7 @@ C = TypeVar("C", bound=Change)
 class Changes(BaseModel, Generic[C]):
     changes: list[C]
     position: int
-    """What to ask after next."""
+    """The `after` to send for the next page."""
     caught_up: bool
 
 
@@ -99,7 +99,7 @@ class Topic(Generic[C]):
     owner: str
     change: type[C]
     followers: tuple[str, ...] = ()
-    """Those that store what they apply. `?wait=true` waits for them even before they have first called."""
+    """The followers that store what they apply. `?wait=true` waits for them even before they have first called."""
 
     @property
     def path(self) -> str:
@@ -117,11 +117,11 @@ CARDS = Topic("cards", "ingest", CardChange, followers=("profile",))
 CLASSIFICATIONS = Topic("classifications", "classifier", ClassificationChange, followers=(INDEX, "profile"))
 POPULARITY = Topic("popularity", "popularity", PopularityChange)
 ARTICLE_COUNTS = Topic("tallies", "profile", CountsChange)
-# It is outside the flow, as only replacing the categories waits for it.
+# The next three are not in TOPICS, so `?wait=true` does not wait for them. The routes that write to them do.
 RENAMES = Topic("renames", "classifier", RenameChange, followers=("profile", "hybrid"))
-# Every service follows it. It is outside the flow, as what revokes always waits for it.
+# Every service follows this one.
 REVOCATIONS = Topic("revocations", "profile", RevocationChange)
-# From one of hybrid's replicas to them all, and outside the flow for the same reason.
+# This one goes from one of hybrid's replicas to all of them.
 EDITORIAL = Topic("desk", "hybrid", EditorialChange)
 
 # In the order that changes flow.

@@ -54,7 +54,7 @@ class Database:
         # Half the cost of a small read on PostgreSQL is the ping, BEGIN and ROLLBACK around it.
         self._autocommit_engine = None if self.embedded else _postgresql(service, settings, **_AUTOCOMMIT_POOL)
         self.poll_interval = 0.03 if self.embedded else 0.1
-        """How often to look for what another process wrote."""
+        """The seconds between checks for what another process wrote."""
         # Threads queue here, which is fairer and quicker than SQLite's sleeping and retrying.
         self._write_lock = threading.Lock()
         # A replica that freezes in mid-write must not keep the others out for ever.
@@ -88,7 +88,10 @@ class Database:
             yield connection
 
     def remember_generation(self) -> None:
-        """Refuse to write once a restore has replaced the data, as what we hold in memory is then stale."""
+        """From now on, refuse to write if a backup is restored, since what we hold in memory would be stale.
+
+        The generation is a random number, in the counter `origin`, that each restore replaces.
+        """
         with self.read() as connection:
             self._generation = connection.exec_driver_sql(_READ_GENERATION).scalar()
 
@@ -97,7 +100,10 @@ class Database:
             raise RestoredError(f"The {self.service} service is restarting on a restored backup; try again shortly.")
 
     def data_version(self) -> object:
-        """Differs from this thread's last one if anything may have been written since. Far cheaper than any query."""
+        """A value that changes whenever anything may have been written.
+
+        It is far cheaper than any query, and can be compared only with one from the same thread.
+        """
         if not self.embedded:
             return time.monotonic()
         driver: Any = self._thread_connection().connection.driver_connection
@@ -130,13 +136,13 @@ class Database:
         return await asyncio.to_thread(run)
 
     def truncate_wal(self) -> None:
-        """Empty SQLite's log, which still holds what was just erased. A backup in progress is not waited for."""
+        """Empty SQLite's WAL, which still holds what was just erased. A backup in progress is not waited for."""
         if self.embedded:
             with self._write_lock, closing(sqlite3.connect(self.file, timeout=1)) as connection:
                 connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _thread_connection(self) -> Connection:
-        """This thread's, which only ever reads. Taking one from the pool costs as much as a small query."""
+        """This thread's own connection for reads. Taking one from the pool costs as much as a small query."""
         if not hasattr(self._thread_local, "connection"):
             self._thread_local.connection = self.read()
         connection: Connection = self._thread_local.connection

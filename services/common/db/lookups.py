@@ -19,7 +19,7 @@ def select_in(
     """The query's rows whose `key` is one of `values`."""
     narrowed = _narrowed(query, key)
     results = (
-        connection.execute(narrowed, {"among": some, **parameters}) for some in chunked(set(values), MAX_BOUND_VALUES)
+        connection.execute(narrowed, {"among": chunk, **parameters}) for chunk in chunked(set(values), MAX_BOUND_VALUES)
     )
     return [row for result in results for row in result.all()]
 

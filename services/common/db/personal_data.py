@@ -1,4 +1,7 @@
-"""Rows about a reader. Any table with a column named `reader` has them, so a new table cannot be forgotten."""
+"""Exports, erases and merges the rows about a reader.
+
+Every table with a column named `reader` is included, so a new table cannot be forgotten.
+"""
 
 from collections.abc import Collection
 from typing import Any

@@ -31,7 +31,7 @@ def service_app(
     status_counts: Sequence[StatusCount] = (),
     local_handlers: Mapping[str, LocalHandler] | None = None,
 ) -> FastAPI:
-    """`components` are what routes ask for with `provided`; `tasks` run on the event loop for as long as the app does."""
+    """Routes get `components` through `component`. `tasks` run on the event loop for as long as the app does."""
     authenticator = Authenticator(context, reader_caches)
 
     @asynccontextmanager
@@ -66,12 +66,12 @@ def service_app(
 
 
 def as_json(reply: object) -> Response:
-    """Plain data as it is, for a route too busy to have it checked against its model."""
+    """A JSON response that skips validation against the response model, for the busiest routes."""
     return Response(orjson.dumps(reply), media_type="application/json")
 
 
 def component(kind: type) -> Any:
-    """Names a dependency, as in `ReadersDep = Annotated[Readers, provided(Readers)]`."""
+    """Names a dependency, as in `ContextDep = Annotated[ServiceContext, component(ServiceContext)]`."""
 
     async def instance(request: Request) -> object:
         return request.app.state.components[kind]

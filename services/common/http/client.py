@@ -15,21 +15,21 @@ from services.common.settings import Settings
 _TIMEOUT = 20.0
 _CONNECT_TIMEOUT = 2.0
 
-# Of the request being served. It goes into each log line, and along with each call that the request makes.
+# The id of the request being served. It goes into each log line, and along with each call that the request makes.
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 LocalHandler = Callable[[Any], Awaitable[Any]]
-"""What an internal route does, from the plain data of its request to that of its reply."""
+"""An internal route as a function from its parsed request body to its reply, for callers in the same process."""
 
 
 class ServiceClient:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.local_handlers: dict[str, LocalHandler] = {}
-        """By path: those of the services that run in this process."""
+        """The handlers of the services that run in this process, by path."""
 
     async def post_json(self, service: str, path: str, body: Any) -> Any:
-        """POST and read JSON, or spare both ends the work if the route has a shortcut."""
+        """POST JSON and parse the reply. If the route has a local handler, call that instead."""
         if handler := self.local_handlers.get(path):
             return await handler(body)
         return orjson.loads(await self.call(service, "POST", path, json=body))

@@ -23,8 +23,8 @@ TOO_LARGE = (
     f"The body is too large: send smaller batches, {MAX_BODY_BYTES >> 20} MiB at the very most, "
     f"or {MAX_BROWSER_BODY_BYTES >> 20} MiB from a reader's browser."
 )
-_FAULTS_LISTED = 20
-_USUAL_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
+_MAX_FAULTS = 20
+_DEFAULT_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
 
 
 class Fault(BaseModel):
@@ -55,11 +55,11 @@ def problem(
     # The detail may quote the caller's own broken text.
     detail = detail.encode(errors="replace").decode()
     body = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, errors=list(faults))
-    return Response(body.model_dump_json(), status, headers or _USUAL_HEADERS.get(status), MEDIA_TYPE)
+    return Response(body.model_dump_json(), status, headers or _DEFAULT_HEADERS.get(status), MEDIA_TYPE)
 
 
 def reply_with_problems(app: FastAPI) -> None:
-    app.exception_handler(BroadsheetError)(_ours)
+    app.exception_handler(BroadsheetError)(_broadsheet_error)
     app.exception_handler(RequestValidationError)(_invalid_request)
     app.exception_handler(HTTPException)(_http)
     app.exception_handler(OperationalError)(_database)
@@ -73,7 +73,7 @@ def describe(error: Mapping[str, Any]) -> Fault:
     return Fault(field=field, message=message_of(error))
 
 
-async def _ours(_: Request, error: BroadsheetError) -> Response:
+async def _broadsheet_error(_: Request, error: BroadsheetError) -> Response:
     if isinstance(error, InvalidError) and error.field:
         return _invalid([Fault(field=error.field, message=str(error))])
     headers = {"Retry-After": str(error.wait)} if isinstance(error, TooManyError) else None
@@ -87,7 +87,7 @@ async def _invalid_request(_: Request, error: RequestValidationError) -> Respons
     if isinstance(error.body, bytes):
         return problem(415, "Send the body as JSON, with the header `Content-Type: application/json`.")
     # A location starts with "body" or "query", which is noise unless it is all there is.
-    errors = error.errors()[:_FAULTS_LISTED]
+    errors = error.errors()[:_MAX_FAULTS]
     return _invalid([describe({**each, "loc": each["loc"][1:] or each["loc"]}) for each in errors])
 
 

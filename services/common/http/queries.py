@@ -1,4 +1,4 @@
-"""Reads a query string into a model. FastAPI's way of doing so takes as long as ranking 10,000 articles."""
+"""Reads a query string into a model. FastAPI's own parsing takes as long as ranking 10,000 articles."""
 
 from typing import Any, Generic, TypeVar
 from urllib.parse import parse_qsl

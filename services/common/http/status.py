@@ -31,7 +31,7 @@ _DATABASE_FIX = "Check that the database is running and that its disk has space.
 
 @dataclass(frozen=True)
 class StatusCount:
-    """A count worth a graph, which is a problem once it passes `limit`."""
+    """A count that is shown in the status and the metrics. Above `limit`, it is reported as a problem."""
 
     name: str
     count: Select[Any]
@@ -99,22 +99,22 @@ class StatusReporter:
             status.workers = {replica: row.memory for replica, row in reports.items()}
             status.on_duty = leases.holder(connection)
             status.lag = {log.topic.name: _lag(connection, log) for log in self._logs}
-            status.counts = {watch.name: connection.scalar(watch.count) or 0 for watch in self._status_counts}
-        duty = reports.get(status.on_duty)
-        status.problems += self._findings(status, self._context.failures | (duty.troubles if duty else {}))
+            status.counts = {counted.name: connection.scalar(counted.count) or 0 for counted in self._status_counts}
+        leader = reports.get(status.on_duty)
+        status.problems += self._findings(status, self._context.failures | (leader.troubles if leader else {}))
 
-    def _findings(self, status: ServiceStatus, troubles: dict[str, str]) -> Iterator[Finding]:
+    def _findings(self, status: ServiceStatus, failures: dict[str, str]) -> Iterator[Finding]:
         data = self._context.settings.data
         if self._context.database.embedded and (free := shutil.disk_usage(data).free) < _LOW_DISK:
             yield Finding(what=f"The disk that holds {data} has {free >> 20} MB free.", fix="Free some space on it.")
         if not status.on_duty:
             fix = f"Another takes over within {leases.LEASE_SECONDS:.0f} s. If not, the database's disk may be full."
             yield Finding(what="No replica is doing its background work.", fix=fix)
-        for job, cause in troubles.items():
+        for job, cause in failures.items():
             yield Finding(what=f'"{job}" keeps failing: {cause}', fix=_fix_for(cause))
-        for watch in self._status_counts:
-            if status.counts[watch.name] > watch.limit:
-                yield Finding(what=f"{watch.name.capitalize()}: {status.counts[watch.name]:,}.", fix=watch.fix)
+        for counted in self._status_counts:
+            if status.counts[counted.name] > counted.limit:
+                yield Finding(what=f"{counted.name.capitalize()}: {status.counts[counted.name]:,}.", fix=counted.fix)
 
 
 def _lag(connection: Connection, log: ChangeLog[Any]) -> dict[str, int]:

@@ -1,4 +1,7 @@
-"""Which replica of a service does its background work. Each asks every few seconds, and reports its health then."""
+"""Leader election: the replica that holds a service's lease runs its jobs.
+
+Each replica tries to take or renew the lease every few seconds, and reports its health at the same time.
+"""
 
 import threading
 
@@ -33,7 +36,7 @@ class Lease:
             if self._released:
                 return
             expires_at = clock.now() + LEASE_SECONDS
-            # A SQLite file has one server, whatever it was called when it last ran.
+            # A SQLite file has only one server, so the lease is ours even if our replica id has changed.
             ours = holder(connection) in (None, context.replica) or context.database.embedded
             if ours:
                 upsert(connection, leases, [{"name": _NAME, "holder": context.replica, "expires_at": expires_at}])
@@ -50,7 +53,7 @@ class Lease:
             self._expiry.start()
 
     def release(self) -> None:
-        """Give it up, so that another replica need not wait for it to run out."""
+        """Give up the lease, so that another replica need not wait for it to expire."""
         self._released = True
         self._context.holds_lease.clear()
         with self._context.database.write() as connection:

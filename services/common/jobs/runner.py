@@ -17,7 +17,7 @@ from services.common.jobs.leases import RENEWAL_SECONDS, Lease
 
 log = logging.getLogger(__name__)
 
-_STEADY_SECONDS = 10.0
+_RECOVERY_SECONDS = 10.0
 
 
 @dataclass(frozen=True)
@@ -29,14 +29,14 @@ class Job:
     eager: bool = False
     """A write to the service's database cuts its pause short."""
     endless: bool = False
-    """Its step lasts for as long as the replica is on duty, so it shows that it works by not failing."""
+    """Its step runs for as long as the replica holds the lease, so it counts as healthy after a while without error."""
 
 
 class RetryState:
-    """Paces the retries of something that keeps failing, and reports each cause once rather than at every retry."""
+    """Backs off between the retries of a failing task, and logs each cause once rather than at every retry."""
 
     # Solr and the other services take a few seconds to start, which is not worth a warning.
-    _GRACE = 20.0
+    _GRACE_SECONDS = 20.0
 
     def __init__(self, context: ServiceContext, name: str) -> None:
         self._context = context
@@ -48,7 +48,7 @@ class RetryState:
         self._since = self._since or time.monotonic()
         lasted, cause = time.monotonic() - self._since, cause_of(error)
         outage = isinstance(error, UnavailableError | OperationalError)
-        if cause != self._context.failures.get(self._name) and (lasted > self._GRACE or not outage):
+        if cause != self._context.failures.get(self._name) and (lasted > self._GRACE_SECONDS or not outage):
             self._context.failures[self._name] = cause
             message = "%s: %s failed, and will keep trying: %s"
             log.warning(message, self._context.service, self._name, cause, exc_info=None if outage else error)
@@ -61,7 +61,7 @@ class RetryState:
 
 
 def cause_of(error: Exception) -> str:
-    """One line: a database's further lines quote the statement and its values."""
+    """The error's first line only, since a database's further lines quote the statement and its values."""
     return str(getattr(error, "orig", None) or error).partition("\n")[0] or type(error).__name__
 
 
@@ -79,13 +79,13 @@ async def keep_running(context: ServiceContext, task: Callable[[], Awaitable[Non
     """Run one of the API process's tasks, and start it again whenever it fails."""
     retry = RetryState(context, task.__qualname__)
     while True:
-        steady = asyncio.get_running_loop().call_later(_STEADY_SECONDS, retry.clear)
+        recovery = asyncio.get_running_loop().call_later(_RECOVERY_SECONDS, retry.clear)
         try:
             return await task()
         except Exception as error:
             pause = retry.record_failure(error)
         finally:
-            steady.cancel()
+            recovery.cancel()
         await asyncio.sleep(pause)
 
 
@@ -93,30 +93,30 @@ def _repeat(context: ServiceContext, job: Job, allowed: threading.Event) -> None
     retry = RetryState(context, job.name)
     while allowed.wait():
         try:
-            stamp = context.database.data_version() if job.eager else None
-            with _cleared_once_steady(retry) if job.endless else nullcontext():
+            version = context.database.data_version() if job.eager else None
+            with _cleared_after_recovery(retry) if job.endless else nullcontext():
                 more = job.step()
             retry.clear()
             if job.eager and not more:
-                _until_written(context.database, stamp, seconds=job.pause)
+                _wait_for_write(context.database, version, seconds=job.pause)
             else:
                 time.sleep(0 if more else job.pause)
         except Exception as error:
             time.sleep(retry.record_failure(error))
 
 
-def _until_written(database: Database, stamp: object, *, seconds: float) -> None:
+def _wait_for_write(database: Database, version: object, *, seconds: float) -> None:
     for _ in range(round(seconds / database.poll_interval)):
         time.sleep(database.poll_interval)
-        if database.data_version() != stamp:
+        if database.data_version() != version:
             return
 
 
 @contextmanager
-def _cleared_once_steady(retry: RetryState) -> Iterator[None]:
-    steady = threading.Timer(_STEADY_SECONDS, retry.clear)
-    steady.start()
+def _cleared_after_recovery(retry: RetryState) -> Iterator[None]:
+    recovery = threading.Timer(_RECOVERY_SECONDS, retry.clear)
+    recovery.start()
     try:
         yield
     finally:
-        steady.cancel()
+        recovery.cancel()

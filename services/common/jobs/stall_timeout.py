@@ -1,10 +1,10 @@
-"""How a request that waits for background work tells slow from stuck."""
+"""A timeout for waiting on background work, which expires only when the work stops making progress."""
 
 import time
 
 
 class StallTimeout:
-    """Lasts for as long as the work advances, and this many seconds once it has stopped."""
+    """Expires once the work has made no progress for `seconds`."""
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds

@@ -1,4 +1,4 @@
-"""Brings a service's database up to date. Its history has two branches: the shared tables', and its own."""
+"""Brings a service's database up to date. Alembic has one branch for the shared tables and one for its own."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -66,7 +66,7 @@ class SolrCore:
         with self._errors():
             self._solr.delete(q=q, softCommit=True)
 
-    def start_over(self) -> None:
+    def clear_and_reload(self) -> None:
         """Empty it for a new schema. Lucene holds each field to its old type until the index is opened again."""
         with self._errors():
             self._solr.delete(q="*:*", commit=True)
@@ -76,7 +76,7 @@ class SolrCore:
             self._request("GET", "admin/cores", params={"action": "RELOAD", "core": self.name})
 
     def roll_back(self) -> None:
-        """Go back to the last commit. It is the one way to replace a writer that has failed: a reload keeps it."""
+        """Go back to the last commit. This is the only way to replace a failed index writer; a reload keeps it."""
         self._request("GET", f"{self.name}/update", params={"rollback": "true"})
 
     def schema(self) -> Document:

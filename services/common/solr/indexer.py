@@ -22,42 +22,46 @@ log = logging.getLogger(__name__)
 
 # The index holds its own position, so one that was lost, or rolled back by a crash, refills by itself.
 # No article can have this id, since ids are printable.
-_BOOKMARK = "\tbookmark"
-_BATCH = 1000
+_CHECKPOINT_ID = "\tbookmark"
+_BATCH_SIZE = 1000
 _RECHECK_SECONDS = 2.0
-_ASKED, _DONE = "reindexes asked", "reindexes done"
+_REINDEXES_REQUESTED, _REINDEXES_DONE = "reindexes asked", "reindexes done"
 
 
 def checkpoint(core: SolrCore) -> Document | None:
-    """The `origin` (which database), `edition` and `position` of what the core holds."""
-    found: Document | None = core.search("", handler="get", id=_BOOKMARK)["doc"]
+    """Describes what the core holds.
+
+    Its fields are `origin` (the database's generation), `edition` (the version of the schema and of the documents) and
+    `position` (in the change log).
+    """
+    found: Document | None = core.search("", handler="get", id=_CHECKPOINT_ID)["doc"]
     return found
 
 
 def request_reindex(database: Database) -> int:
-    """Returns what `reindexed` will reach when it is done."""
+    """Returns the value that `reindexes_done` will reach when it is done."""
     with database.write() as connection:
-        asked = counter(connection, _ASKED) + 1
-        upsert(connection, counters, [{"name": _ASKED, "value": asked}])
-    return asked
+        requested = counter(connection, _REINDEXES_REQUESTED) + 1
+        upsert(connection, counters, [{"name": _REINDEXES_REQUESTED, "value": requested}])
+    return requested
 
 
 def reindexes_done(connection: Connection) -> int:
-    return counter(connection, _DONE)
+    return counter(connection, _REINDEXES_DONE)
 
 
 class Indexer(Generic[C]):
-    """`edition` names the way that documents are made. When it changes they are all written again, in place."""
+    """`document_version` names the way that documents are made. When it changes, all are written again in place."""
 
     def __init__(
         self, log: ChangeLog[C], core: SolrCore, document: Callable[[C], Document], *, document_version: str = "1"
     ) -> None:
         self._log = log
         self._core = core
-        # Checks of a Solr that hangs would otherwise take all the threads, and the service would hang with it.
-        self._probed = core.with_timeout(3)
+        # Readiness checks have a short timeout. Otherwise a Solr that hangs would use up all of our threads.
+        self._probe_core = core.with_timeout(3)
         self._document = document
-        self._edition = document_version
+        self._document_version = document_version
         self._schema = ""
         self._outdated = False
         self._head = 0
@@ -68,16 +72,16 @@ class Indexer(Generic[C]):
 
     async def check(self) -> None:
         """For readiness: the core answers, and what it holds is ours."""
-        mark = await asyncio.to_thread(checkpoint, self._probed)
-        origin = await self._log.database.read_async(lambda connection: counter(connection, "origin"))
-        if not mark or mark["origin"] != origin:
+        saved = await asyncio.to_thread(checkpoint, self._probe_core)
+        generation = await self._log.database.read_async(lambda connection: counter(connection, "origin"))
+        if not saved or saved["origin"] != generation:
             raise UnavailableError(f"Solr's {self._core.name} core is still being set up.")
 
     def _step(self) -> bool:
         try:
             return self._catch_up()
         except UnavailableError as error:
-            # After a full disk Lucene never writes again, and has dropped documents that the bookmark may cover.
+            # After a full disk Lucene never writes again, and has dropped documents that the checkpoint may cover.
             if "IndexWriter is closed" in str(error):
                 self._outdated = True
                 self._core.roll_back()
@@ -89,18 +93,20 @@ class Indexer(Generic[C]):
             head = self._log.head(connection)
             if head == self._head and not due:
                 return False
-            origin, asked, done = (counter(connection, name) for name in ("origin", _ASKED, _DONE))
+            generation, requested, done = (
+                counter(connection, name) for name in ("origin", _REINDEXES_REQUESTED, _REINDEXES_DONE)
+            )
             reported = self._log.progress(connection)[INDEX]
         if due:
             self._schema = _digest(self._core.schema())
-        edition = f"{self._schema} {_digest([self._edition, asked])}"
-        position = self._position(origin, edition, head)
+        version = f"{self._schema} {_digest([self._document_version, requested])}"
+        position = self._position(generation, version, head)
         if position != head:
-            position = self._index_after(position or 0, origin, edition)
+            position = self._index_after(position or 0, generation, version)
         if position != reported:
             self._log.report(INDEX, position)
-        if position >= head and done < asked:
-            self._finish_reindex(edition, asked)
+        if position >= head and done < requested:
+            self._finish_reindex(version, requested)
         self._head = position
         if due:
             self._recheck_at = time.monotonic() + _RECHECK_SECONDS
@@ -109,35 +115,35 @@ class Indexer(Generic[C]):
         time.sleep(batching_delay(backlog))
         return backlog > 0
 
-    def _position(self, origin: int, edition: str, head: int) -> int | None:
-        """None when everything is still to be written."""
-        mark = checkpoint(self._core)
-        # Remembered, as emptying the core takes the bookmark too, and what follows may have to be tried again.
-        self._outdated |= mark is not None and not mark["edition"].startswith(self._schema)
+    def _position(self, generation: int, version: str, head: int) -> int | None:
+        """The core's position in the change log, or None when every document has to be written."""
+        saved = checkpoint(self._core)
+        # We remember this, because emptying the core also deletes the checkpoint, and the reload may then fail.
+        self._outdated |= saved is not None and not saved["edition"].startswith(self._schema)
         if self._outdated:
-            self._core.start_over()
+            self._core.clear_and_reload()
             self._outdated = False
-        elif not mark or mark["origin"] != origin or mark["position"] > head:
+        elif not saved or saved["origin"] != generation or saved["position"] > head:
             self._core.clear()
-        elif mark["edition"] == edition:
-            return int(mark["position"])
+        elif saved["edition"] == version:
+            return int(saved["position"])
         if head:
             log.info("Writing Solr's %s core again from SQL.", self._core.name)
         return None
 
-    def _index_after(self, position: int, origin: int, edition: str) -> int:
-        page = self._log.read(position, _BATCH)
+    def _index_after(self, position: int, generation: int, version: str) -> int:
+        page = self._log.read(position, _BATCH_SIZE)
         self._core.delete([change.id for change in page.changes if change.deleted])
-        documents = [{"edition": edition} | self._document(change) for change in page.changes if not change.deleted]
-        mark = {"id": _BOOKMARK, "origin": origin, "edition": edition, "position": page.position}
-        self._core.add([*documents, mark])
+        documents = [{"edition": version} | self._document(change) for change in page.changes if not change.deleted]
+        saved = {"id": _CHECKPOINT_ID, "origin": generation, "edition": version, "position": page.position}
+        self._core.add([*documents, saved])
         return page.position
 
-    def _finish_reindex(self, edition: str, asked: int) -> None:
+    def _finish_reindex(self, version: str, requested: int) -> None:
         # Whatever was not written again is not in SQL.
-        self._core.clear(f'*:* -edition:"{edition}"')
+        self._core.clear(f'*:* -edition:"{version}"')
         with self._log.database.write() as connection:
-            upsert(connection, counters, [{"name": _DONE, "value": asked}])
+            upsert(connection, counters, [{"name": _REINDEXES_DONE, "value": requested}])
 
 
 def _digest(value: object) -> str:

@@ -1,4 +1,4 @@
-"""Starts rounds of training, and puts their winners to use."""
+"""Retrains the click model, on a schedule or on request, and keeps each replica on the live model."""
 
 import asyncio
 import logging
@@ -21,9 +21,9 @@ from services.ranking.ranker import Ranker
 log = logging.getLogger(__name__)
 
 _TRAINER = [sys.executable, "-P", "-m", "services.hybrid.learning.trainer"]
-_LONGEST_ROUND = 30 * clock.MINUTE
-# A server that restarts often must still get to train, and a starting one has enough to do.
-_FIRST_ROUND = 5 * clock.MINUTE
+_TIMEOUT = 30 * clock.MINUTE
+# The first round comes early, so that a server that restarts often still trains, but not while it is starting.
+_FIRST_DELAY = 5 * clock.MINUTE
 
 
 async def retrain(context: ServiceContext) -> str:
@@ -31,10 +31,10 @@ async def retrain(context: ServiceContext) -> str:
     with _training_lock(context.settings.data), ProcessGroup(niceness=10) as group:
         try:
             done = await asyncio.to_thread(
-                group.run, _TRAINER, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=_LONGEST_ROUND
+                group.run, _TRAINER, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=_TIMEOUT
             )
         except subprocess.TimeoutExpired:
-            raise UnavailableError(f"Training was stopped after {_LONGEST_ROUND / clock.MINUTE:.0f} minutes.") from None
+            raise UnavailableError(f"Training was stopped after {_TIMEOUT / clock.MINUTE:.0f} minutes.") from None
     if done.returncode:
         cause = done.stderr.strip().rpartition("\n")[2] or f"it ended with status {done.returncode}."
         raise UnavailableError(f"Training failed: {cause}")
@@ -53,7 +53,7 @@ def _training_lock(folder: Path) -> Iterator[None]:
 
 
 def retraining_job(context: ServiceContext, *, every: float) -> Job:
-    due = clock.now() + min(every, _FIRST_ROUND)
+    due = clock.now() + min(every, _FIRST_DELAY)
 
     def step() -> None:
         nonlocal due

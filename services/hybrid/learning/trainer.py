@@ -12,7 +12,7 @@ from services.ranking.offline.training import MIN_LISTS, evaluate_challenger, ex
 
 
 def train(context: ServiceContext) -> str:
-    """Returns what came of it, in a sentence."""
+    """Returns the outcome, as a sentence for the operator."""
     context.database.remember_generation()
     examples, times = examples_of(site_click_log(context.service_client))
     with context.database.read() as connection:
@@ -27,9 +27,9 @@ def train(context: ServiceContext) -> str:
         if store.live_id(connection) != champion_id:
             return "The live model changed during this round, so its result is dropped."
         store.add(connection, result, trained_until=times[result.trained_on - 1])
-    verdict = "A new model is live" if result.won else "The live model stays, as the new one is not clearly better"
+    outcome = "A new model is live" if result.won else "The live model stays, as the new one is not clearly better"
     figures = f"AUC {result.challenger_auc:.3f} against {result.champion_auc:.3f}"
-    return f"{verdict}: {figures} on {result.tested_on} later lists."
+    return f"{outcome}: {figures} on {result.tested_on} later lists."
 
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ class Rows(NamedTuple):
 
 
 def tables_of(connection: Connection) -> list[Table]:
-    """All that are in the database, each after those that it refers to."""
+    """Every table in the database, each after those that it refers to."""
     found = MetaData()
     found.reflect(connection)
     return [table for table in found.sorted_tables if table.name != "alembic_version"]
@@ -46,12 +46,12 @@ def write(output: IO[bytes], revisions: Revisions, batches: Iterable[Rows]) -> N
         put({"format": _FORMAT, "made_at": clock.iso(clock.now()), "revisions": revisions})
         for batch in batches:
             put(batch._asdict())
-        # A backup that failed halfway is still closed as a sound gzip file.
+        # A backup that fails halfway is still a valid gzip file, so only this line shows that it is complete.
         put(_END)
 
 
 def read(source: IO[bytes]) -> tuple[Revisions, Iterator[Rows]]:
-    """Only running through all the rows proves that the file is whole."""
+    """Damage to the file is found only as the rows are read, so read them all before committing."""
     archive = gzip.GzipFile(fileobj=source, mode="rb")
     try:
         header = json.loads(archive.readline(_HEADER_LIMIT))

@@ -14,12 +14,12 @@ from services.common.migrations import revisions, upgrade
 from services.common.settings import Settings
 from services.server.backup import archive
 
-# What a server fills by itself before anyone has used it. A row anywhere else is somebody's work.
-_SELF_FILLING = {*tables.metadata.tables, "models", "invitations"}
+# The tables that a server fills before anyone has used it. A row in any other table is a user's data.
+_FILLED_AT_START = {*tables.metadata.tables, "models", "invitations"}
 
 
 def restore(settings: Settings, source: IO[bytes], *, replace: bool, place: str) -> Counter[str]:
-    """Returns how many rows each table got. `place` is what the operator knows the databases as."""
+    """Returns how many rows each table got. `place` names the databases in error messages."""
     saved, batches = archive.read(source)
     settings.data.mkdir(parents=True, exist_ok=True)
     counts = Counter[str]()
@@ -27,7 +27,7 @@ def restore(settings: Settings, source: IO[bytes], *, replace: bool, place: str)
         connections = {service: writing.enter_context(Database(service, settings).write()) for service in saved}
         for service, connection in connections.items():
             if connection.dialect.name == "postgresql":
-                # Each waits while the others are loaded.
+                # Each service's transaction is idle while the others are loaded.
                 connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
             if not replace:
                 _require_unused(service, connection, place)
@@ -38,13 +38,13 @@ def restore(settings: Settings, source: IO[bytes], *, replace: bool, place: str)
         for service, connection in connections.items():
             _advance_sequences(connection, emptied[service])
             upgrade(service, connection)
-            _start_afresh(connection)
+            _reset_runtime_state(connection)
     return counts
 
 
 def _require_unused(service: str, connection: Connection, place: str) -> None:
     for table in archive.tables_of(connection):
-        if table.name not in _SELF_FILLING and connection.execute(select(table).limit(1)).first():
+        if table.name not in _FILLED_AT_START and connection.execute(select(table).limit(1)).first():
             raise ConflictError(
                 f"There is data in {place} already ({service} has {table.name}): restore somewhere empty, "
                 "or add --replace to discard it."
@@ -82,9 +82,9 @@ def _advance_sequences(connection: Connection, loaded: dict[str, Table]) -> None
             connection.execute(select(func.setval(sequence, func.greatest(func.max(column), 1))))
 
 
-def _start_afresh(connection: Connection) -> None:
+def _reset_runtime_state(connection: Connection) -> None:
     for table in (tables.followers, tables.leases, tables.workers):
         connection.execute(delete(table))
-    # A new origin is what makes running servers restart, and Solr's cores refill.
-    origin = tables.counters.c.name == "origin"
-    connection.execute(update(tables.counters).where(origin).values(value=secrets.randbits(62)))
+    # A new generation makes running servers restart, and Solr's cores refill.
+    generation = tables.counters.c.name == "origin"
+    connection.execute(update(tables.counters).where(generation).values(value=secrets.randbits(62)))

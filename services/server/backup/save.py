@@ -14,14 +14,14 @@ from services.common.migrations import revisions
 from services.common.settings import Settings
 from services.server.backup import archive
 
-_ROWS_A_LINE = 500
+_ROWS_PER_LINE = 500
 
 
 def save(settings: Settings, output: IO[bytes]) -> Counter[str]:
     """Returns how many rows each table had."""
     databases, counts = [_existing(service, settings) for service in SERVICES], Counter[str]()
     with ExitStack() as reading:
-        # Writers wait for the moment that this takes, so that no follower is saved ahead of what it follows.
+        # Writers are paused while the snapshots start, so that no follower is saved ahead of the topic it follows.
         with ExitStack() as pause:
             for database in databases:
                 pause.enter_context(database.write())
@@ -42,8 +42,8 @@ def _existing(service: str, settings: Settings) -> Database:
 
 def _batches(service: str, snapshot: Connection, counts: Counter[str]) -> Iterator[archive.Rows]:
     for table in archive.tables_of(snapshot):
-        # As text, a JSON null stays different from SQL's.
+        # JSON is read as text, so that a JSON null stays different from a SQL NULL.
         columns = [cast(column, Text) if isinstance(column.type, JSON) else column for column in table.c]
-        for rows in snapshot.execute(select(*columns).execution_options(yield_per=_ROWS_A_LINE)).partitions():
+        for rows in snapshot.execute(select(*columns).execution_options(yield_per=_ROWS_PER_LINE)).partitions():
             counts[f"{service}.{table.name}"] += len(rows)
             yield archive.Rows(service, table.name, table.c.keys(), list(map(tuple, rows)))

@@ -27,7 +27,7 @@ class EmbeddedSolr:
     log: Path
 
     def check_started(self) -> None:
-        if self.process.deaths > 1:
+        if self.process.exit_count > 1:
             raise UnavailableError(f"Solr keeps stopping as it starts; {self.log} says why.")
 
 
@@ -39,20 +39,21 @@ def embedded_solr(settings: Settings) -> Iterator[EmbeddedSolr]:
     home = (settings.data / "solr").resolve()
     # Loopback is open to every user of this machine, and the index holds restricted articles.
     password = secrets.token_urlsafe(32)
-    _lay_out(home, password)
+    _write_home(home, password)
     port = free_port()
     command: list[str | Path] = [prefix / "libexec/apache-solr/bin/solr", "start", "-f", "--user-managed", "--force"]
     command += ["--solr-home", home, "-p", str(port)]
     env = {
         "SOLR_JAVA_HOME": str(prefix / "lib/jvm"),
         "SOLR_HOST_BIND": "127.0.0.1",
-        # Not the solr.in.sh of some other Solr on this machine.
+        # Otherwise it could read the solr.in.sh of some other Solr on this machine.
         "SOLR_INCLUDE": "/dev/null",
         "SOLR_LOGS_DIR": str(home / "logs"),
         "SOLR_PID_DIR": str(home),
         "LOG4J_PROPS": str(home / "log4j2.xml"),
         "SOLR_LOGS_REQUESTLOG_ENABLED": "false",
-        # They stream flight-recorder events through the heap, which a busy Solr then spends its time collecting.
+        # The JVM metrics stream flight-recorder events through the heap, which a busy Solr then spends its time
+        # collecting.
         "SOLR_METRICS_JVM_ENABLED": "false",
         "SOLR_ULIMIT_CHECKS": "false",
         "STOP_PORT": "-1",
@@ -76,7 +77,7 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def _lay_out(home: Path, password: str) -> None:
+def _write_home(home: Path, password: str) -> None:
     shutil.copytree(CONFIGURATION, home, dirs_exist_ok=True, copy_function=shutil.copyfile)
     (home / "security.json").write_text(solr_security(password))
     for core in CORES:

@@ -39,13 +39,13 @@ def openapi(own_routes: Sequence[Any]) -> dict[str, Any]:
         schemas[name]["examples"] = examples
     for path in document["paths"].values():
         for operation in path.values():
-            _tidy(operation)
+            _simplify(operation)
     # `Page[Feed]` would become a class named `Page_Feed_`.
     renamed: dict[str, Any] = orjson.loads(re.sub(rb"\bPage[_[]([A-Za-z]+)[]_]", rb"\1Page", orjson.dumps(document)))
     return renamed
 
 
-def _tidy(operation: dict[str, Any]) -> None:
+def _simplify(operation: dict[str, Any]) -> None:
     operation["summary"] = operation["summary"].capitalize()
     # What is optional is left out, and never sent as a null.
     for holder in (*operation.get("parameters", ()), *operation.get("requestBody", {}).get("content", {}).values()):

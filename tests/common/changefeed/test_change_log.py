@@ -49,8 +49,8 @@ def publish(log, *ids, deleted=False):
         upsert(connection, scores, [{"id": each, "deleted": deleted, "seq": next(numbers)} for each in ids])
 
 
-def index(log, core, *, document=lambda change: {"id": change.id}, edition="1"):
-    step = Indexer(log, core, document, document_version=edition).job().step
+def index(log, core, *, document=lambda change: {"id": change.id}, document_version="1"):
+    step = Indexer(log, core, document, document_version=document_version).job().step
     while step():
         pass
     return {found["id"] for found in core.search("*:*", rows=5000)["response"]["docs"]}
@@ -111,11 +111,11 @@ def test_an_index_of_another_database_is_replaced(new_log, core):
     assert index(new, core) == {"new", "newer"}
 
 
-def test_a_new_edition_rewrites_every_document(new_log, core):
+def test_a_new_document_version_rewrites_every_document(new_log, core):
     log = new_log()
     publish(log, "a")
     index(log, core)
-    index(log, core, document=lambda change: {"id": change.id, "edition": "rewritten"}, edition="2")
+    index(log, core, document=lambda change: {"id": change.id, "edition": "rewritten"}, document_version="2")
     assert core.search("id:a", fl="edition")["response"]["docs"] == [{"edition": "rewritten"}]
 
 

@@ -19,19 +19,19 @@ def replicas(new_context):
     second.database.close()
 
 
-def on_duty(*contexts):
+def hold_lease(*contexts):
     return [context.holds_lease.is_set() for context in contexts]
 
 
-def test_one_replica_is_on_duty_until_it_hands_over(replicas):
+def test_one_replica_holds_the_lease_until_it_releases_it(replicas):
     first, second = map(Lease, replicas)
     first.renew()
     second.renew()
-    assert on_duty(*replicas) == [True, False]
+    assert hold_lease(*replicas) == [True, False]
     first.release()
     first.renew()
     second.renew()
-    assert on_duty(*replicas) == [False, True]
+    assert hold_lease(*replicas) == [False, True]
 
 
 def test_another_takes_over_from_a_replica_that_died(replicas, monkeypatch):
@@ -41,10 +41,10 @@ def test_another_takes_over_from_a_replica_that_died(replicas, monkeypatch):
     monkeypatch.setattr(clock, "now", lambda: later)
     second.renew()
     first.renew()
-    assert on_duty(*replicas) == [False, True]
+    assert hold_lease(*replicas) == [False, True]
 
 
-def test_a_replica_that_cannot_renew_stands_down_by_itself(replicas, monkeypatch):
+def test_a_replica_that_cannot_renew_stops_its_jobs_by_itself(replicas, monkeypatch):
     monkeypatch.setattr(leases, "LEASE_SECONDS", 1.1)
     Lease(replicas[0]).renew()
     eventually(lambda: not replicas[0].holds_lease.is_set())

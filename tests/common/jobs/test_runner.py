@@ -6,24 +6,24 @@ from services.common.jobs import runner
 from tests.support.server import eventually
 
 
-def test_an_endless_job_is_well_again_once_it_has_stopped_failing(new_context, monkeypatch):
-    monkeypatch.setattr(runner, "_STEADY_SECONDS", 0.05)
-    context, mended = new_context("ingest"), threading.Event()
+def test_an_endless_job_is_healthy_again_once_it_has_stopped_failing(new_context, monkeypatch):
+    monkeypatch.setattr(runner, "_RECOVERY_SECONDS", 0.05)
+    context, fixed = new_context("ingest"), threading.Event()
 
     def poll():
-        if not mended.is_set():
+        if not fixed.is_set():
             raise OSError("no route")
         threading.Event().wait()
 
     lease = runner.start(context, [runner.Job("poll", poll, endless=True)])
     eventually(lambda: context.failures == {"poll": "no route"})
-    mended.set()
+    fixed.set()
     eventually(lambda: context.failures == {})
     lease.release()
 
 
 def test_a_task_of_the_api_that_fails_is_reported_and_started_again(new_context, monkeypatch, caplog):
-    monkeypatch.setattr(runner, "_STEADY_SECONDS", 0.05)
+    monkeypatch.setattr(runner, "_RECOVERY_SECONDS", 0.05)
     monkeypatch.setattr("services.common.changefeed.follower.Mirror.run", lambda _: asyncio.sleep(0))
     context, seen = new_context("ingest"), []
 

@@ -114,7 +114,7 @@ def test_no_round_starts_while_another_process_has_one(server):
 
 def test_a_round_that_hangs_is_stopped(new_context, monkeypatch):
     monkeypatch.setattr(retraining, "_TRAINER", [sys.executable, "-c", "import signal; signal.pause()"])
-    monkeypatch.setattr(retraining, "_LONGEST_ROUND", 0.1)
+    monkeypatch.setattr(retraining, "_TIMEOUT", 0.1)
     with pytest.raises(UnavailableError, match="Training was stopped after"):
         asyncio.run(retraining.retrain(new_context("hybrid")))
 

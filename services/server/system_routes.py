@@ -29,7 +29,7 @@ class SystemStatus(ApiModel):
     services: list[ServiceStatus]
 
 
-class Operations:
+class SystemRoutes:
     def __init__(self, apps: Sequence[FastAPI]) -> None:
         self._apps = apps
 
@@ -43,7 +43,7 @@ class Operations:
         router.get("/health/live")(public(self.live))
         router.get("/health/ready")(public(self.ready))
         if not self._apps:
-            # The site alone, which has no data and checks no keys.
+            # Only the site runs here, and it has no data and checks no keys.
             return router
         router.get("/v1/status")(allow("monitor")(self.get_status))
         router.post("/v1/reindex", status_code=204)(self.reindex)

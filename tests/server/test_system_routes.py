@@ -28,9 +28,9 @@ def test_status_is_well_until_something_fails_and_then_says_what_to_do(server):
 
     server.write("/v1/sources", {"id": "sky", "kind": "bluesky", "url": f"ws://127.0.0.1:{free_port()}"})
     eventually(lambda: not server.read("/v1/status")["ok"])
-    ailing = server.cli("status")
-    assert ailing.returncode == 1
-    assert "    ! Sources failing: 1.\n      `broadsheet sources list` says why.\n" in ailing.stdout
+    failing = server.cli("status")
+    assert failing.returncode == 1
+    assert "    ! Sources failing: 1.\n      `broadsheet sources list` says why.\n" in failing.stdout
 
 
 def test_reindex_repairs_a_damaged_core(server):
