@@ -50,7 +50,7 @@ def stored_post(connection: Connection, post_id: str) -> StoredPost:
         raise NotFoundError(f'There is no post "{post_id}"; one that counts for nothing is forgotten after an hour.')
     credited = connection.execute(select(mentions.c.article, mentions.c.credit).where(mentions.c.post == post_id))
     counts_for = (post.hits or {}) if post.plain else {row.article: row.credit for row in credited}
-    state = "deleted" if post.deleted else "matched" if post.queue_position is None else "waiting"
+    state = "deleted" if post.deleted else "matched" if post.ticket is None else "waiting"
     return StoredPost.model_validate(post._asdict() | {"state": state, "counts_for": counts_for})
 
 

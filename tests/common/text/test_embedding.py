@@ -27,7 +27,7 @@ def empty_hub():
 
 
 def load_in_a_new_process(**environment):
-    command = [sys.executable, "-c", "from services.common.embedding import Embedder; Embedder()"]
+    command = [sys.executable, "-c", "from services.common.text.embedding import Embedder; Embedder()"]
     return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, check=False)
 
 
