@@ -15,7 +15,7 @@ from services.server.gateway import Gateway
 
 def site(settings: Settings, address: str, *, has_api: bool, sample_readers: Sequence[dict[str, Any]] = ()) -> FastAPI:
     from services.web.app import create_app
-    from services.web.site import SampleReader
+    from services.web.state import SampleReader
 
     if not has_api and settings.url.rstrip("/") == address:
         raise InvalidError("The site needs the whole API: set BROADSHEET_URL to the address that serves it.")

@@ -1,1 +1,1 @@
-"""The site: a client of the public API, and nothing more."""
+"""The website. It stores nothing, and gets everything from the public API."""

@@ -8,15 +8,26 @@ from starlette.middleware.gzip import GZipMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from services.common.settings import Settings, load
-from services.web.desk import categories, feeds, keys, people, placements, previews, rules, sources, studies
+from services.web.desk import categories, feeds, keys, people, placements, preview, rules, sources, studies, trending
 from services.web.errors import reply_with_pages
-from services.web.pages import account, archive, article, interests, news, reactions, sign_in, study
+from services.web.pages import (
+    account,
+    article,
+    browse_feeds,
+    feedback,
+    history,
+    interests,
+    ranked_lists,
+    search,
+    sign_in,
+    study,
+)
 from services.web.settings import WebSettings
-from services.web.site import SampleReader, SiteState
+from services.web.state import SampleReader, SiteState
 from services.web.templating import STATIC
 
-PAGES = (news, article, archive, reactions, interests, study, sign_in, account)
-DESK = (previews, feeds, sources, categories, rules, placements, studies, people, keys)
+PAGES = (ranked_lists, article, search, browse_feeds, history, feedback, interests, study, sign_in, account)
+DESK = (trending, preview, feeds, sources, categories, rules, placements, studies, people, keys)
 TYPEFACES: list[str | tuple[str, str]] = [("fontpkg_newsreader", "files"), ("fontpkg_libre_franklin", "files")]
 MAX_UPLOAD_BYTES = 8 * 2**20
 

@@ -1,4 +1,4 @@
-"""Where the marks of a chart go. `templates/parts/charts.html` draws them as SVG."""
+"""Scales and coordinates for charts. `templates/parts/charts.html` draws them as SVG."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -32,12 +32,12 @@ def from_zero(values: Iterable[float | None], start: float, end: float, *, ceili
     return Scale(0, step * math.ceil(top / step), start, end, step)
 
 
-def points(xs: Iterable[float], ys: Iterable[float], across: Scale, up: Scale) -> str:
-    return " ".join(f"{across(x)},{up(y)}" for x, y in zip(xs, ys, strict=True))
+def points(xs: Iterable[float], ys: Iterable[float], x_scale: Scale, y_scale: Scale) -> str:
+    return " ".join(f"{x_scale(x)},{y_scale(y)}" for x, y in zip(xs, ys, strict=True))
 
 
 def sparkline(counts: Sequence[float], width: float, height: float) -> str:
     """The points of a line that fills its box, however small the counts."""
     counts = list(counts) if len(counts) > 1 else [0, *(counts or [0])]
-    across, up = Scale(0, len(counts) - 1, 1, width - 1), Scale(0, max(counts) or 1, height - 1, 1)
-    return points(range(len(counts)), counts, across, up)
+    x_scale, y_scale = Scale(0, len(counts) - 1, 1, width - 1), Scale(0, max(counts) or 1, height - 1, 1)
+    return points(range(len(counts)), counts, x_scale, y_scale)

@@ -1,4 +1,4 @@
-"""What went wrong, as a page, or as a sentence that the page's script shows beside the form."""
+"""Turns an error into a page, or into a sentence that the page's script shows beside the form."""
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -7,8 +7,8 @@ from starlette.exceptions import HTTPException
 from services.common.errors import BroadsheetError
 from services.common.http.problems import describe, problem
 from services.web import cookies
-from services.web.api import link, optional
-from services.web.visit import Visit
+from services.web.api_client import link, optional
+from services.web.page_context import PageContext
 
 _HEADLINES = {
     403: "That is not open to you",
@@ -21,18 +21,20 @@ _CAUSES = {404: "The address may be mistyped, or the page may have gone.", 413: 
 
 
 def reply_with_pages(app: FastAPI) -> None:
-    app.exception_handler(BroadsheetError)(_ours)
+    app.exception_handler(BroadsheetError)(_known_error)
     app.exception_handler(RequestValidationError)(_invalid_address)
     app.exception_handler(HTTPException)(_http)
     app.exception_handler(Exception)(_unexpected)
 
 
-async def _ours(request: Request, error: BroadsheetError) -> Response:
+async def _known_error(request: Request, error: BroadsheetError) -> Response:
     if error.status != 401:
         return await _answer(request, error.status, str(error))
-    visit = await _visit(request)
-    wanted = visit.text("back") if request.method == "POST" else f"{request.url.path}?{request.url.query}".rstrip("?")
-    response = visit.go(link("/sign-in", next=None if wanted == "/" else wanted))
+    context = await _context(request)
+    wanted = (
+        context.field("back") if request.method == "POST" else f"{request.url.path}?{request.url.query}".rstrip("?")
+    )
+    response = context.redirect(link("/sign-in", next=None if wanted == "/" else wanted))
     cookies.write(request, response, "sample", "")
     return response
 
@@ -51,18 +53,18 @@ async def _unexpected(request: Request, _: Exception) -> Response:
 
 
 async def _answer(request: Request, status: int, cause: str) -> Response:
-    visit = await _visit(request)
+    context = await _context(request)
     cause = cause[:1].upper() + cause[1:] + ("" if cause.endswith(".") else ".")
-    if visit.is_scripted:
+    if context.wants_json:
         return problem(status, cause)
     headline = _HEADLINES.get(status, "That did not work")
-    return visit.page("error.html", status, headline=headline, cause=cause, may_pass=status in (429, 503))
+    return context.render("error.html", status, headline=headline, cause=cause, is_temporary=status in (429, 503))
 
 
-async def _visit(request: Request) -> Visit:
-    visit: Visit | None = getattr(request.state, "visit", None)
-    if visit is None:
-        visit = Visit(request)
+async def _context(request: Request) -> PageContext:
+    context: PageContext | None = getattr(request.state, "context", None)
+    if context is None:
+        context = PageContext(request)
         if request.method == "GET":
-            await optional(visit.begin(), None)
-    return visit
+            await optional(context.load(), None)
+    return context

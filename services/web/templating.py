@@ -1,4 +1,4 @@
-"""The templates, and the words and addresses that they are written with."""
+"""The Jinja environment, and the filters and functions that templates use."""
 
 import hashlib
 import re
@@ -15,7 +15,7 @@ from markupsafe import Markup
 from services.common import clock
 from services.common.text.urls import path_segment
 from services.web import charts
-from services.web.api import Json, link
+from services.web.api_client import Json, link
 
 STATIC = Path(__file__).with_name("static")
 
@@ -29,11 +29,11 @@ def static(name: str) -> str:
     return link(f"/static/{name}", v=hashlib.sha256((STATIC / name).read_bytes()).hexdigest()[:10])
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
+def pluralised(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def relative(moment: str, *, short: bool = False) -> str:
+def relative_time(moment: str, *, short: bool = False) -> str:
     """As in `3 hours ago` or `in 5 min`, and the date once that is two weeks away."""
     then = datetime.fromisoformat(moment)
     ahead = then.timestamp() - clock.now()
@@ -42,15 +42,15 @@ def relative(moment: str, *, short: bool = False) -> str:
     for seconds, unit, symbol in _UNITS:
         if abs(ahead) >= seconds * 0.99:
             number = round(abs(ahead) / seconds)
-            span = f"{number} {symbol}" if short else counted(number, unit)
+            span = f"{number} {symbol}" if short else pluralised(number, unit)
             return f"in {span}" if ahead > 0 else f"{span} ago"
     return "in a moment" if ahead > 0 else "just now"
 
 
-def when(moment: str | None, otherwise: str = "never", *, short: bool = False) -> str:
+def time_tag(moment: str | None, otherwise: str = "never", *, short: bool = False) -> str:
     if not moment:
         return otherwise
-    return Markup('<time datetime="{}">{}</time>').format(moment, relative(moment, short=short))
+    return Markup('<time datetime="{}">{}</time>').format(moment, relative_time(moment, short=short))
 
 
 def today() -> str:
@@ -58,8 +58,8 @@ def today() -> str:
     return f"{now:%A} {now.day} {now:%B %Y}"
 
 
-def outside(url: str | None) -> str:
-    """Someone else's address, fit for an `href` or `src`."""
+def external_url(url: str | None) -> str:
+    """A third party's URL if it is safe in an `href` or `src`, and otherwise `#`."""
     return url if url and url.lower().startswith(("http://", "https://")) else "#"
 
 
@@ -68,7 +68,7 @@ def host(url: str) -> str:
 
 
 def article_text(sanitised: str) -> Markup:
-    """Without an `alt`, a screen reader spells out a picture's address."""
+    """Give each picture an `alt`, without which a screen reader spells out its address."""
     return Markup(_PICTURE_WITHOUT_ALT.sub('<img alt=""', sanitised))
 
 
@@ -79,12 +79,12 @@ def by_folder(feeds: Iterable[Json]) -> list[tuple[str, list[Json]]]:
     return list(folders.items())
 
 
-def figure(value: float | None, pattern: str = ".1f") -> str:
+def formatted(value: float | None, pattern: str = ".1f") -> str:
     return "–" if value is None else format(value, pattern).replace("-", "−")
 
 
 def p_value(value: float | None) -> str:
-    return "< 0.001" if value is not None and value < 0.001 else figure(value, ".3f")
+    return "< 0.001" if value is not None and value < 0.001 else formatted(value, ".3f")
 
 
 TEMPLATES = Environment(
@@ -99,6 +99,16 @@ TEMPLATES.globals.update(link=link, static=static, today=today, charts=charts)
 TEMPLATES.filters.update(
     {
         each.__name__: each
-        for each in (article_text, by_folder, counted, figure, host, outside, p_value, path_segment, when)
+        for each in (
+            article_text,
+            by_folder,
+            pluralised,
+            formatted,
+            host,
+            external_url,
+            p_value,
+            path_segment,
+            time_tag,
+        )
     }
 )

@@ -62,7 +62,7 @@ def rate(page, rating_of):
     return given
 
 
-def barriers(page):
+def accessibility_problems(page):
     """axe-core's serious and critical findings, and any sideways scrolling."""
     violations = Axe().run(page).response["violations"]
     found = [

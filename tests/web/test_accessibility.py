@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.web.browsing import PHONE, barriers, signed_in
+from tests.web.browsing import PHONE, accessibility_problems, signed_in
 
 READERS_PAGES = (
     "/ /section?name=Arts /talked-about /latest /blend /article?id=demo/sports-01 /search?q=bank /saved /history "
@@ -22,7 +22,7 @@ DESK = (
     ],
     ids=["phone", "dark desktop"],
 )
-def test_no_page_has_a_serious_barrier(demo, new_page, paths, options):
+def test_no_page_has_a_serious_accessibility_problem(demo, new_page, paths, options):
     page = signed_in(new_page, demo, "admin", **options)
     errors = []
     page.on("pageerror", lambda error: errors.append(error.message))
@@ -30,11 +30,11 @@ def test_no_page_has_a_serious_barrier(demo, new_page, paths, options):
     found = {}
     for path in paths.split():
         assert page.goto(path).status == (404 if path == "/nothing" else 200), path
-        found[path] = barriers(page)
+        found[path] = accessibility_problems(page)
     assert {path: its for path, its in found.items() if its} == {}
     assert errors == []
 
 
 def test_the_check_can_fail(page):
     page.set_content('<html lang="en"><title>A page</title><main><button></button></main></html>')
-    assert barriers(page) == ["button-name: <button></button>"]
+    assert accessibility_problems(page) == ["button-name: <button></button>"]

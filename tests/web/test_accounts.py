@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from tests.support.callers import PASSWORD
 from tests.support.publisher import Publisher, item, rss
 from tests.support.server import eventually
-from tests.web.browsing import barriers, enter, follow, headlines, press, signed_in, submit
+from tests.web.browsing import accessibility_problems, enter, follow, headlines, press, signed_in, submit
 
 
 @pytest.fixture
@@ -57,7 +57,7 @@ def test_the_first_start_leads_from_its_link_to_a_first_list(server, page, new_p
     assert headlines(page) == ["Ferry timetable changes on Monday"]
     follow(page, "The Bugle")
     assert headlines(page) == ["Choir wins a prize"]
-    assert barriers(page) == []
+    assert accessibility_problems(page) == []
 
     second = new_page()
     second.goto(link)

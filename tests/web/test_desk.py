@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from tests.support.publisher import Publisher, item, rss
 from tests.support.server import Api
-from tests.web.browsing import barriers, cells, enter, follow, headlines, press, signed_in, submit
+from tests.web.browsing import accessibility_problems, cells, enter, follow, headlines, press, signed_in, submit
 
 NEWS = {
     "cup": ("Rovers lift the cup after extra time", "Sports"),
@@ -41,7 +41,7 @@ def test_a_failing_feed_says_why_and_recovers_when_polled(server, page):
         page.get_by_label("Address of a site").fill(site.serve("/feed", status=500))
         submit(page, "Add")
         expect(row(page, "Failing")).to_contain_text("500")
-        assert barriers(page) == []
+        assert accessibility_problems(page) == []
         assert "1 feed is failing" in page.request.get("/desk").text()
         site.serve("/feed", rss(item("Lighthouse repainted", f"{site.url}/light", pubDate="1 Jan 2020 10:00 GMT")))
         submit(page, "Poll now")
@@ -49,7 +49,7 @@ def test_a_failing_feed_says_why_and_recovers_when_polled(server, page):
     assert "failing" not in page.request.get("/desk").text()
 
     follow(page, "The Harbour Post")
-    assert barriers(page) == []
+    assert accessibility_problems(page) == []
     page.get_by_label("Folder").fill("Coast")
     submit(page, "Save")
     with page.expect_download() as download:
@@ -92,7 +92,7 @@ def test_a_social_source_is_added_paused_and_removed_and_its_token_never_shown(s
     assert (source["paused"], source["has_token"]) == (True, True)
     expect(row(page, "mastodon")).to_contain_text("Paused")
     assert "a-secret-token" not in page.content()
-    assert barriers(page) == []
+    assert accessibility_problems(page) == []
     submit(page, "Remove")
     assert server.read("/v1/sources")["items"] == []
 
@@ -121,7 +121,7 @@ def test_a_pin_leads_the_front_page_and_a_blocked_source_leaves_it(server, page)
     expect(row(page, "Pinned at 1")).to_contain_text("in 6 hours")
     many.get_by_label("Named").fill("Cup News")
     submit(many, "Add the rule")
-    assert barriers(page) == []
+    assert accessibility_problems(page) == []
     follow(page, "For you")
     assert headlines(page)[0] == NEWS["opera"][0]
     expect(page.locator(".lead")).to_contain_text("Editor’s choice")
@@ -176,7 +176,7 @@ def test_a_placement_is_made_filtered_and_tested(server, page):
     assert control[1:5] == [str(readers["control"]), str(2 * readers["control"]), "0", "0.0%"]
     assert challenger[4] == "50.0%"
     assert "+50.0 points" in challenger[6]
-    assert barriers(page) == []
+    assert accessibility_problems(page) == []
 
 
 def test_a_preview_is_the_readers_list_and_leaves_no_trace(server, page):
@@ -242,7 +242,7 @@ def test_related_is_offered_and_previewed_only_beside_an_article(page):
     expect(page.get_by_text("beside the newest article")).to_be_visible()
 
 
-def test_the_rail_keeps_a_pin_that_nobody_talks_about(server, page):
+def test_the_sidebar_keeps_a_pin_that_nobody_talks_about(server, page):
     server.add_articles({"id": "quiet", "title": "Allotment rents are frozen"})
     rule = server.rule("pin", "quiet", placement="most-talked-about")
     page.goto("/")

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from scipy.stats import ttest_rel
 
 from services.cli.demo import SAMPLE
-from tests.web.browsing import barriers, cells, enter, follow, headlines, press, rate, signed_in, submit
+from tests.web.browsing import accessibility_problems, cells, enter, follow, headlines, press, rate, signed_in, submit
 
 ALPHAS = [step / 10 for step in range(11)]
 SUBJECTS = ("Sports", "Arts", "Science")
@@ -60,12 +60,12 @@ def test_the_papers_examples_come_out_in_the_browser(server, new_page, publish):
     # With fewer than five articles a category, the questionnaire asks about what there is.
     page.goto("/rate")
     expect(page.locator(".tally")).to_contain_text("0 of 5 rated")
-    assert barriers(page) == []
+    assert accessibility_problems(page) == []
 
     study = server.write("/v1/studies", {"name": "Five", "depth": 5})
     page.goto(f"/studies/{study['id']}?invitation={study['invitation']}")
     submit(page, "Take part")
-    assert barriers(page) == []
+    assert accessibility_problems(page) == []
     submit(page, "Show my articles")
     rate(page, dict(zip(ranked, (0, 2, 1, 2, 0), strict=True)).get)
     submit(page, "Done")
@@ -124,13 +124,13 @@ def top_ten(alpha, popularity, personal):
 def take_part(page, name, link, categories, popularity):
     """Returns the ratings down each α's list, worked out here from the participant's answers."""
     # Settled before the questions are seen: their order depends on the reader's id, which is random.
-    dice = random.Random(name)
-    reader_cache, opinions = ({title: dice.choice((0, 1, 2)) for title in categories} for _ in range(2))
+    rng = random.Random(name)
+    profile_ratings, pool_ratings = ({title: rng.choice((0, 1, 2)) for title in categories} for _ in range(2))
     page.goto(link)
     enter(page, name, "Make my account")
     submit(page, "Take part")
     follow(page, "Rate articles")
-    answers = rate(page, reader_cache.get)
+    answers = rate(page, profile_ratings.get)
     submit(page, "Done")
     profile = Counter()
     for title, rating in answers.items():
@@ -139,58 +139,60 @@ def take_part(page, name, link, categories, popularity):
     lists = {alpha: top_ten(alpha, popularity, personal) for alpha in ALPHAS}
 
     submit(page, "Show my articles")
-    assert sorted(rate(page, opinions.get)) == sorted({title for its in lists.values() for title in its})
+    assert sorted(rate(page, pool_ratings.get)) == sorted({title for its in lists.values() for title in its})
     submit(page, "Done")
     expect(page.get_by_role("heading", level=1)).to_have_text("Thank you")
-    return {alpha: [opinions[title] for title in its] for alpha, its in lists.items()}
+    return {alpha: [pool_ratings[title] for title in its] for alpha, its in lists.items()}
 
 
 def test_a_whole_study(server, new_page, publish):
-    dice = random.Random(7)
+    rng = random.Random(7)
     categories = {
-        title: {SUBJECTS[n % 3]: dice.uniform(0.5, 1), SUBJECTS[(n + 1) % 3]: dice.uniform(0, 0.4)}
+        title: {SUBJECTS[n % 3]: rng.uniform(0.5, 1), SUBJECTS[(n + 1) % 3]: rng.uniform(0, 0.4)}
         for n, title in enumerate([FORMULA, *TITLES[:17]])
     }
-    talkers = zip(publish(categories), [18, *dice.sample(range(1, 18), 17)], strict=True)
-    posts = [(f"{article} {n}", f"https://news.example/{article}") for article, count in talkers for n in range(count)]
+    post_counts = zip(publish(categories), [18, *rng.sample(range(1, 18), 17)], strict=True)
+    posts = [
+        (f"{article} {n}", f"https://news.example/{article}") for article, count in post_counts for n in range(count)
+    ]
     server.add_posts(*({"id": name, "author": name, "links": [link]} for name, link in posts))
     popularity = {each["title"]: each["popularity"] for each in server.recommend(strategy="popular", limit=50)}
     assert len(set(popularity.values())) == 18
 
-    desk = signed_in(new_page, server, "admin")
-    desk.goto("/desk/studies")
-    desk.get_by_label("Name").fill("Spring study")
-    submit(desk, "Make the study")
-    desk.get_by_label("How many").fill("3")
-    press(desk, "Make links")
-    expect(desk.locator(".secrets code")).to_have_count(3)
-    links = zip(("ann", "bo", "cy"), desk.locator(".secrets code").all_inner_texts(), strict=True)
+    admin = signed_in(new_page, server, "admin")
+    admin.goto("/desk/studies")
+    admin.get_by_label("Name").fill("Spring study")
+    submit(admin, "Make the study")
+    admin.get_by_label("How many").fill("3")
+    press(admin, "Make links")
+    expect(admin.locator(".secrets code")).to_have_count(3)
+    links = zip(("ann", "bo", "cy"), admin.locator(".secrets code").all_inner_texts(), strict=True)
     rated = [take_part(new_page(), name, link, categories, popularity) for name, link in links]
 
-    follow(desk, "Done")
-    assert desk.get_by_role("region", name="Participants").locator("li").all_inner_texts() == [
+    follow(admin, "Done")
+    assert admin.get_by_role("region", name="Participants").locator("li").all_inner_texts() == [
         f"{name}\nfinished" for name in ("ann", "bo", "cy")
     ]
     awps = {alpha: [awp(each[alpha]) for each in rated] for alpha in ALPHAS}
     mawp = {alpha: fmean(its) for alpha, its in awps.items()}
-    assert {float(row[0]): float(row[1]) for row in cells(desk, "MAWP by α")} == pytest.approx(mawp, abs=0.006)
+    assert {float(row[0]): float(row[1]) for row in cells(admin, "MAWP by α")} == pytest.approx(mawp, abs=0.006)
     blend = max(ALPHAS[1:-1], key=mawp.get)
     by_rank = [fmean(awp(each[alpha][:rank]) for each in rated) for rank in range(1, 11) for alpha in (1, 0, blend)]
-    shown = [float(cell) for row in cells(desk, "MAWP by rank") for cell in row[1:]]
+    shown = [float(cell) for row in cells(admin, "MAWP by rank") for cell in row[1:]]
     assert shown == pytest.approx(by_rank, abs=0.006)
-    tests = {row[0]: (float(row[2].replace("−", "-")), float(row[4])) for row in cells(desk, "Paired t-tests")}
+    tests = {row[0]: (float(row[2].replace("−", "-")), float(row[4])) for row in cells(admin, "Paired t-tests")}
     pairs = {"Best blend against profile": (blend, 0), "Best blend against popularity": (blend, 1)}
     for name, (one, other) in (pairs | {"Profile against popularity": (0, 1)}).items():
         assert tests[name] == pytest.approx(tuple(ttest_rel(awps[one], awps[other])), abs=0.006)
-    expect(desk.locator("svg.plot .series circle")).to_have_count(11 + 30)
-    assert barriers(desk) == []
+    expect(admin.locator("svg.plot .series circle")).to_have_count(11 + 30)
+    assert accessibility_problems(admin) == []
 
-    with desk.expect_download() as download:
-        desk.get_by_role("link", name="Export the rows as CSV").click()
+    with admin.expect_download() as download:
+        admin.get_by_role("link", name="Export the rows as CSV").click()
     rows = list(csv.DictReader(download.value.path().read_text(encoding="utf-8-sig").splitlines()))
     assert len(rows) == 3 * 11 * 10
     assert {row["title"] for row in rows if "SUM" in row["title"]} == {"'" + FORMULA}
 
-    submit(desk, "Apply α")
+    submit(admin, "Apply α")
     placement = server.read("/v1/placements/for-you")
     assert (placement["strategy"], placement["alpha"]) == ("hybrid", max(ALPHAS, key=mawp.get))

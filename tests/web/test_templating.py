@@ -2,7 +2,7 @@ import pytest
 
 from services.common import clock
 from services.web import charts
-from services.web.templating import article_text, outside, relative
+from services.web.templating import article_text, external_url, relative_time
 
 NOON = 1_800_014_400.0
 
@@ -20,14 +20,14 @@ NOON = 1_800_014_400.0
 )
 def test_times_are_told_as_people_tell_them(monkeypatch, ahead, words):
     monkeypatch.setattr(clock, "now", lambda: NOON)
-    assert relative(clock.iso(NOON + ahead)) == words
+    assert relative_time(clock.iso(NOON + ahead)) == words
 
 
 @pytest.mark.parametrize(
     "url", ["javascript:alert(1)", " javascript:alert(1)", "data:text/html,x", "//x.example", None]
 )
 def test_only_a_web_address_becomes_a_link(url):
-    assert outside(url) == "#"
+    assert external_url(url) == "#"
 
 
 def test_a_picture_keeps_its_own_description_or_gets_a_blank_one():

@@ -1,1 +1,1 @@
-"""What editors, researchers and operators see."""
+"""The pages under `/desk`, the site's area for editors, researchers and operators."""

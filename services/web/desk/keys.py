@@ -1,28 +1,30 @@
-"""Keys for the API."""
+"""Making and revoking API keys."""
 
 from fastapi import APIRouter, Response
 
 from services.common.text.urls import path_segment
-from services.web.visit import Admin
+from services.web.page_context import AdminContext
 
 router = APIRouter(prefix="/desk/keys")
 
 
 @router.get("")
-async def keys(visit: Admin) -> Response:
-    return visit.page("desk/keys.html", keys=await visit.api.items("/v1/keys"))
+async def keys(context: AdminContext) -> Response:
+    return context.render("desk/keys.html", keys=await context.api.items("/v1/keys"))
 
 
 @router.post("")
-async def make_key(visit: Admin) -> Response:
-    key = await visit.api.post("/v1/keys", visit.filled("name", "kind") | {"scopes": visit.texts("scope")})
+async def make_key(context: AdminContext) -> Response:
+    key = await context.api.post(
+        "/v1/keys", context.filled_fields("name", "kind") | {"scopes": context.field_values("scope")}
+    )
     advice = "It may go in a web page." if key["kind"] == "publishable" else "Keep it on a server, and out of pages."
-    return visit.page(
+    return context.render(
         "secret.html", headline=f"The key for {key['name']}", advice=advice, secrets=[key["key"]], back="/desk/keys"
     )
 
 
 @router.post("/{key}/revoke")
-async def revoke_key(visit: Admin, key: str) -> Response:
-    await visit.api.call("DELETE", f"/v1/keys/{path_segment(key)}")
-    return visit.back("The key is revoked.")
+async def revoke_key(context: AdminContext, key: str) -> Response:
+    await context.api.call("DELETE", f"/v1/keys/{path_segment(key)}")
+    return context.redirect_back("The key is revoked.")

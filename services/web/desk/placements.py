@@ -6,8 +6,8 @@ from fastapi import APIRouter, Response
 
 from services.common.errors import ConflictError
 from services.common.text.urls import path_segment
-from services.web.api import Json, optional
-from services.web.visit import Editor, Visit
+from services.web.api_client import Json, optional
+from services.web.page_context import EditorContext, PageContext
 
 router = APIRouter(prefix="/desk/placements")
 
@@ -17,61 +17,61 @@ CAPS = ("source", "category", "section")
 
 
 @router.get("")
-async def placements(visit: Editor) -> Response:
+async def placements(context: EditorContext) -> Response:
     every, rates = await asyncio.gather(
-        visit.api.items("/v1/placements"), optional(visit.api.items("/v1/attribution"), [])
+        context.api.items("/v1/placements"), optional(context.api.items("/v1/attribution"), [])
     )
-    return visit.page("desk/placements.html", placements=every, rates=rates)
+    return context.render("desk/placements.html", placements=every, rates=rates)
 
 
 @router.post("")
-async def add_placement(visit: Editor) -> Response:
-    name = "-".join(visit.text("name").lower().split())
-    if any(each["name"] == name for each in await visit.api.items("/v1/placements")):
+async def add_placement(context: EditorContext) -> Response:
+    name = "-".join(context.field("name").lower().split())
+    if any(each["name"] == name for each in await context.api.items("/v1/placements")):
         raise ConflictError(f"There is a placement named {name} already.")
-    await visit.api.call("PUT", f"/v1/placements/{path_segment(name)}", {"title": visit.text("name").strip()})
-    return visit.go(f"/desk/placements/{path_segment(name)}")
+    await context.api.call("PUT", f"/v1/placements/{path_segment(name)}", {"title": context.field("name").strip()})
+    return context.redirect(f"/desk/placements/{path_segment(name)}")
 
 
 @router.get("/{name}")
-async def placement_page(visit: Editor, name: str) -> Response:
+async def placement_page(context: EditorContext, name: str) -> Response:
     placement, rates = await asyncio.gather(
-        visit.api.get(f"/v1/placements/{path_segment(name)}"),
-        optional(visit.api.items("/v1/attribution", placement=name), []),
+        context.api.get(f"/v1/placements/{path_segment(name)}"),
+        optional(context.api.items("/v1/attribution", placement=name), []),
     )
     has_article = name == "related" or not placement["built_in"]
     strategies = [each for each in STRATEGIES if has_article or each != "related"]
-    return visit.page(
+    return context.render(
         "desk/placement.html", placement=placement, rates=rates, strategies=strategies, filters=FILTERS, caps=CAPS
     )
 
 
 @router.post("/{name}")
-async def change_placement(visit: Editor, name: str) -> Response:
+async def change_placement(context: EditorContext, name: str) -> Response:
     path = f"/v1/placements/{path_segment(name)}"
     # The API has filters that the form does not show, and saving must not drop them.
-    filters = (await visit.api.get(path))["filters"] | {kind: visit.lines(kind) for kind in FILTERS}
-    filters |= {kind: visit.text(kind).strip() or None for kind in ("max_age_hours", "restricted", "has_image")}
-    placement = visit.filled("title", "strategy", "alpha", "limit") | {
+    filters = (await context.api.get(path))["filters"] | {kind: context.field_lines(kind) for kind in FILTERS}
+    filters |= {kind: context.field(kind).strip() or None for kind in ("max_age_hours", "restricted", "has_image")}
+    placement = context.filled_fields("title", "strategy", "alpha", "limit") | {
         "filters": filters,
-        "caps": _given(visit.prefixed("cap:")),
-        "experiment": _experiment(visit),
+        "caps": _given(context.prefixed_fields("cap:")),
+        "experiment": _experiment(context),
     }
-    await visit.api.call("PUT", path, placement)
-    return visit.back("The placement is saved, and is being served.")
+    await context.api.call("PUT", path, placement)
+    return context.redirect_back("The placement is saved, and is being served.")
 
 
 @router.post("/{name}/remove")
-async def remove_placement(visit: Editor, name: str) -> Response:
-    await visit.api.call("DELETE", f"/v1/placements/{path_segment(name)}")
-    return visit.go("/desk/placements", "Done.")
+async def remove_placement(context: EditorContext, name: str) -> Response:
+    await context.api.call("DELETE", f"/v1/placements/{path_segment(name)}")
+    return context.redirect("/desk/placements", "Done.")
 
 
-def _experiment(visit: Visit) -> Json | None:
+def _experiment(context: PageContext) -> Json | None:
     fields = ("name", "weight", "strategy", "alpha")
-    rows = zip(*(visit.texts(f"variant:{field}") for field in fields), strict=False)
+    rows = zip(*(context.field_values(f"variant:{field}") for field in fields), strict=False)
     variants = [_given(dict(zip(fields, row, strict=True))) for row in rows if row[0].strip()]
-    name = visit.text("experiment").strip()
+    name = context.field("experiment").strip()
     return {"name": name, "variants": variants} if name else None
 
 

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Form, Response
 
 from services.common import clock
 from services.common.text.urls import path_segment
-from services.web.visit import Editor
+from services.web.page_context import EditorContext
 
 router = APIRouter(prefix="/desk/rules")
 
@@ -15,29 +15,29 @@ _DONE = {"pin": "Pinned", "boost": "Boosted", "bury": "Buried", "block": "Blocke
 
 
 @router.get("")
-async def rules(visit: Editor, q: str = "") -> Response:
+async def rules(context: EditorContext, q: str = "") -> Response:
     in_force, placements, found = await asyncio.gather(
-        visit.api.items("/v1/rules"),
-        visit.api.items("/v1/placements"),
-        visit.api.items("/v1/search", q=q, limit=8) if q.strip() else visit.api.items("/v1/articles", limit=4),
+        context.api.items("/v1/rules"),
+        context.api.items("/v1/placements"),
+        context.api.items("/v1/search", q=q, limit=8) if q.strip() else context.api.items("/v1/articles", limit=4),
     )
     names = [each["name"] for each in placements]
-    return visit.page("desk/rules.html", rules=in_force, placements=names, q=q, found=found)
+    return context.render("desk/rules.html", rules=in_force, placements=names, q=q, found=found)
 
 
 @router.post("")
-async def add_rule(visit: Editor, hours: Annotated[int | None, Form(ge=1, le=100_000)] = None) -> Response:
-    rule = visit.filled("action", "kind", "target", "placement", "position", "note")
+async def add_rule(context: EditorContext, hours: Annotated[int | None, Form(ge=1, le=100_000)] = None) -> Response:
+    rule = context.filled_fields("action", "kind", "target", "placement", "position", "note")
     if rule.get("action") == "pin":
         rule.setdefault("placement", "for-you")
     if hours:
         rule["expires_at"] = clock.iso(clock.now() + hours * clock.HOUR)
-    made = await visit.api.post("/v1/rules", rule)
+    made = await context.api.post("/v1/rules", rule)
     warning = "" if made["matches"] else " It covers no recent article: check the spelling."
-    return visit.back(f"{_DONE[made['action']]} “{made['title'] or made['target']}”.{warning}")
+    return context.redirect_back(f"{_DONE[made['action']]} “{made['title'] or made['target']}”.{warning}")
 
 
 @router.post("/{rule}/remove")
-async def remove_rule(visit: Editor, rule: str) -> Response:
-    await visit.api.call("DELETE", f"/v1/rules/{path_segment(rule)}")
-    return visit.back("The rule has ended.")
+async def remove_rule(context: EditorContext, rule: str) -> Response:
+    await context.api.call("DELETE", f"/v1/rules/{path_segment(rule)}")
+    return context.redirect_back("The rule has ended.")

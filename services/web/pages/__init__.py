@@ -1,1 +1,1 @@
-"""What readers see."""
+"""The pages that readers see."""

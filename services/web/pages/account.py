@@ -4,41 +4,41 @@ from fastapi import APIRouter, Request, Response
 
 from services.common.errors import BroadsheetError, InvalidError
 from services.common.http.problems import problem
-from services.web.api import link, optional
+from services.web.api_client import link, optional
+from services.web.page_context import ReaderContext, download
 from services.web.pages.sign_in import signed_in, signed_out
-from services.web.visit import Reader, download
 
 router = APIRouter()
 
 
 @router.get("/account")
-async def account(visit: Reader) -> Response:
-    return visit.page("account.html", studies=await optional(visit.api.items("/v1/participations"), []))
+async def account(context: ReaderContext) -> Response:
+    return context.render("account.html", studies=await optional(context.api.items("/v1/participations"), []))
 
 
 @router.post("/account/password")
-async def change_password(visit: Reader) -> Response:
-    passwords = {name: visit.text(name) for name in ("current_password", "password")}
-    session = await visit.api.call("PUT", "/v1/sessions/current/password", passwords)
-    return signed_in(visit, visit.go("/account", "Your password is changed."), session)
+async def change_password(context: ReaderContext) -> Response:
+    passwords = {name: context.field(name) for name in ("current_password", "password")}
+    session = await context.api.call("PUT", "/v1/sessions/current/password", passwords)
+    return signed_in(context, context.redirect("/account", "Your password is changed."), session)
 
 
 @router.post("/account/atom")
-async def make_atom_address(visit: Reader) -> Response:
-    await visit.api.call("DELETE", "/v1/readers/me/feed-token")
-    feed = await visit.api.post("/v1/readers/me/feed-token")
-    return visit.page(
+async def make_atom_address(context: ReaderContext) -> Response:
+    await context.api.call("DELETE", "/v1/readers/me/feed-token")
+    feed = await context.api.post("/v1/readers/me/feed-token")
+    return context.render(
         "secret.html",
         headline="Your private feed",
         advice="Paste this address into any feed reader. Whoever has it can see your list.",
-        secrets=[visit.absolute(link("/atom", token=feed["token"]))],
+        secrets=[context.absolute_url(link("/atom", token=feed["token"]))],
         back="/account",
     )
 
 
 @router.get("/atom")
 async def atom_feed(request: Request) -> Response:
-    """The API's, which a feed reader cannot reach at this address when the site runs apart."""
+    """Proxies the API's Atom feed, since a site that runs as its own process has no API at its address."""
     api = request.app.state.site.api_for(request)
     try:
         feed = await api.send("GET", f"/v1/atom?{request.query_params}")
@@ -48,13 +48,13 @@ async def atom_feed(request: Request) -> Response:
 
 
 @router.get("/account/data")
-async def export_data(visit: Reader) -> Response:
-    return download(await visit.api.send("GET", "/v1/readers/me/data"), "my-data.json", "application/json")
+async def export_data(context: ReaderContext) -> Response:
+    return download(await context.api.send("GET", "/v1/readers/me/data"), "my-data.json", "application/json")
 
 
 @router.post("/account/delete")
-async def delete_data(visit: Reader) -> Response:
-    if not visit.text("sure"):
+async def delete_data(context: ReaderContext) -> Response:
+    if not context.field("sure"):
         raise InvalidError("Tick the box to confirm.")
-    await visit.api.call("DELETE", "/v1/readers/me/data")
-    return signed_out(visit, visit.go("/sign-in", "Your account and all your data are deleted."))
+    await context.api.call("DELETE", "/v1/readers/me/data")
+    return signed_out(context, context.redirect("/sign-in", "Your account and all your data are deleted."))

@@ -6,42 +6,42 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from services.common.text.urls import path_segment
-from services.web.api import Json, optional
-from services.web.pages.news import NO_LIST, ranked
-from services.web.pages.reactions import marks_on, report
-from services.web.visit import Reader, Visit
+from services.web.api_client import Json, optional
+from services.web.page_context import PageContext, ReaderContext
+from services.web.pages.feedback import marks_on, report_events
+from services.web.pages.ranked_lists import NO_LIST, ranked
 
 router = APIRouter()
 
-_ROW = 4
+_ROW_SIZE = 4
 
 
 @router.get("/article")
 async def article(
-    visit: Reader,
+    context: ReaderContext,
     article_id: Annotated[str, Query(alias="id", min_length=1)],
     list_id: Annotated[str | None, Query(alias="list")] = None,
 ) -> Response:
-    found = await visit.api.get(f"/v1/articles/{path_segment(article_id)}")
+    found = await context.api.get(f"/v1/articles/{path_segment(article_id)}")
     lists = await asyncio.gather(
-        optional(ranked(visit, placement="related", article=found["id"], limit=_ROW), NO_LIST),
-        optional(_neighbours(visit, found), NO_LIST),
-        optional(ranked(visit, placement="for-you", article=found["id"], limit=2 * _ROW), NO_LIST),
+        optional(ranked(context, placement="related", article=found["id"], limit=_ROW_SIZE), NO_LIST),
+        optional(_same_section(context, found), NO_LIST),
+        optional(ranked(context, placement="for-you", article=found["id"], limit=2 * _ROW_SIZE), NO_LIST),
     )
     # A browser that fetches a page ahead of time has not read it.
-    if "sec-purpose" not in visit.request.headers:
-        await visit.from_profile(report(visit, "read", [found["id"]], list_id=list_id), None)
-    alike, neighbours, for_you = ([item | {"list_id": each["id"]} for item in each["items"]] for each in lists)
-    related = (alike + _without(neighbours, alike))[:_ROW]
-    onward = _without(for_you, related)[:_ROW]
-    marks = await marks_on(visit, [found, *related, *onward])
-    return visit.page("article.html", article=found, related=related, onward=onward, marks=marks, list_id=list_id)
+    if "sec-purpose" not in context.request.headers:
+        await context.optional_from_profile(report_events(context, "read", [found["id"]], list_id=list_id), None)
+    alike, same_section, for_you = ([item | {"list_id": each["id"]} for item in each["items"]] for each in lists)
+    related = (alike + _without(same_section, alike))[:_ROW_SIZE]
+    up_next = _without(for_you, related)[:_ROW_SIZE]
+    marks = await marks_on(context, [found, *related, *up_next])
+    return context.render("article.html", article=found, related=related, up_next=up_next, marks=marks, list_id=list_id)
 
 
-async def _neighbours(visit: Visit, article: Json) -> Json:
-    """Much news is the only story on its subject, so its section, or else its publisher, fills the row."""
+async def _same_section(context: PageContext, article: Json) -> Json:
+    """Many articles have no related story, so others from the same section, or else publisher, fill the row."""
     kind, words = ("section", "in") if article["section"] else ("source", "from")
-    found = await ranked(visit, strategy="hybrid", article=article["id"], limit=_ROW, **{kind: article[kind]})
+    found = await ranked(context, strategy="hybrid", article=article["id"], limit=_ROW_SIZE, **{kind: article[kind]})
     return found | {"items": [item | {"reason": f"More {words} {article[kind]}"} for item in found["items"]]}
 
 

@@ -1,4 +1,4 @@
-"""Signing in, joining and signing out, and borrowing one of the demo's readers."""
+"""Signing in, joining and signing out, trying one of the demo's readers, and choosing a theme."""
 
 from datetime import datetime
 from typing import Annotated
@@ -8,92 +8,92 @@ from fastapi import APIRouter, Query, Response
 from services.common import clock
 from services.common.errors import ForbiddenError, NotFoundError
 from services.web import cookies
-from services.web.api import ApiError, Json, optional
-from services.web.visit import Anyone, Visit
+from services.web.api_client import ApiError, Json, optional
+from services.web.page_context import PageContext, PublicContext
 
 router = APIRouter()
 
-Next = Annotated[str, Query(alias="next")]
+NextParam = Annotated[str, Query(alias="next")]
 
 
 @router.get("/sign-in")
-async def sign_in_page(visit: Anyone, then: Next = "") -> Response:
-    return visit.page("sign_in.html", door=await _door(visit), then=then)
+async def sign_in_page(context: PublicContext, then: NextParam = "") -> Response:
+    return context.render("sign_in.html", account_status=await _account_status(context), then=then)
 
 
 @router.post("/sign-in")
-async def sign_in(visit: Anyone) -> Response:
-    session = await _admit(visit, "/v1/sessions", {})
-    return signed_in(visit, visit.go(visit.text("next")), session)
+async def sign_in(context: PublicContext) -> Response:
+    session = await _start_session(context, "/v1/sessions", {})
+    return signed_in(context, context.redirect(context.field("next")), session)
 
 
 @router.get("/join")
-async def join_page(visit: Anyone, invitation: str = "", then: Next = "") -> Response:
-    return visit.page("join.html", door=await _door(visit), invitation=invitation, then=then)
+async def join_page(context: PublicContext, invitation: str = "", then: NextParam = "") -> Response:
+    return context.render("join.html", account_status=await _account_status(context), invitation=invitation, then=then)
 
 
 @router.post("/join")
-async def join(visit: Anyone) -> Response:
-    session = await _admit(visit, "/v1/accounts", visit.filled("invitation"))
-    has_news = await optional(visit.api.using(session["token"]).items("/v1/articles", limit=1), [])
+async def join(context: PublicContext) -> Response:
+    session = await _start_session(context, "/v1/accounts", context.filled_fields("invitation"))
+    has_news = await optional(context.api.using(session["token"]).items("/v1/articles", limit=1), [])
     first_page = "/desk/start" if session["account"]["role"] == "admin" and not has_news else "/welcome"
-    return signed_in(visit, visit.go(visit.text("next") or first_page), session)
+    return signed_in(context, context.redirect(context.field("next") or first_page), session)
 
 
 @router.post("/sign-out")
-async def sign_out(visit: Anyone) -> Response:
-    if visit.account and not visit.account.is_sample:
+async def sign_out(context: PublicContext) -> Response:
+    if context.user and not context.user.is_sample:
         # The cookie goes even if the token cannot be ended just now.
-        await visit.from_profile(visit.api.call("DELETE", "/v1/sessions/current"), None)
-    return signed_out(visit, visit.go("/sign-in"))
+        await context.optional_from_profile(context.api.call("DELETE", "/v1/sessions/current"), None)
+    return signed_out(context, context.redirect("/sign-in"))
 
 
 @router.post("/sample")
-async def borrow_sample_reader(visit: Anyone) -> Response:
+async def try_sample_reader(context: PublicContext) -> Response:
     """Each visitor gets a copy, as a guest, so that nobody spoils the demo for the next."""
-    sample = next((each for each in visit.site.samples if each.id == visit.text("reader")), None)
+    sample = next((each for each in context.site.samples if each.id == context.field("reader")), None)
     if not sample:
         raise NotFoundError("There is no such sample reader.")
-    guest = await visit.site.doorman_for(visit.request).post("/v1/guests")
-    api = visit.api.using(guest["token"])
+    guest = await context.site.sign_in_api_for(context.request).post("/v1/guests")
+    api = context.api.using(guest["token"])
     await api.call("PUT", "/v1/readers/me/profile", {"categories": sample.categories})
     await api.post("/v1/events", {"events": [{"id": read, "type": "read", "article": read} for read in sample.read]})
-    return signed_in(visit, visit.go(visit.text("next")), guest, sample=sample.id)
+    return signed_in(context, context.redirect(context.field("next")), guest, sample=sample.id)
 
 
 @router.post("/theme")
-async def choose_theme(visit: Anyone) -> Response:
-    response = visit.back()
-    theme = visit.text("theme")
+async def choose_theme(context: PublicContext) -> Response:
+    response = context.redirect_back()
+    theme = context.field("theme")
     cookies.write(
-        visit.request, response, "theme", theme if theme in ("light", "dark") else "", seconds=365 * clock.DAY
+        context.request, response, "theme", theme if theme in ("light", "dark") else "", seconds=365 * clock.DAY
     )
     return response
 
 
-def signed_in(visit: Visit, response: Response, session: Json, *, sample: str = "") -> Response:
+def signed_in(context: PageContext, response: Response, session: Json, *, sample: str = "") -> Response:
     seconds = datetime.fromisoformat(session["expires_at"]).timestamp() - clock.now()
-    cookies.write(visit.request, response, "session", session["token"], seconds=seconds)
-    cookies.write(visit.request, response, "sample", sample, seconds=seconds)
+    cookies.write(context.request, response, "session", session["token"], seconds=seconds)
+    cookies.write(context.request, response, "sample", sample, seconds=seconds)
     return response
 
 
-def signed_out(visit: Visit, response: Response) -> Response:
-    cookies.write(visit.request, response, "session", "")
-    cookies.write(visit.request, response, "sample", "")
-    # Or the back button would show their pages to the next person at this browser.
+def signed_out(context: PageContext, response: Response) -> Response:
+    cookies.write(context.request, response, "session", "")
+    cookies.write(context.request, response, "sample", "")
+    # Otherwise the back button would show their pages to the next person at this browser.
     response.headers["Clear-Site-Data"] = '"cache"'
     return response
 
 
-async def _door(visit: Visit) -> Json:
-    return dict(await visit.site.doorman_for(visit.request).get("/v1/accounts/status"))
+async def _account_status(context: PageContext) -> Json:
+    return dict(await context.site.sign_in_api_for(context.request).get("/v1/accounts/status"))
 
 
-async def _admit(visit: Visit, path: str, extras: Json) -> Json:
-    credentials = {"username": visit.text("username").strip(), "password": visit.text("password")}
+async def _start_session(context: PageContext, path: str, extras: Json) -> Json:
+    credentials = {"username": context.field("username").strip(), "password": context.field("password")}
     try:
-        return dict(await visit.site.doorman_for(visit.request).post(path, credentials | extras))
+        return dict(await context.site.sign_in_api_for(context.request).post(path, credentials | extras))
     except ApiError as error:
-        # Anywhere else, a 401 sends the visitor here.
+        # A 401 would redirect to the sign-in page and lose the message, so it becomes a 403.
         raise (ForbiddenError(str(error)) if error.status == 401 else error) from None

@@ -1,4 +1,4 @@
-"""Calls to the public API, each with one credential."""
+"""The site's client for the public API."""
 
 import asyncio
 from collections.abc import Awaitable, Mapping
@@ -17,7 +17,7 @@ Json = dict[str, Any]
 
 # A write that waits may be polling a slow feed.
 _READ, _WRITE = (aiohttp.ClientTimeout(total=seconds, sock_connect=2) for seconds in (20, 150))
-_PATIENCE_WITH_EXTRAS = 5
+_OPTIONAL_CALL_SECONDS = 5
 
 
 class ApiError(BroadsheetError):
@@ -35,7 +35,7 @@ class ApiClient:
     headers: Mapping[str, str]
 
     def using(self, credential: str) -> "ApiClient":
-        """A blank one is not sent: some proxies refuse a header that ends in a space."""
+        """A client that sends this credential. A blank one is not sent, as some proxies refuse a trailing space."""
         signed = {"Authorization": f"Bearer {credential}"} if credential else {}
         return ApiClient(self.connections, self.url, {**self.headers, **signed})
 
@@ -79,8 +79,8 @@ def link(path: str, /, **query: object) -> str:
 
 
 async def optional(call: Awaitable[Any], default: Any) -> Any:
-    """For the parts of a page that it can do without, and will not wait long for."""
+    """The call's result, or `default` if it fails or is slow. It is for the parts that a page can do without."""
     try:
-        return await asyncio.wait_for(call, _PATIENCE_WITH_EXTRAS)
+        return await asyncio.wait_for(call, _OPTIONAL_CALL_SECONDS)
     except (BroadsheetError, TimeoutError):
         return default
