@@ -77,11 +77,9 @@ class StoryClusterer:
         entry = self._add(article)
         fitting = self._fitting_stories(entry, previous_story)
         if not fitting:
-            fitting = [
-                previous_story
-                if previous_story and previous_story not in self._members
-                else _new_story(article, previous=previous_story)
-            ]
+            # An article that was alone in its story keeps that story's id.
+            own_story = previous_story if previous_story not in self._members else None
+            fitting = [own_story or _new_story(article, previous=previous_story)]
         self._join(entry, fitting[0])
         return reduce(self._merge, fitting)
 
@@ -179,14 +177,11 @@ class StoryClusterer:
         return cosine + _TF_IDF_WEIGHT * self._tf_idf_cosine(one, other) - _PENALTY_PER_DAY * days
 
     def _tf_idf_cosine(self, one: _RecentArticle, other: _RecentArticle) -> float:
-        """Their TF-IDF cosine."""
         shared = [word for word in one.words if word in other.words]
-        return (
-            self._squared_idf_sum(shared)
-            / math.sqrt(self._squared_idf_sum(one.words) * self._squared_idf_sum(other.words))
-            if shared
-            else 0.0
-        )
+        if not shared:
+            return 0.0
+        norms = math.sqrt(self._squared_idf_sum(one.words) * self._squared_idf_sum(other.words))
+        return self._squared_idf_sum(shared) / norms
 
     def _squared_idf_sum(self, words: Iterable[str]) -> float:
         total = len(self._entries) + _PRIOR_ARTICLES
