@@ -54,8 +54,8 @@ def create_app(context: ServiceContext) -> FastAPI:
         ],
         publishes=[ChangeLog(EDITORIAL, context.database, tables.editorial_settings)],
         tasks=[
-            article_cache.keep_time,
-            article_cache.grow_tree,
+            article_cache.refresh_periodically,
+            article_cache.maintain_tree,
             model.follow,
             *(mirror.run for mirror in cache_sync.mirrors),
         ],

@@ -43,7 +43,7 @@ class Filters(ApiModel):
         aged = clock.now() - self.max_age_hours * clock.HOUR
         return aged if self.since is None else max(aged, self.since)
 
-    def passed(self, filter_index: FilterIndex) -> Mask | None:
+    def matching(self, filter_index: FilterIndex) -> Mask | None:
         masks = [
             filter_index.mask(filter_key(kind, name) for name in names)
             for kind in ("category", "section", "tag", "source", "language", "feed")

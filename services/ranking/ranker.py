@@ -1,10 +1,12 @@
-"""The one way in: serving and evaluation both rank through a `Ranker`."""
+"""The entry point: serving and evaluation both rank through a `Ranker` and `recommend`."""
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from pkgutil import resolve_name
+from typing import NamedTuple
 
 import numpy as np
 
+from services.ranking import strategies
 from services.ranking.arrays import Mask, max_or_zero
 from services.ranking.blend import DEFAULT_ALPHA
 from services.ranking.catalog.catalog import Catalog
@@ -12,22 +14,17 @@ from services.ranking.catalog.live_articles import LiveArticles
 from services.ranking.catalog.subjects import SubjectIndex
 from services.ranking.model.click_model import UNTRAINED_MODEL
 from services.ranking.readers.reader import ReaderFeatures
-from services.ranking.strategies.base import RankingContext, Strategy
-from services.ranking.strategies.formulas import Hybrid, Latest, Personal, Popular
-from services.ranking.strategies.learned import Learned
-from services.ranking.strategies.tree import Trecom
+from services.ranking.strategies import StrategyName
+from services.ranking.strategies.base import Strategy
+from services.ranking.strategies.context import RankingContext
+from services.ranking.tree.interests import InterestCache
 from services.ranking.tree.similarity_tree import SimilarityTree
 
-StrategyName = Literal["learned", "tree", "hybrid", "personal", "popular", "latest"]
-
-STRATEGIES: Mapping[StrategyName, Strategy] = {
-    "learned": Learned(),
-    "tree": Trecom(),
-    "hybrid": Hybrid(),
-    "personal": Personal(),
-    "popular": Popular(),
-    "latest": Latest(),
+STRATEGIES: Mapping[StrategyName, type[Strategy]] = {
+    name: resolve_name(f"{strategies.__name__}.{path}") for name, path in strategies.REGISTRY.items()
 }
+LIVE_STRATEGIES = {name: strategy for name, strategy in STRATEGIES.items() if not strategy.needs_article}
+"""Those that rank the live articles."""
 
 
 class RankedArticle(NamedTuple):
@@ -48,39 +45,43 @@ class Ranker:
         self.tree = tree or SimilarityTree(catalog)
         self.subjects = SubjectIndex(catalog)
         self.model = UNTRAINED_MODEL
-        self._live_articles = self._other_articles = LiveArticles(catalog, catalog.live)
+        self._interest_cache = InterestCache(self.tree)
+        self._live = self._last_custom = LiveArticles(catalog, catalog.live)
 
     def context(
         self, reader_features: ReaderFeatures, now: float, *, alpha: float = DEFAULT_ALPHA, live: Mask | None = None
     ) -> RankingContext:
-        """Finish with the answer before the catalog next changes. `live` stands in for the catalog's own."""
+        """It is valid until the catalog next changes. `live` replaces the catalog's own mask of live articles."""
+        if reader_features.revision != self.catalog.revision:
+            reader_features = ReaderFeatures(reader_features.reader, self.catalog)
+        articles = self._live_articles(live)
+        return RankingContext(
+            self.catalog, articles, self._interest_cache, self.subjects, self.model, reader_features, now, alpha
+        )
+
+    def _live_articles(self, mask: Mask | None) -> LiveArticles:
         catalog = self.catalog
-        if reader_features.revision != catalog.revision:
-            reader_features = ReaderFeatures(reader_features.reader, catalog)
-        if live is None:
-            if (live_articles := self._live_articles).revision != catalog.revision:
-                live_articles = self._live_articles = LiveArticles(catalog, catalog.live, live_articles)
-        elif (live_articles := self._other_articles).revision != catalog.revision or not np.array_equal(
-            live_articles.live, live
-        ):
-            live_articles = self._other_articles = LiveArticles(catalog, live, live_articles)
-        return RankingContext(catalog, live_articles, self.tree, self.subjects, self.model, reader_features, now, alpha)
+        if mask is None:
+            if self._live.revision != catalog.revision:
+                self._live = LiveArticles(catalog, catalog.live, self._live)
+            return self._live
+        if self._last_custom.revision != catalog.revision or not np.array_equal(self._last_custom.mask, mask):
+            self._last_custom = LiveArticles(catalog, mask, self._last_custom)
+        return self._last_custom
 
 
 def recommend(
     strategy: StrategyName, context: RankingContext, eligible: Mask | None = None, limit: int = 10
 ) -> list[RankedArticle]:
     """A reader's list, from the catalog rows in `eligible` (by default all of them)."""
-    if limit < 1 or not len(context.live_articles.rows):
+    live = context.live_articles
+    if limit < 1 or not len(live.rows):
         return []
-    choices = STRATEGIES[strategy].choose(
-        context, context.unread if eligible is None else context.unread & eligible, limit
-    )
-    place, popularity, personal = context.live_articles.place.item, context.live_articles.popularity, context.personal
-    most_popular, most_personal = max_or_zero(popularity) or 1, max_or_zero(personal) or 1
+    eligible = context.unread if eligible is None else context.unread & eligible
+    choices = LIVE_STRATEGIES[strategy](context).rank(eligible, limit)
+    place, popularity, personal = live.place.item, live.popularity.item, context.personal.item
+    most_popular, most_personal = max_or_zero(live.popularity) or 1, max_or_zero(context.personal) or 1
     return [
-        RankedArticle(
-            row, score, popularity.item(at := place(row)) / most_popular, personal.item(at) / most_personal, reason
-        )
+        RankedArticle(row, score, popularity(at := place(row)) / most_popular, personal(at) / most_personal, reason)
         for row, score, reason in choices
     ]

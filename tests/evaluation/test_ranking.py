@@ -7,7 +7,7 @@ from benchmarks.dense_log import write_log
 from services.common.errors import InvalidError
 from services.evaluation.ranking import evaluator
 from services.evaluation.ranking.mind import parse_time, read_mind
-from services.ranking.ranker import STRATEGIES
+from services.ranking.ranker import LIVE_STRATEGIES
 from tests.ranking.simulated import busy_log
 from tests.support.server import broadsheet
 
@@ -78,7 +78,7 @@ def test_the_command_reports_every_strategy_and_draws_the_sweep(tmp_path):
         "evaluate", "ranking", tmp_path, "--test-from", "2023-05-20", "--json", "--chart", tmp_path / "a.svg"
     )
     report = json.loads(done.stdout)
-    assert set(report) == {*STRATEGIES, "untrained"}
+    assert set(report) == {*LIVE_STRATEGIES, "untrained"}
     for figures in report.values():
         for metric in ("auc", "mrr", "ndcg@5", "ndcg@10"):
             assert 0 < figures["intervals"][metric][0] < figures[metric] < figures["intervals"][metric][1] < 1

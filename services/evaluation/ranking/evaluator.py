@@ -24,14 +24,15 @@ from services.ranking.offline.training import (
     is_informative,
     training_impressions,
 )
-from services.ranking.ranker import STRATEGIES, StrategyName
-from services.ranking.strategies.base import RankingContext
+from services.ranking.ranker import LIVE_STRATEGIES
+from services.ranking.strategies import StrategyName
+from services.ranking.strategies.context import RankingContext
 
 Figures = dict[str, dict[str, Any]]
 
 ALPHAS = [step / 10 for step in range(11)]
 UNTRAINED = "untrained"
-NAMES = ["learned", UNTRAINED, *(name for name in STRATEGIES if name != "learned")]
+NAMES = ["learned", UNTRAINED, *(name for name in LIVE_STRATEGIES if name != "learned")]
 
 
 def last_day(log: ClickLog) -> float:
@@ -61,6 +62,7 @@ def evaluate(log: ClickLog, test_from: float, *, advance: Callable[[], None] = l
             if not scores and len(learned_from) >= MIN_LISTS:
                 replay.ranker.model = fit(ClickExamples.of(learned_from))
             context = replay.context(impression.reader)
+            replay.ranker.tree.catch_up()
             for name, scored in _scores(context, rows).items():
                 scores[name].append(scored)
             pages.visit(impression, contenders(context))
@@ -73,19 +75,18 @@ def evaluate(log: ClickLog, test_from: float, *, advance: Callable[[], None] = l
 def contenders(context: RankingContext) -> dict[str, tuple[StrategyName, RankingContext]]:
     return {
         UNTRAINED: ("learned", replace(context, model=UNTRAINED_MODEL)),
-        **{name: (name, context) for name in STRATEGIES},
+        **{name: (name, context) for name in LIVE_STRATEGIES},
     }
 
 
 def _scores(context: RankingContext, rows: Rows) -> dict[str | float, Scores]:
-    context.tree.catch_up()
     scores: dict[str | float, Scores] = {
-        name: STRATEGIES[strategy].score(its_context, rows)
+        name: LIVE_STRATEGIES[strategy](its_context).score(rows)
         for name, (strategy, its_context) in contenders(context).items()
     }
     usual = context.alpha
     for context.alpha in ALPHAS:
-        scores[context.alpha] = STRATEGIES["hybrid"].score(context, rows)
+        scores[context.alpha] = LIVE_STRATEGIES["hybrid"](context).score(rows)
     context.alpha = usual
     return scores
 

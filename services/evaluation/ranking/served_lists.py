@@ -10,8 +10,9 @@ import numpy as np
 from services.common.text.hashing import hash63
 from services.ranking.offline.click_log import ClickLog, Impression
 from services.ranking.offline.metrics import diversity
-from services.ranking.ranker import StrategyName, recommend
-from services.ranking.strategies.base import RankingContext
+from services.ranking.ranker import recommend
+from services.ranking.strategies import StrategyName
+from services.ranking.strategies.context import RankingContext
 
 MAX_READERS = 1_000
 

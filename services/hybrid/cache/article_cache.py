@@ -27,7 +27,7 @@ from services.ranking.arrays import Mask, padded
 from services.ranking.catalog.catalog import Card, Catalog
 from services.ranking.ranker import Ranker
 from services.ranking.readers.reader import ReaderFeatures
-from services.ranking.strategies.base import RankingContext
+from services.ranking.strategies.context import RankingContext
 from services.ranking.tree.similarity_tree import SimilarityTree
 
 T = TypeVar("T")
@@ -108,7 +108,7 @@ class ArticleCache:
         self.editorial.apply(changes)
         self.refresh()
 
-    def ask(
+    def ranking_context(
         self, reader_features: ReaderFeatures, *, alpha: float | None = None, include_older: bool = False
     ) -> RankingContext:
         """With `include_older`, all that we hold counts as live, as for a weekly digest."""
@@ -135,13 +135,13 @@ class ArticleCache:
             self._remove(self.catalog.cards[row].id)
         self.popularity.refresh()
 
-    async def keep_time(self) -> None:
+    async def refresh_periodically(self) -> None:
         """Embargoes lift and articles expire with no change to announce it."""
         while True:
             await asyncio.sleep(0.5)
             self.refresh()
 
-    async def grow_tree(self) -> None:
+    async def maintain_tree(self) -> None:
         """A few articles at a time, so that requests are served in between."""
         tree, lay_out_at = self.ranker.tree, 0.0
         while True:

@@ -1,8 +1,8 @@
 """Listings by row, indexed by the labels that filters, caps and editors' rules name."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -54,6 +54,14 @@ class FilterIndex:
         self._members: dict[FilterKey, set[int]] = {}
         self._arrays: dict[FilterKey, Rows] = {}
         self._reports: dict[int, ItemData] = {}
+
+    @classmethod
+    def of(cls, listings: Sequence[ItemData]) -> Self:
+        index = cls()
+        index.grow(len(listings))
+        for row, listing in enumerate(listings):
+            index.put(row, listing)
+        return index
 
     def __len__(self) -> int:
         """The length of its masks."""

@@ -27,7 +27,7 @@ class CacheSync:
         await self._cards.check()
         await self._editorial.check()
 
-    def silent(self) -> set[str]:
+    def unavailable_services(self) -> set[str]:
         return {mirror.topic.owner for mirror in self.mirrors if not mirror.current}
 
 

@@ -40,7 +40,7 @@ async def make_digests(
 ) -> Response:
     """A newsletter's list for each of many readers, with no story that they were sent before and nothing they read."""
     await check_categories(body.category, article_cache.catalog, context.service_client)
-    builder, unavailable = DigestBuilder(context, article_cache, body), sorted(cache_sync.silent())
+    builder, unavailable = DigestBuilder(context, article_cache, body), sorted(cache_sync.unavailable_services())
     head = {"edition": body.edition, "title": builder.placement.title}
     return as_json(
         head | {"fallback": bool(unavailable), "unavailable": unavailable, "digests": await builder.digests()}

@@ -45,12 +45,12 @@ def with_caps_and_burials(
     filter_index: FilterIndex,
     eligible: Mask | None,
     count: int,
-    *,
     buried: Mask | None,
     caps: Mapping[str, int],
-    beside: Sequence[ItemData],
+    *,
+    pinned: Sequence[ItemData],
 ) -> Iterator[RankedArticle]:
-    """The best first and the buried last, one a story. What is `beside` them on the page counts towards the caps."""
+    """The best first and the buried last, one a story. What is `pinned` them on the page counts towards the caps."""
     left = np.ones(len(filter_index), np.bool_) if eligible is None else eligible.copy()
     used: Counter[FilterKey] = Counter()
     stories = set()
@@ -62,7 +62,7 @@ def with_caps_and_burials(
             if used[each] == caps.get(each[0]):
                 left[filter_index.rows(each)] = False
 
-    for listing in beside:
+    for listing in pinned:
         take(listing)
     for tier in [True] if buried is None else [~buried, buried]:
         while count > 0 and (picks := rank(left & tier, count)):

@@ -7,7 +7,8 @@ from pydantic import ConfigDict, Field, model_validator
 from services.common.contracts.fields import STORABLE, ApiModel, Id, Time
 from services.common.contracts.patterns import with_message
 from services.hybrid.filters import Filters
-from services.ranking.ranker import StrategyName
+from services.ranking.ranker import STRATEGIES
+from services.ranking.strategies import StrategyName
 
 MAX_LIMIT = 1_000
 DEFAULT_LIMIT = 10
@@ -22,7 +23,10 @@ Slug = Annotated[
 ]
 Alpha = Annotated[float, Field(ge=0, le=1)]
 Limit = Annotated[int, Field(ge=1, le=MAX_LIMIT)]
-ListStrategy = Literal[StrategyName, "related"]
+
+
+def needs_article(strategy: StrategyName | None) -> bool:
+    return strategy is not None and STRATEGIES[strategy].needs_article
 
 
 class StrictModel(ApiModel):
@@ -45,7 +49,7 @@ class Variant(StrictModel):
     name: Slug
     weight: float = Field(1, ge=0, le=1e6)
     """Its share of the readers, on any scale."""
-    strategy: ListStrategy | None = None
+    strategy: StrategyName | None = None
     alpha: Alpha | None = None
 
 
@@ -67,7 +71,7 @@ class Experiment(StrictModel):
 class PlacementIn(StrictModel):
     title: Annotated[str, Field(max_length=200), STORABLE] = ""
     """The heading to draw above the box."""
-    strategy: ListStrategy | None = None
+    strategy: StrategyName | None = None
     """By default `hybrid` if there is an `alpha`, and otherwise the best one, `learned`."""
     alpha: Alpha | None = None
     """Popularity's share of the blend."""
@@ -87,7 +91,7 @@ class PlacementIn(StrictModel):
     def _related_for_all_or_none(self) -> Self:
         # Callers learn from the placement's own strategy that they must name an article.
         variants = self.experiment.variants if self.experiment else []
-        if self.strategy != "related" and any(variant.strategy == "related" for variant in variants):
+        if not needs_article(self.strategy) and any(needs_article(variant.strategy) for variant in variants):
             raise ValueError("a variant can be `related` only if the placement's own strategy is")
         return self
 
@@ -115,7 +119,7 @@ BUILT_IN = {
     ).items()
 }
 # The site, Atom feeds and digests ask for these with no article.
-WITHOUT_ARTICLE = BUILT_IN.keys() - {"related"}
+WITHOUT_ARTICLE = {name for name, placement in BUILT_IN.items() if not needs_article(placement.strategy)}
 
 
 class RuleIn(StrictModel):

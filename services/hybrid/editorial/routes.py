@@ -20,6 +20,7 @@ from services.hybrid.editorial.models import (
     Rules,
     Slug,
     StoredRule,
+    needs_article,
 )
 from services.hybrid.editorial.rules import EditorialRules, target_of
 from services.hybrid.filters import check_categories
@@ -58,7 +59,7 @@ async def put_placement(
     name: Slug, body: PlacementIn, context: ContextDep, article_cache: ArticleCacheDep
 ) -> Placement:
     """Make a named box, or replace its settings. Every replica serves the change by the time of the reply."""
-    if body.strategy == "related" and name in WITHOUT_ARTICLE:
+    if needs_article(body.strategy) and name in WITHOUT_ARTICLE:
         raise InvalidError(f'`related` starts from an article, and "{name}" is shown without one', field="strategy")
     await check_categories(
         body.filters.category, article_cache.catalog, context.service_client, field="filters.category"

@@ -44,7 +44,7 @@ async def get_interests(
     limit: Annotated[int, Query(ge=1, le=MAX_INTERESTS)] = 10,
 ) -> Interests:
     """The groups of similar articles in which a reader's reads gather, most relevant first. `tree` lists from these."""
-    ask, visible = article_cache.ask(await lists.reader_cache.of(reader)), article_cache.visible()
+    context, visible = article_cache.ranking_context(await lists.reader_cache.of(reader)), article_cache.visible()
 
     def reports(rows: Rows, allowed: Mask) -> list[Report]:
         return [Report.model_validate(article_cache.listings[row]) for row in rows[allowed[rows]][:EXAMPLES].tolist()]
@@ -56,10 +56,10 @@ async def get_interests(
                 relevance=interest.relevance,
                 articles=len(interest.articles),
                 reads=len(interest.reads),
-                newest=ask.catalog.published[interest.articles].max(),
+                newest=context.catalog.published[interest.articles].max(),
                 read=reports(interest.reads, visible),
-                unread=reports(interest.newest_first, ask.unread),
+                unread=reports(interest.newest_first, context.unread),
             )
-            for interest in ask.interests[:limit]
+            for interest in context.interests[:limit]
         ]
     )

@@ -4,21 +4,26 @@ import os
 from typing import NamedTuple
 
 from services.common.contracts.readers import LIST_ID_DIGITS
-from services.hybrid.editorial.models import DEFAULT_LIMIT, ListStrategy, Placement, Variant
+from services.hybrid.editorial.models import DEFAULT_LIMIT, Placement, Variant
 from services.hybrid.filters import Filters
 from services.ranking.experiments.ab_tests import bucket
-
-DEFAULT_STRATEGY: ListStrategy = "learned"
+from services.ranking.ranker import STRATEGIES
+from services.ranking.strategies import StrategyName, chosen_strategy
+from services.ranking.strategies.base import Strategy
 
 
 class ListSpec(NamedTuple):
-    strategy: ListStrategy
+    strategy: StrategyName
     alpha: float | None
     limit: int
     filters: Filters | None
     """The request's, which hold for pins too, as the placement's own do not."""
     placement: Placement | None = None
     variant: str | None = None
+
+    @property
+    def strategy_class(self) -> type[Strategy]:
+        return STRATEGIES[self.strategy]
 
     @property
     def name(self) -> str | None:
@@ -38,29 +43,25 @@ def list_spec(
     placement: Placement | None,
     reader: str | None,
     *,
-    strategy: ListStrategy | None = None,
+    strategy: StrategyName | None = None,
     alpha: float | None = None,
     limit: int | None = None,
     filters: Filters | None = None,
 ) -> ListSpec:
     if placement is None:
-        return ListSpec(strategy or _implied(alpha) or DEFAULT_STRATEGY, alpha, limit or DEFAULT_LIMIT, filters)
+        return ListSpec(chosen_strategy(strategy, alpha), alpha, limit or DEFAULT_LIMIT, filters)
     # A request that chooses its own ranking is no part of an experiment.
     variant = _variant(placement, reader) if reader and strategy is None and alpha is None else None
     if variant:
         strategy, alpha = variant.strategy, variant.alpha
     return ListSpec(
-        strategy or _implied(alpha) or placement.strategy or _implied(placement.alpha) or DEFAULT_STRATEGY,
+        chosen_strategy(strategy, alpha, otherwise=chosen_strategy(placement.strategy, placement.alpha)),
         placement.alpha if alpha is None else alpha,
         limit or placement.limit,
         filters,
         placement,
         variant.name if variant else None,
     )
-
-
-def _implied(alpha: float | None) -> ListStrategy | None:
-    return None if alpha is None else "hybrid"
 
 
 def _variant(placement: Placement, reader: str) -> Variant | None:

@@ -7,9 +7,10 @@ from pydantic import ConfigDict, Field
 
 from services.common.contracts.articles import CardFields
 from services.common.contracts.fields import ApiModel, Id, Page
-from services.hybrid.editorial.models import Alpha, Limit, ListStrategy, Slug
+from services.hybrid.editorial.models import Alpha, Limit, Slug
 from services.hybrid.filters import Filters
 from services.hybrid.recommendations.cursors import MAX_LENGTH
+from services.ranking.strategies import StrategyName
 
 MAX_BOXES = 20
 
@@ -26,7 +27,7 @@ class PageQuery(Filters):
 class RecommendationsQuery(PageQuery):
     placement: Slug | None = None
     """A named box. The request's filters narrow its own, and `strategy`, `alpha` and `limit` replace its own."""
-    strategy: ListStrategy | None = None
+    strategy: StrategyName | None = None
     """By default the best one, `learned`."""
     alpha: Alpha | None = None
     """Popularity's share of the blend. Implies `hybrid`."""
@@ -95,7 +96,7 @@ class Recommendations(Degradable, Page[Recommendation]):
     """The placement's heading."""
     experiment: str | None
     variant: str | None
-    strategy: ListStrategy
+    strategy: StrategyName
 
 
 class Boxes(ApiModel):

@@ -23,6 +23,7 @@ from services.hybrid.cache.article_cache import ArticleCache, listing_of
 from services.hybrid.cache.filter_index import ItemData, as_report, filter_keys_of
 from services.hybrid.recommendations.models import Degradable, Listing
 from services.ranking.arrays import top_k
+from services.ranking.strategies import reasons
 
 router = api_router("recommendations")
 
@@ -33,7 +34,6 @@ OPENING = 3_000
 # Without the words to agree, the embeddings must be surer.
 LEAST_COSINE_ALONE = 0.5
 MOST_RELATED = 50
-REASON = "On a related subject"
 
 
 class RelatedArticle(Listing):
@@ -80,7 +80,7 @@ class RelatedSearch:
         for row in top_k(cosines, 3 * limit).tolist():
             if cosines[row] >= LEAST_COSINE_ALONE:
                 listing = self._article_cache.listings[row]
-                extras = {"also": [], "score": min(cosines.item(row), 1), "reason": REASON}
+                extras = {"also": [], "score": min(cosines.item(row), 1), "reason": reasons.RELATED}
                 stories.setdefault(listing["story"], listing | extras)
         return list(stories.values())[:limit]
 
@@ -105,7 +105,7 @@ class RelatedSearch:
             if story in stories:
                 stories[story]["also"].append(as_report(listing))
             else:
-                stories[story] = listing | {"also": [], "score": scores[other], "reason": REASON}
+                stories[story] = listing | {"also": [], "score": scores[other], "reason": reasons.RELATED}
         return list(stories.values())[:limit]
 
     def _sharing_words(self, seed: ArticleChange, *, rows: int) -> dict[str, float]:

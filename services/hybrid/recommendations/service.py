@@ -43,9 +43,9 @@ class RecommendationService:
         """A `Recommendations` for each brief, with no story in two of them. They share the request's filters."""
         if filters := specs[0].filters:
             await check_categories(filters.category, self._article_cache.catalog, self._service_client)
-        unavailable = self._cache_sync.silent()
+        unavailable = self._cache_sync.unavailable_services()
         earlier = await cursors.read(cursor, self._database)
-        wanted = sum(spec.limit for spec in specs if spec.strategy == "related")
+        wanted = sum(spec.limit for spec in specs if spec.strategy_class.needs_article)
         related = await self._related(article, wanted + earlier.place, unavailable) if wanted and article else []
         reader_features = await self._reader_features(reader, unavailable)
         builders = [ListBuilder(self._article_cache, spec, reader_features, start=earlier.place) for spec in specs]
@@ -57,9 +57,9 @@ class RecommendationService:
             builder.pin(served)
             served = cursors.adding(served, [item for _, item in builder.pinned])
         for builder in builders:
-            if builder.spec.strategy == "related" and article:
-                builder.fill_with(related, served)
-            elif builder.spec.strategy == "personal" and not builder.spec.placement:
+            if builder.spec.strategy_class.needs_article and article:
+                builder.fill_from_archive(related, served)
+            elif builder.spec.strategy_class.scores_in_solr and not builder.spec.placement:
                 await self._through_solr(builder, reader_features, served, unavailable)
             else:
                 builder.fill(served)

@@ -44,8 +44,10 @@ async def make_study(
     cache_sync: Annotated[CacheSync, component(CacheSync)],
 ) -> Study:
     """Freeze a set of articles, with their categories and popularity, for participants to rate."""
-    if silent := cache_sync.silent():
-        raise UnavailableError(f"The scores may be out of date while {' and '.join(sorted(silent))} cannot be reached.")
+    if unavailable_services := cache_sync.unavailable_services():
+        raise UnavailableError(
+            f"The scores may be out of date while {' and '.join(sorted(unavailable_services))} cannot be reached."
+        )
     articles = store.snapshot_articles(article_cache, body)
     return await context.database.write_async(lambda connection: store.add(connection, body, articles))
 

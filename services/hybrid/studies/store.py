@@ -30,7 +30,7 @@ def snapshot_articles(article_cache: ArticleCache, request: StudyIn) -> list[dic
         held &= filter_index.mask(filter_key("article", each) for each in request.articles)
     elif earliest is None:
         held &= catalog.live
-    rows = np.flatnonzero(np.asarray(all_of(held, request.filters.passed(filter_index))))
+    rows = np.flatnonzero(np.asarray(all_of(held, request.filters.matching(filter_index))))
     if len(rows) < request.depth:
         raise InvalidError(f"a study needs at least {request.depth}, and there are {len(rows)}", field="articles")
     rows = rows[np.lexsort((catalog.key[rows], -catalog.published[rows]))][:MAX_BATCH]

@@ -19,7 +19,7 @@ class LiveArticles:
         self._most_popular: Rows | None = None
         self._others: dict[int, list[int]] = {}
         self.revision = catalog.revision
-        self.live = live
+        self.mask = live
         kept = earlier.rows[live.take(earlier.rows)] if earlier else np.zeros(0, np.intp)
         added = live.copy()
         added[kept] = False
@@ -45,7 +45,7 @@ class LiveArticles:
         """The rest of a row's story, newest first."""
         if (others := self._others.get(row)) is None:
             reports = self._catalog.index.reports(row).tolist()
-            others = [other for other in reports if other != row and self.live.item(other)]
+            others = [other for other in reports if other != row and self.mask.item(other)]
             others = self._others[row] = sorted(others, key=self.place.item)
         return others
 

@@ -16,7 +16,7 @@ from services.ranking.ranker import Ranker
 from services.ranking.readers.history import History
 from services.ranking.readers.interactions import Action, combined_profile, evidence, summarise
 from services.ranking.readers.reader import Reader, ReaderFeatures
-from services.ranking.strategies.base import RankingContext
+from services.ranking.strategies.context import RankingContext
 
 LIVE_SPAN = 3 * DAY
 UNDATED_HISTORY_SPAN = 14 * DAY

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +12,6 @@ from services.ranking.catalog.catalog import NONE, Catalog
 from services.ranking.catalog.subjects import SubjectKey
 from services.ranking.readers.history import History
 from services.ranking.readers.interactions import decay_factor
-
-if TYPE_CHECKING:
-    from services.ranking.tree.interests import InterestNode
-    from services.ranking.tree.layout import TreeLayout
 
 MAX_LIKED = 200
 MAX_DISLIKED = 30
@@ -40,7 +36,6 @@ class ReaderFeatures:
         self.reader = reader
         self.catalog = catalog
         self.revision = catalog.revision
-        self.interests: tuple[TreeLayout, list[InterestNode]] | None = None
         self.neighbours: list[Rows] | None = None
         known, rows = catalog.index.rows_of(reader.history.keys)
         # Anyone can claim to have read an id, and a reason would then quote a headline that is not out yet.
@@ -51,12 +46,12 @@ class ReaderFeatures:
         self.shown, self.shown_at, self.rated, self.saved = self.numbers[4:]
 
     @cached_property
-    def finished(self) -> Rows:
+    def read_or_disliked(self) -> Rows:
         """What must not be offered again: the articles that were read or disliked, and their stories' other reports."""
         return self.catalog.index.with_other_reports(self.rows[self.read + self.dismissed > 0])
 
     @cached_property
-    def found(self) -> Rows:
+    def liked_unread(self) -> Rows:
         """What the reader liked, shared or saved without opening it, and those stories' other reports."""
         rows = self.rows[(self.read == 0) & ((self.weight > self.rated) | (self.saved > 0))]
         return self.catalog.index.with_other_reports(rows) if len(rows) else rows

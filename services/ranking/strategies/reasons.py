@@ -47,4 +47,5 @@ def followed(subject: SubjectKey) -> str:
     return f"Because you follow {subject.name}"
 
 
+RELATED = "On a related subject"
 EXPLORING = "A wild card, for a change"

@@ -8,36 +8,54 @@ import numpy as np
 from services.ranking.arrays import Mask, Rows
 from services.ranking.blend import Scores
 from services.ranking.strategies import reasons
-from services.ranking.strategies.base import Choice, RankingContext, descending, not_yet_found, one_a_story
-from services.ranking.strategies.formulas import Hybrid
+from services.ranking.strategies.base import Choice, Strategy, first_of_each_story
+from services.ranking.strategies.context import RankingContext
+from services.ranking.strategies.hybrid import HybridStrategy
 from services.ranking.tree.interests import InterestNode
 
 
-class Trecom:
-    def choose(self, context: RankingContext, eligible: Mask, limit: int) -> list[Choice]:
-        eligible = not_yet_found(context, eligible)
+class TreeStrategy(Strategy):
+    def __init__(self, context: RankingContext) -> None:
+        super().__init__(context)
+        self._fallback = HybridStrategy(context)
+        self._reciprocal_ranks: dict[int, float] = {}
 
-        def from_blend() -> Iterator[tuple[int, float]]:
-            for row, _ in descending(context, Hybrid().score_all(context), eligible, 2 * limit):
-                yield row, 0.0
+    def candidates(self, eligible: Mask, limit: int) -> Rows:
+        """From the reader's interests, and from the blend once those run out."""
+        eligible = self.context.without_liked(eligible)
+        rows = chain(self._from_interests(eligible), self._fallback.descending(eligible, 2 * limit))
+        return first_of_each_story(self.context.catalog, rows, limit)
 
-        from_interests = ((row, 1 / place) for place, row in enumerate(by_columns(context.interests, eligible), 1))
-        return _explained(
-            context, one_a_story(context.catalog, chain(from_interests, from_blend()), limit, lambda _: "")
-        )
-
-    def score(self, context: RankingContext, rows: Rows) -> Scores:
-        """Articles order as the relevance of the best interest that holds them, and then by time."""
-        found = context.interests
-        places = context.tree.anchors(rows)
-        relevance = np.zeros(len(rows))
-        for interest in reversed(found):
-            first = context.tree.layout.place[interest.articles[0]]
+    def score(self, rows: Rows) -> Scores:
+        """The relevance of the best interest that holds each article. The newer article wins a tie."""
+        interests, tree = self.context.interests, self.context.interest_cache.tree
+        places, relevance = tree.anchors(rows), np.zeros(len(rows))
+        for interest in reversed(interests):
+            first = tree.layout.place[interest.articles[0]]
             relevance[(first <= places) & (places < first + len(interest.articles))] = interest.relevance
-        return relevance - 1e-12 * context.live_articles.place[rows]
+        return relevance - 1e-12 * self.context.live_articles.place[rows]
+
+    def rerank(self, rows: Rows, scores: Scores, limit: int) -> list[Choice]:
+        """The interests take turns, as they did among the candidates. By score, the best would fill the list."""
+        context = self.context
+        # Sharing a node with a read may come down to one word, so a reason names the read only if their meanings agree.
+        cosines = context.catalog.embeddings.centred(rows) @ context.liked_vectors.T
+        return [
+            Choice(
+                row,
+                self._reciprocal_ranks.get(row, 0.0),
+                reasons.resembles(context.reader_features, row, its_cosines) or self._fallback.reason(row),
+            )
+            for row, its_cosines in zip(rows.tolist(), cosines, strict=True)
+        ]
+
+    def _from_interests(self, eligible: Mask) -> Iterator[int]:
+        for rank, row in enumerate(by_columns(self.context.interests, eligible), 1):
+            self._reciprocal_ranks[row] = 1 / rank
+            yield row
 
 
-def by_columns(found: list[InterestNode], eligible: Mask) -> Iterator[int]:
+def by_columns(interests: list[InterestNode], eligible: Mask) -> Iterator[int]:
     """Each interest's newest article, then each one's second newest, and so on, with no article twice."""
     taken: set[int] = set()
 
@@ -47,22 +65,10 @@ def by_columns(found: list[InterestNode], eligible: Mask) -> Iterator[int]:
                 taken.add(row)
                 yield row
 
-    rows = [row_of(interest) for interest in found]
+    rows = [row_of(interest) for interest in interests]
     while rows:
         for row in list(rows):
             if (cell := next(row, None)) is not None:
                 yield cell
             else:
                 rows.remove(row)
-
-
-def _explained(context: RankingContext, choices: list[Choice]) -> list[Choice]:
-    """Sharing a node with a read may come down to one word, so the read is named only if they are alike in meaning."""
-    cosines = (
-        context.catalog.embeddings.centred(np.array([choice.row for choice in choices], np.intp))
-        @ context.liked_vectors.T
-    )
-    return [
-        Choice(row, score, reasons.resembles(context.reader_features, row, alike) or Hybrid().explained(context, row))
-        for (row, score, _), alike in zip(choices, cosines, strict=True)
-    ]

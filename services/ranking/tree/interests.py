@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from heapq import heapify, heappop, heappush
 from itertools import islice
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -50,6 +51,21 @@ class InterestNode:
         in_node = Counter(word for row in self.newest_first[:KEYWORD_SAMPLE].tolist() for word in terms(row))
         in_reads = Counter(word for row in self.reads.tolist() for word in terms(row))
         return sorted(in_node, key=lambda word: -in_node[word] * (0.2 + in_reads[word]))[:count]
+
+
+class InterestCache:
+    """Keeps a reader's interests for as long as their features exist and the tree's layout stays the same."""
+
+    def __init__(self, tree: SimilarityTree) -> None:
+        self.tree = tree
+        self._found: WeakKeyDictionary[ReaderFeatures, tuple[TreeLayout, list[InterestNode]]] = WeakKeyDictionary()
+
+    def of(self, reader_features: ReaderFeatures, now: float) -> list[InterestNode]:
+        self.tree.catch_up_briefly()
+        found = self._found.get(reader_features)
+        if found is None or found[0] is not self.tree.layout:
+            found = self._found[reader_features] = self.tree.layout, find_interests(self.tree, reader_features, now)
+        return found[1]
 
 
 def find_interests(tree: SimilarityTree, reader_features: ReaderFeatures, now: float) -> list[InterestNode]:

@@ -6,12 +6,12 @@ from fastapi import APIRouter, Response
 
 from services.common.errors import ConflictError
 from services.common.text.urls import path_segment
+from services.ranking.strategies import REGISTRY, chosen_strategy
 from services.web.api_client import Json, optional
 from services.web.page_context import EditorContext, PageContext
 
 router = APIRouter(prefix="/desk/placements")
 
-STRATEGIES = ("learned", "hybrid", "personal", "popular", "latest", "tree", "related")
 FILTERS = ("category", "section", "tag", "source", "language", "feed")
 CAPS = ("source", "category", "section")
 
@@ -21,7 +21,8 @@ async def placements(context: EditorContext) -> Response:
     every, rates = await asyncio.gather(
         context.api.items("/v1/placements"), optional(context.api.items("/v1/attribution"), [])
     )
-    return context.render("desk/placements.html", placements=every, rates=rates)
+    strategies = {each["name"]: chosen_strategy(each["strategy"], each["alpha"]) for each in every}
+    return context.render("desk/placements.html", placements=every, rates=rates, strategies=strategies)
 
 
 @router.post("")
@@ -40,7 +41,7 @@ async def placement_page(context: EditorContext, name: str) -> Response:
         optional(context.api.items("/v1/attribution", placement=name), []),
     )
     has_article = name == "related" or not placement["built_in"]
-    strategies = [each for each in STRATEGIES if has_article or each != "related"]
+    strategies = [each for each in REGISTRY if has_article or each != "related"]
     return context.render(
         "desk/placement.html", placement=placement, rates=rates, strategies=strategies, filters=FILTERS, caps=CAPS
     )

@@ -5,7 +5,7 @@ import asyncio
 from fastapi import APIRouter, Response
 
 from services.web.api_client import optional
-from services.web.desk.placements import STRATEGIES
+from services.ranking.strategies import REGISTRY
 from services.web.page_context import EditorContext
 
 router = APIRouter()
@@ -31,6 +31,6 @@ async def preview(
         beside=beside,
         asked=asked | {"reader": reader},
         placements=[each["name"] for each in placements],
-        strategies=STRATEGIES,
+        strategies=list(REGISTRY),
         names=[each["username"] for each in accounts] + [sample.id for sample in context.site.samples],
     )

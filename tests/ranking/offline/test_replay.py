@@ -8,7 +8,7 @@ import pytest
 from services.ranking.model.features import features
 from services.ranking.offline.click_log import Impression, ReaderEvent, SocialGain, StatedProfile, impressions_of
 from services.ranking.offline.replay import Replay
-from services.ranking.ranker import STRATEGIES
+from services.ranking.ranker import LIVE_STRATEGIES
 from services.ranking.readers.interactions import Action
 from tests.ranking.simulated import busy_log
 
@@ -18,8 +18,8 @@ def known_at(log, target):
     for impression, rows in replay:
         if (impression.at, impression.reader) == (target.at, target.reader):
             context = replay.context(impression.reader)
-            context.tree.catch_up()
-            scores = [strategy.score(context, rows) for strategy in STRATEGIES.values()]
+            replay.ranker.tree.catch_up()
+            scores = [strategy(context).score(rows) for strategy in LIVE_STRATEGIES.values()]
             return np.column_stack([features(context.reader_features, rows, context.now).values, *scores])
     raise AssertionError
 

@@ -5,11 +5,11 @@ import math
 import pytest
 
 from services.ranking.catalog.subjects import SubjectKey
-from services.ranking.ranker import STRATEGIES
+from services.ranking.ranker import LIVE_STRATEGIES
 from services.ranking.readers.interactions import Action
 from tests.ranking.newsroom import NOW, Newsroom, reader, subjects
 
-pytestmark = pytest.mark.parametrize("strategy", STRATEGIES)
+pytestmark = pytest.mark.parametrize("strategy", LIVE_STRATEGIES)
 sizes = pytest.mark.parametrize("each", [4, 60])
 
 FAN = {"read": ["hockey-1", "hockey-2", "opera-3"], "categories": {"Sports": 80, "Arts": 20}}

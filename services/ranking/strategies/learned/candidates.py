@@ -9,15 +9,15 @@ from services.common.text.hashing import hash63
 from services.ranking.arrays import Mask, Rows, Vectors, top_k
 from services.ranking.blend import Scores
 from services.ranking.catalog.embeddings import sketch
-from services.ranking.strategies.base import RankingContext
-from services.ranking.strategies.formulas import Hybrid
+from services.ranking.strategies.context import RankingContext
+from services.ranking.strategies.hybrid import HybridStrategy
 from services.ranking.strategies.tree import by_columns
 
 # Neighbours to spare for the next page or two. The reader's own reads are the nearest of all, and take as many again.
 SPARE = 40
 
 
-def candidates(context: RankingContext, eligible: Mask, limit: int) -> Rows:
+def retrieve(context: RankingContext, eligible: Mask, limit: int) -> Rows:
     """In the shelf's order."""
     live_articles, reader_features, each = context.live_articles, context.reader_features, 10 + limit
     if np.count_nonzero(eligible) <= 8 * each:
@@ -33,7 +33,7 @@ def candidates(context: RankingContext, eligible: Mask, limit: int) -> Rows:
         allowed = eligible.take(live_articles.rows)
         return live_articles.rows[allowed].take(top_k(scores[allowed], each))
 
-    blended, front = Hybrid().score_all(context), _first(live_articles.rows[: 4 * each], eligible, each)
+    blended, front = HybridStrategy(context).formula(), _first(live_articles.rows[: 4 * each], eligible, each)
     groups = [
         leading(live_articles.most_popular, live_articles.popularity),
         leading(top_k(blended, 2 * each), blended),
