@@ -59,6 +59,6 @@ def create_app(context: ServiceContext) -> FastAPI:
             model.follow,
             *(mirror.run for mirror in cache_sync.mirrors),
         ],
-        reader_caches=[lists.reader_cache.forget],
+        reader_caches=[lists.reader_cache.evict],
         checks=[mirror.check for mirror in cache_sync.mirrors],
     )

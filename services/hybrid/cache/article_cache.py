@@ -2,10 +2,10 @@
 
 import asyncio
 import time
-from collections import OrderedDict
 from typing import Any, TypeVar
 
 import numpy as np
+from cachetools import LRUCache
 
 from services.common import clock
 from services.common.contracts.articles import CardFields
@@ -53,9 +53,9 @@ class ArticleCache:
         self._settings = settings
         self._windows = np.zeros(0, _WINDOW)
         # Topics are not in step, so these may come before their article's card, or be of one that is forgotten.
-        self._early_classifications: OrderedDict[str, ClassificationChange] = OrderedDict()
-        self._early_popularity: OrderedDict[str, PopularityChange] = OrderedDict()
-        self._early_counts: OrderedDict[str, CountsChange] = OrderedDict()
+        self._early_classifications = LRUCache[str, ClassificationChange](_MAX_EARLY)
+        self._early_popularity = LRUCache[str, PopularityChange](_MAX_EARLY)
+        self._early_counts = LRUCache[str, CountsChange](_MAX_EARLY)
         self._popularity: dict[str, PopularityChange] = {}
 
     def apply_cards(self, changes: list[CardChange]) -> None:
@@ -65,19 +65,19 @@ class ArticleCache:
             else:
                 self._put(change)
         arrived = [change.id for change in changes if not change.deleted]
-        if scores := _claim(self._early_popularity, arrived):
+        if scores := _pop_all(self._early_popularity, arrived):
             self.apply_popularity(scores)
-        if counts := _claim(self._early_counts, arrived):
+        if counts := _pop_all(self._early_counts, arrived):
             self.apply_counts(counts)
         # Last, because it ends with a refresh.
-        self.apply_classifications(_claim(self._early_classifications, arrived))
+        self.apply_classifications(_pop_all(self._early_classifications, arrived))
 
     def apply_classifications(self, changes: list[ClassificationChange]) -> None:
         for change in changes:
             if change.deleted:
                 self._early_classifications.pop(change.id, None)
             elif (row := self.catalog.rows.get(change.id)) is None:
-                _hold(self._early_classifications, change.id, change)
+                self._early_classifications[change.id] = change
             else:
                 embedding = unpack_embedding(change.embedding)
                 self.catalog.classify(change.id, categories=change.categories, story=change.story, embedding=embedding)
@@ -90,7 +90,7 @@ class ArticleCache:
     def apply_popularity(self, changes: list[PopularityChange]) -> None:
         for change in changes:
             if (row := self.catalog.rows.get(change.id)) is None:
-                _hold(self._early_popularity, change.id, change)
+                self._early_popularity[change.id] = change
             else:
                 self._popularity[change.id] = change
                 self.popularity.set(row, change)
@@ -99,7 +99,7 @@ class ArticleCache:
     def apply_counts(self, changes: list[CountsChange]) -> None:
         for change in changes:
             if (row := self.catalog.rows.get(change.id)) is None:
-                _hold(self._early_counts, change.id, change)
+                self._early_counts[change.id] = change
             else:
                 self.catalog.counts.replace(row, np.array(change.counts), change.at)
         self.popularity.refresh()
@@ -170,7 +170,7 @@ class ArticleCache:
             self._windows["known"][row] = False
             # If the article is posted again it is classified again, but its score is not sent again.
             if score := self._popularity.pop(article, None):
-                _hold(self._early_popularity, article, score)
+                self._early_popularity[article] = score
 
 
 def card_of(change: CardChange) -> Card:
@@ -190,12 +190,5 @@ def listing_of(change: CardChange) -> dict[str, Any]:
     return change.model_dump(include=_SHOWN) | {"published_at": clock.iso(change.published_at)}
 
 
-def _hold(early: OrderedDict[str, T], article: str, change: T) -> None:
-    early[article] = change
-    early.move_to_end(article)
-    if len(early) > _MAX_EARLY:
-        early.popitem(last=False)
-
-
-def _claim(early: OrderedDict[str, T], articles: list[str]) -> list[T]:
+def _pop_all(early: LRUCache[str, T], articles: list[str]) -> list[T]:
     return [early.pop(article) for article in articles if article in early]

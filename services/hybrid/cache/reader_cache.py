@@ -1,11 +1,11 @@
 """Readers, as profile has them at this very moment."""
 
 import asyncio
-from collections import OrderedDict
 from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import partial
 
+from cachetools import LRUCache
 from sqlalchemy.exc import SQLAlchemyError
 
 from services.common.auth.callers import revocation_key
@@ -17,7 +17,7 @@ from services.hybrid.cache.cached_reader import CachedReader
 from services.ranking.catalog.catalog import Catalog
 from services.ranking.readers.reader import Reader, ReaderFeatures
 
-# Copies are kept up to this many traces, of 72 bytes each. The rest of a copy is as large as a few dozen.
+# The cache's size is in interaction summaries, of 72 bytes each. The rest of a reader is as large as a few dozen.
 _MAX_SUMMARIES = 700_000
 _OVERHEAD = 40
 _MAX_FEATURES = 1_500
@@ -25,43 +25,43 @@ _ANONYMOUS = Reader()
 
 
 class ReaderCache:
-    """Every list asks profile, so that the last click counts; but only what has changed is sent."""
+    """Every list asks profile, so that the last click counts, but profile sends only what has changed."""
 
     def __init__(self, service_client: ServiceClient, catalog: Catalog) -> None:
-        self._ask = partial(service_client.post_json, "profile", CHANGED_PATH)
+        self._fetch_changes = partial(service_client.post_json, "profile", CHANGED_PATH)
         self._breaker = CircuitBreaker("profile", seconds=2)
         self._catalog = catalog
         self._waiting: list[tuple[str, asyncio.Future[Reader]]] = []
-        self._hops: set[asyncio.Task[None]] = set()
-        self._turn = asyncio.Lock()
-        self._copies: OrderedDict[str, CachedReader] = OrderedDict()
-        self._by_handle: dict[str, str] = {}
-        self._size = 0
-        self._features: dict[str, ReaderFeatures] = {}
+        self._batches: set[asyncio.Task[None]] = set()
+        self._one_call = asyncio.Lock()
+        # Both are keyed by `revocation_key`, which is all that an eviction knows of a reader.
+        self._readers = LRUCache[str, CachedReader](_MAX_SUMMARIES, _size)
+        self._features = LRUCache[str, ReaderFeatures](_MAX_FEATURES)
         self._revision = catalog.revision
 
     async def of(self, reader: str) -> ReaderFeatures:
-        """Lists that start while a call is out share the next one, which carries the first one's request id."""
+        """Lists that start during a call to profile share the next call, which carries the first one's request id."""
         if not self._waiting:
-            self._hops.add(hop := asyncio.create_task(self._hop()))
-            hop.add_done_callback(self._hops.discard)
+            self._batches.add(batch := asyncio.create_task(self._answer_waiting()))
+            batch.add_done_callback(self._batches.discard)
         self._waiting.append((reader, answer := asyncio.get_running_loop().create_future()))
-        return self._reader_features(await answer)
+        return self._features_of(await answer)
 
     def last_known(self, reader: str | None) -> ReaderFeatures:
-        """Without asking. Someone whom this replica has not served lately is a stranger."""
-        copy = self._copies.get(reader or "")
-        return self._reader_features(copy.reader if copy else _ANONYMOUS)
+        """Without asking profile. A reader who is not in the cache is anonymous."""
+        cached = self._readers.get(revocation_key(reader)) if reader else None
+        return self._features_of(cached.reader if cached else _ANONYMOUS)
 
-    def forget(self, handles: Iterable[str]) -> None:
-        for reader in filter(None, map(self._by_handle.get, handles)):
-            self._drop(reader)
+    def evict(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            self._readers.pop(key, None)
+            self._features.pop(key, None)
 
-    async def _hop(self) -> None:
+    async def _answer_waiting(self) -> None:
         try:
             # Nobody waits behind a call that only tests whether profile still hangs.
-            async with nullcontext() if self._breaker.tripped else self._turn:
-                # A list that starts from here on needs a new call, or it could miss a click made since this one left.
+            async with nullcontext() if self._breaker.is_open else self._one_call:
+                # A list that starts from here on needs a new call, or it could miss a click made since this one began.
                 waiting, self._waiting = self._waiting, []
                 readers = await self._current([reader for reader, _ in waiting])
         except Exception as error:
@@ -75,48 +75,36 @@ class ReaderCache:
                     answer.set_result(readers[reader])
 
     async def _current(self, ids: list[str]) -> dict[str, Reader]:
-        copies = {reader: self._copies.get(reader) or CachedReader(Reader(reader)) for reader in ids}
-        versions = {reader: copy.version for reader, copy in copies.items()}
-        states = await self._breaker.call(partial(self._ask, versions))
-        return {reader: self._kept(copy.updated(states.get(reader))) for reader, copy in copies.items()}
+        known = {reader: self._readers.get(revocation_key(reader)) or CachedReader(Reader(reader)) for reader in ids}
+        versions = {reader: cached.version for reader, cached in known.items()}
+        states = await self._breaker.call(partial(self._fetch_changes, versions))
+        return {reader: self._store(cached.updated(states.get(reader))) for reader, cached in known.items()}
 
-    def _kept(self, copy: CachedReader) -> Reader:
-        reader = copy.reader.id
-        if self._copies.get(reader) is copy:
-            self._copies.move_to_end(reader)
-            return copy.reader
-        self._drop(reader)
-        if copy.version:
-            self._copies[reader], self._by_handle[revocation_key(reader)] = copy, reader
-            self._size += _size(copy)
-            while self._size > _MAX_SUMMARIES:
-                self._drop(next(iter(self._copies)))
-        return copy.reader
+    def _store(self, cached: CachedReader) -> Reader:
+        key = revocation_key(cached.reader.id)
+        if self._readers.get(key) is not cached:
+            self.evict([key])
+            if cached.version:
+                with suppress(ValueError):  # one reader who is larger than the whole cache
+                    self._readers[key] = cached
+        return cached.reader
 
-    def _drop(self, reader: str) -> None:
-        self._features.pop(reader, None)
-        if copy := self._copies.pop(reader, None):
-            self._size -= _size(copy)
-            del self._by_handle[revocation_key(reader)]
-
-    def _reader_features(self, reader: Reader) -> ReaderFeatures:
+    def _features_of(self, reader: Reader) -> ReaderFeatures:
         if self._revision != self._catalog.revision:
-            self._revision, self._features = self._catalog.revision, {}
-        reader_features = self._features.get(reader.id)
-        if reader_features is None or reader_features.reader is not reader:
-            reader_features = ReaderFeatures(reader, self._catalog)
-            if reader.id in self._copies or reader is _ANONYMOUS:
-                self._features[reader.id] = reader_features
-            if len(self._features) > _MAX_FEATURES:
-                del self._features[next(iter(self._features))]
-        return reader_features
+            self._revision, self._features = self._catalog.revision, LRUCache(_MAX_FEATURES)
+        features = self._features.get(key := revocation_key(reader.id))
+        if features is None or features.reader is not reader:
+            features = ReaderFeatures(reader, self._catalog)
+            if key in self._readers or reader is _ANONYMOUS:
+                self._features[key] = features
+        return features
 
 
 async def fetch_readers(service_client: ServiceClient, ids: Sequence[str]) -> list[Reader]:
-    """Many in one call, and not kept, so that a newsletter does not push out those who are on the site."""
+    """Many in one call. They are not cached, so that a newsletter does not evict those who are on the site."""
     states = await service_client.post_json("profile", STATES_PATH, ids)
     return [CachedReader(Reader(reader)).updated(states.get(reader)).reader for reader in ids]
 
 
-def _size(copy: CachedReader) -> int:
-    return _OVERHEAD + len(copy.reader.history.keys)
+def _size(cached: CachedReader) -> int:
+    return _OVERHEAD + len(cached.reader.history.keys)

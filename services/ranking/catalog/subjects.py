@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
+from cachetools import LRUCache
 
 from services.common.text.tokens import normalised
 from services.ranking.arrays import Rows
@@ -11,7 +12,7 @@ from services.ranking.catalog.catalog import Catalog
 
 SubjectKind = Literal["word", "tag", "source", "category"]
 
-MAX_REMEMBERED = 20_000
+MAX_CACHED = 20_000
 NO_ROWS: Rows = np.zeros(0, np.intp)
 
 
@@ -25,22 +26,20 @@ class SubjectIndex:
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-        self._found: dict[SubjectKey, tuple[int, Rows]] = {}
+        self._found = LRUCache[SubjectKey, tuple[int, Rows]](MAX_CACHED)
 
     def rows(self, subjects: Sequence[SubjectKey]) -> Rows:
         return np.concatenate([NO_ROWS, *map(self.covered_by, subjects)])
 
     def covered_by(self, subject: SubjectKey) -> Rows:
         catalog = self._catalog
-        revision, rows = self._found.pop(subject, (0, NO_ROWS))
+        revision, rows = self._found.get(subject, (0, NO_ROWS))
         if revision != catalog.revision:
             changed = catalog.written > revision
             covers = self._test(*subject)
             found = [row for row in np.flatnonzero(changed).tolist() if row in catalog.cards and covers(row)]
             rows = np.concatenate([rows[~changed[rows]], np.array(found, np.intp)])
-        self._found[subject] = catalog.revision, rows
-        if len(self._found) > MAX_REMEMBERED:
-            del self._found[next(iter(self._found))]
+            self._found[subject] = catalog.revision, rows
         return rows
 
     def _test(self, kind: SubjectKind, name: str) -> Callable[[int], bool]:

@@ -53,14 +53,13 @@ class Estimate(NamedTuple):
 
 def estimate(values: Scores) -> Estimate:
     """Given each participant's difference between two systems, this is the paired t-test."""
-    from scipy.special import stdtr, stdtrit  # slow to import, and seldom needed
+    from scipy.stats import ttest_1samp  # slow to import, and seldom needed
 
     mean, df = float(values.mean()), len(values) - 1
-    error = float(values.std(ddof=1)) / len(values) ** 0.5 if df else 0.0
-    if error < 1e-9:
+    if not df or values.std() < 1e-9:
         return Estimate(mean, df)
-    margin, t = float(stdtrit(df, 0.975)) * error, mean / error
-    return Estimate(mean, df, mean - margin, mean + margin, t, float(2 * stdtr(df, -abs(t))))
+    test = ttest_1samp(values, 0)
+    return Estimate(mean, df, *map(float, (*test.confidence_interval(0.95), test.statistic, test.pvalue)))
 
 
 def _running_mean(values: Scores) -> Scores:

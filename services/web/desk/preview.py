@@ -4,8 +4,8 @@ import asyncio
 
 from fastapi import APIRouter, Response
 
-from services.web.api_client import optional
 from services.ranking.strategies import REGISTRY
+from services.web.api_client import optional
 from services.web.page_context import EditorContext
 
 router = APIRouter()

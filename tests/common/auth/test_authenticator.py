@@ -51,9 +51,9 @@ def test_without_the_revocations_only_what_is_published_is_served(context):
 
 def test_revocations_empty_the_cache_of_those_readers_alone(context):
     reader_cache = ReaderCache(context.service_client, Catalog())
-    authenticator, names = Authenticator(context, [reader_cache.forget]), ("erased", "idle", "other")
+    authenticator, names = Authenticator(context, [reader_cache.evict]), ("erased", "idle", "other")
     for name in names:
-        reader_cache._kept(CachedReader(Reader(name), version=1))
+        reader_cache._store(CachedReader(Reader(name), version=1))
     erased, idle, _ = (authenticator.signer.sign(reader_caller(name, lifetime=60)) for name in names)
     ids = (revocation_key("erased"), eviction_key("idle"))
     authenticator._apply([RevocationChange(seq=1, id=each, at=clock.now(), until=None) for each in ids])

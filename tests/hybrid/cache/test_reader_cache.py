@@ -45,7 +45,7 @@ async def test_lists_that_start_while_a_call_is_out_share_the_next():
 
 
 async def test_no_list_waits_behind_the_call_that_tries_a_hung_profile_again(monkeypatch):
-    monkeypatch.setattr(circuit_breaker, "_REST", 0)
+    monkeypatch.setattr(circuit_breaker, "_OPEN_SECONDS", 0)
     reader_cache, calls = tastes_and_calls()
     first = await started(reader_cache.of("ada"))
     calls.get_nowait()[1].set_exception(TimeoutError())

@@ -1,4 +1,4 @@
-"""What every strategy promises."""
+"""What every strategy that ranks the live articles promises."""
 
 import math
 
