@@ -1,3 +1,5 @@
+"""Wires the hybrid service: its routes, caches and background tasks."""
+
 from fastapi import FastAPI
 
 from services.common.changefeed.change_log import ChangeLog
@@ -12,7 +14,7 @@ from services.hybrid.editorial import attribution
 from services.hybrid.editorial import routes as editorial_routes
 from services.hybrid.learning import routes as model_routes
 from services.hybrid.learning.retraining import LiveModel
-from services.hybrid.recommendations import interests, related, routes
+from services.hybrid.recommendations import interest_routes, related, routes
 from services.hybrid.recommendations.service import RecommendationService
 from services.hybrid.settings import HybridSettings
 from services.hybrid.studies import routes as study_routes
@@ -21,7 +23,7 @@ from services.hybrid.trending.service import TrendingService
 
 ROUTERS = [
     routes.router,
-    interests.router,
+    interest_routes.router,
     related.router,
     trending_routes.router,
     embed.router,
@@ -38,8 +40,8 @@ ROUTERS = [
 def create_app(context: ServiceContext) -> FastAPI:
     article_cache = ArticleCache(HybridSettings(), context.settings)
     cache_sync = CacheSync(context, article_cache)
-    archive = related.RelatedSearch(context, article_cache)
-    lists = RecommendationService(context, article_cache, cache_sync, archive)
+    related_search = related.RelatedSearch(context, article_cache)
+    recommendations = RecommendationService(context, article_cache, cache_sync, related_search)
     model = LiveModel(context, article_cache.ranker)
     return service_app(
         context,
@@ -47,8 +49,8 @@ def create_app(context: ServiceContext) -> FastAPI:
         components=[
             article_cache,
             cache_sync,
-            archive,
-            lists,
+            related_search,
+            recommendations,
             model,
             TrendingService(context.service_client, article_cache, cache_sync.check),
         ],
@@ -59,6 +61,6 @@ def create_app(context: ServiceContext) -> FastAPI:
             model.follow,
             *(mirror.run for mirror in cache_sync.mirrors),
         ],
-        reader_caches=[lists.reader_cache.evict],
+        reader_caches=[recommendations.reader_cache.evict],
         checks=[mirror.check for mirror in cache_sync.mirrors],
     )

@@ -1,3 +1,5 @@
+"""The filters that a request or a placement can put on a list."""
+
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -62,6 +64,6 @@ class Filters(ApiModel):
 async def check_categories(
     names: Sequence[str], catalog: Catalog, service_client: ServiceClient, *, field: str = "category"
 ) -> None:
-    """The classifier is asked only about those that no article has had."""
+    """Reject unknown categories. The classifier is asked only about names that no cached article has had."""
     seen = {category_key(name) for name in catalog.category_codes.names} if names else ()
     await require_known([name for name in names if category_key(name) not in seen], service_client, field=field)

@@ -1,3 +1,5 @@
+"""The hybrid service's background jobs: following category renames, purging expired rows, and retraining."""
+
 from sqlalchemy import delete
 
 from services.common import clock

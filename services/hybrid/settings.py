@@ -1,3 +1,5 @@
+"""The hybrid service's settings."""
+
 from pydantic import Field
 
 from services.common.settings import FromEnvironment

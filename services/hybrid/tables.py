@@ -1,3 +1,5 @@
+"""The hybrid service's SQL tables."""
+
 from sqlalchemy import (
     JSON,
     BigInteger,
@@ -28,11 +30,12 @@ ranking_models = Table(
     Column("challenger_auc", Double, nullable=False),
     Column("champion_auc", Double, nullable=False),
     Column("won", Boolean, nullable=False),
-    # Only of those that won.
+    # Weights are stored only for models that won.
     Column("weights", JSON(none_as_null=True)),
 )
 
-# Placements and rules.
+# The table stored as "desk" holds the editors' settings: a row for each placement ("placement/NAME") and for each
+# rule ("rule/ID").
 editorial_settings = Table(
     "desk",
     metadata,
@@ -58,7 +61,7 @@ digests = Table(
     Column("edition", Text, primary_key=True),
     Column("created_at", Double, nullable=False, index=True),
     Column("sent", JSON, nullable=False),
-    # What a retry is answered from. It is far larger than `sent`, so it goes sooner.
+    # A retry is answered from this. It is far larger than `sent`, so it is purged sooner.
     Column("record", JSON(none_as_null=True)),
 )
 

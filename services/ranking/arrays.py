@@ -1,4 +1,4 @@
-"""Rows and columns, and the few ways of growing, searching and ordering them that all of ranking shares."""
+"""Array types, and the helpers that grow, search and sort arrays."""
 
 from functools import lru_cache
 from typing import Any, TypeVar, cast
@@ -21,11 +21,11 @@ def padded(column: Column, size: int) -> Column:
 
 
 cached_hash = lru_cache(50_000)(hash63)
-"""For the ids of articles and stories, which come up again and again. A reader's id must not be left in it."""
+"""For article and story ids, which recur. Never pass a reader's id, which must not outlive their erasure."""
 
 
 def sorted_by(rows: Rows, column: NDArray[Any]) -> Rows:
-    """By a column. A stable sort takes one pass over what is nearly in order."""
+    """The rows in order of a column. A stable sort needs only one pass when they are nearly in order."""
     return rows.take(column.take(rows).argsort(kind="stable"))
 
 
@@ -37,7 +37,7 @@ def find_sorted(ordered: NDArray[np.int64], wanted: NDArray[np.int64]) -> tuple[
 
 
 def max_or_zero(scores: NDArray[np.floating]) -> float:
-    """0 for none. `max` takes longer to set up than to run."""
+    """0 for an empty array. It uses `argmax`, which has less overhead than `max`."""
     return float(scores.item(scores.argmax())) if len(scores) else 0.0
 
 
@@ -45,7 +45,7 @@ def top_k(scores: NDArray[np.floating] | NDArray[np.signedinteger], count: int) 
     """The places of the highest scores, highest first; of equal scores the earlier place wins."""
     if len(scores) <= 8 * count:
         return (-scores).argsort(kind="stable")[:count]
-    # The best of each column give a floor that leaves few to sort, for much less than a partition of them all.
+    # The column maxima give a threshold that leaves few scores to sort, which is cheaper than partitioning them all.
     depth = int((len(scores) / count) ** 0.5)
     peaks = np.maximum.reduce(scores[: len(scores) - len(scores) % depth].reshape(depth, -1))
     peaks.partition(-count - 1)

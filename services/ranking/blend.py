@@ -1,4 +1,4 @@
-"""Gopidi's blend of what people talk about with what a reader cares about."""
+"""Gopidi's blend of an article's popularity with its match to a reader's profile."""
 
 import numpy as np
 from numpy.typing import NDArray

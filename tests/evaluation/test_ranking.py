@@ -66,7 +66,7 @@ def test_training_uses_nothing_from_the_test_period(monkeypatch):
         each if each.at < start else each._replace(clicked=[not click for click in each.clicked])
         for each in log.impressions
     ]
-    earlier = [deed for deed in log.events if deed.action.at < start]
+    earlier = [event for event in log.events if event.action.at < start]
     assert evaluator.evaluate(log, start)["learned"]["trained_on"] == 380
     evaluator.evaluate(replace(log, impressions=flipped, events=earlier), start)
     assert models[0].as_data() == models[1].as_data()

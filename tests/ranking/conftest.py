@@ -1,8 +1,8 @@
 import pytest
 
-from tests.ranking.newsroom import Newsroom
+from tests.ranking.synthetic_site import SyntheticSite
 
 
 @pytest.fixture
-def newsroom():
-    return Newsroom()
+def site():
+    return SyntheticSite()

@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.dense_log import write_log
 from services.evaluation.ranking.mind import read_mind
-from tests.ranking.newsroom import direction
+from tests.ranking.synthetic_site import direction
 
 
 def with_word_embeddings(article):

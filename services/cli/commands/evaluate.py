@@ -33,7 +33,7 @@ def ranking(
 ) -> None:
     """Replay a click log in time order, and measure every strategy on it."""
     from services.evaluation.ranking import evaluator, mind, report
-    from services.evaluation.ranking.click_logs import folder_click_log, server_click_log
+    from services.evaluation.ranking.log_sources import folder_click_log, server_click_log
 
     if chart and not find_spec("matplotlib"):
         raise InvalidError("--chart needs matplotlib, which the image leaves out: run this outside Docker.")

@@ -49,30 +49,30 @@ def evaluate(log: ClickLog, test_from: float, *, advance: Callable[[], None] = l
             f"No list from {clock.iso(test_from)} on has both a click and an article that was passed over; "
             f"the log runs from {clock.iso(log.impressions[0].at)} to {clock.iso(log.impressions[-1].at)}."
         )
-    replay, pages = Replay(log), ServedLists(log, tests)
-    to_learn = training_impressions([each for each in log.impressions if each.at < test_from])
-    learned_from = []
+    replay, served_lists = Replay(log), ServedLists(log, tests)
+    training_ids = training_impressions([each for each in log.impressions if each.at < test_from])
+    training_examples = []
     scores: defaultdict[str | float, list[Scores]] = defaultdict(list)
     for impression, rows in replay:
         advance()
         if impression.at < test_from:
-            if id(impression) in to_learn:
-                learned_from.append(example(replay, impression, rows))
+            if id(impression) in training_ids:
+                training_examples.append(example(replay, impression, rows))
         elif is_informative(impression):
-            if not scores and len(learned_from) >= MIN_LISTS:
-                replay.ranker.model = fit(ClickExamples.of(learned_from))
+            if not scores and len(training_examples) >= MIN_LISTS:
+                replay.ranker.model = fit(ClickExamples.of(training_examples))
             context = replay.context(impression.reader)
             replay.ranker.tree.catch_up()
             for name, scored in _scores(context, rows).items():
                 scores[name].append(scored)
-            pages.visit(impression, contenders(context))
+            served_lists.visit(impression, strategies_to_compare(context))
 
     report = _accuracy(tests, {name: np.concatenate(scored) for name, scored in scores.items()})
-    report["learned"]["trained_on"] = len(learned_from) if replay.ranker.model is not UNTRAINED_MODEL else 0
-    return {name: report[name] | pages.measures(name) for name in NAMES}
+    report["learned"]["trained_on"] = len(training_examples) if replay.ranker.model is not UNTRAINED_MODEL else 0
+    return {name: report[name] | served_lists.measures(name) for name in NAMES}
 
 
-def contenders(context: RankingContext) -> dict[str, tuple[StrategyName, RankingContext]]:
+def strategies_to_compare(context: RankingContext) -> dict[str, tuple[StrategyName, RankingContext]]:
     return {
         UNTRAINED: ("learned", replace(context, model=UNTRAINED_MODEL)),
         **{name: (name, context) for name in LIVE_STRATEGIES},
@@ -81,8 +81,8 @@ def contenders(context: RankingContext) -> dict[str, tuple[StrategyName, Ranking
 
 def _scores(context: RankingContext, rows: Rows) -> dict[str | float, Scores]:
     scores: dict[str | float, Scores] = {
-        name: LIVE_STRATEGIES[strategy](its_context).score(rows)
-        for name, (strategy, its_context) in contenders(context).items()
+        name: LIVE_STRATEGIES[strategy](variant_context).score(rows)
+        for name, (strategy, variant_context) in strategies_to_compare(context).items()
     }
     usual = context.alpha
     for context.alpha in ALPHAS:

@@ -101,5 +101,5 @@ def _rows(path: Path, *, columns: int) -> Iterator[tuple[int, list[str]]]:
 
 
 def _unquoted(cell: str) -> str:
-    # MIND quotes nothing and has titles that open with a quote, so only a cell quoted whole is a spreadsheet's doing.
+    # MIND quotes nothing and has titles that open with a quote, so only a cell quoted whole is a spreadsheet's quoting.
     return next(csv.reader([cell], delimiter="\t"))[0] if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell

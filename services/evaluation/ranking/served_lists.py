@@ -28,13 +28,13 @@ class ServedLists:
         self._served: defaultdict[str, set[int]] = defaultdict(set)
         self._values: defaultdict[str, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
 
-    def visit(self, impression: Impression, contenders: Mapping[str, tuple[StrategyName, RankingContext]]) -> None:
+    def visit(self, impression: Impression, strategies: Mapping[str, tuple[StrategyName, RankingContext]]) -> None:
         if (later := self._later_reads.pop(impression.reader, None)) is None:
             return
         # TRECOM's test: a recommendation is a hit if the reader goes on to read in its section and category.
         wanted = set(map(self._kind, later))
-        self._live.update(contenders["latest"][1].live_articles.rows.tolist())
-        for name, (strategy, context) in contenders.items():
+        self._live.update(strategies["latest"][1].live_articles.rows.tolist())
+        for name, (strategy, context) in strategies.items():
             if rows := [pick.row for pick in recommend(strategy, context)]:
                 kinds = [self._kind(context.catalog.cards[row].id) for row in rows]
                 self._served[name].update(rows)

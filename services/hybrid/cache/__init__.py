@@ -1,1 +1,1 @@
-"""This replica's in-memory copies of articles and readers, and what keeps them current."""
+"""This replica's in-memory caches of articles and readers, and what keeps them current."""

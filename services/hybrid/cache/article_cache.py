@@ -1,4 +1,4 @@
-"""This replica's copy of the articles: what the other services publish, kept in a catalog for ranking."""
+"""This replica's cache of the articles that the other services publish, kept in a catalog for ranking."""
 
 import asyncio
 import time
@@ -20,7 +20,7 @@ from services.common.settings import Settings
 from services.common.text.embedding import unpack_embedding
 from services.hybrid.cache import liveness
 from services.hybrid.cache.filter_index import FilterIndex
-from services.hybrid.cache.popularity import PopularityScores
+from services.hybrid.cache.popularity_scores import PopularityScores
 from services.hybrid.editorial.rules import EditorialRules
 from services.hybrid.settings import HybridSettings
 from services.ranking.arrays import Mask, padded
@@ -32,18 +32,18 @@ from services.ranking.tree.similarity_tree import SimilarityTree
 
 T = TypeVar("T")
 
-_SHOWN = set(CardFields.model_fields)
+_LISTING_FIELDS = set(CardFields.model_fields)
 _WINDOW = np.dtype([("known", np.bool_), ("opens", np.float64), ("closes", np.float64), ("live_until", np.float64)])
 _MAX_EARLY = 20_000
 _INSERTING_SECONDS = 0.002
-# Leaves that take about 3 ms.
-_LAID_OUT_AT_ONCE = 5_000
+# Laying out a tree of this many leaves takes about 3 ms. A larger one is laid out in a thread.
+_MAX_INLINE_LEAVES = 5_000
 
 
 class ArticleCache:
     def __init__(self, settings: HybridSettings, common: Settings) -> None:
         self.catalog = Catalog()
-        self.ranker = Ranker(self.catalog, SimilarityTree(self.catalog, max_inline_leaves=_LAID_OUT_AT_ONCE))
+        self.ranker = Ranker(self.catalog, SimilarityTree(self.catalog, max_inline_leaves=_MAX_INLINE_LEAVES))
         self.popularity = PopularityScores(self.catalog, common)
         self.filter_index = FilterIndex()
         self.editorial = EditorialRules(self.filter_index)
@@ -52,7 +52,8 @@ class ArticleCache:
         self.max_age = settings.max_age_days * clock.DAY
         self._settings = settings
         self._windows = np.zeros(0, _WINDOW)
-        # Topics are not in step, so these may come before their article's card, or be of one that is forgotten.
+        # Topics are mirrored independently, so these changes may arrive before their article's card or after its
+        # eviction.
         self._early_classifications = LRUCache[str, ClassificationChange](_MAX_EARLY)
         self._early_popularity = LRUCache[str, PopularityChange](_MAX_EARLY)
         self._early_counts = LRUCache[str, CountsChange](_MAX_EARLY)
@@ -111,7 +112,7 @@ class ArticleCache:
     def ranking_context(
         self, reader_features: ReaderFeatures, *, alpha: float | None = None, include_older: bool = False
     ) -> RankingContext:
-        """With `include_older`, all that we hold counts as live, as for a weekly digest."""
+        """With `include_older`, every visible article in the cache counts as live, as for a weekly digest."""
         alpha, live = self._settings.alpha if alpha is None else alpha, self.visible() if include_older else None
         return self.ranker.context(reader_features, clock.now(), alpha=alpha, live=live)
 
@@ -122,7 +123,7 @@ class ArticleCache:
         return np.asarray(windows["known"] & in_time & ~self.filter_index.mask(self.editorial.blocked))
 
     def refresh(self) -> None:
-        """Work out again what is live, and forget what is too old to matter."""
+        """Recompute which articles are live, and evict those that are too old to matter."""
         now, windows, published, max_age = clock.now(), self._windows, self.catalog.published, self.max_age
         self.editorial.refresh()
         visible = self.visible()
@@ -142,16 +143,16 @@ class ArticleCache:
             self.refresh()
 
     async def maintain_tree(self) -> None:
-        """A few articles at a time, so that requests are served in between."""
+        """Insert new articles into the similarity tree a few at a time, so that requests are served in between."""
         tree, lay_out_at = self.ranker.tree, 0.0
         while True:
             pause_at = time.monotonic() + _INSERTING_SECONDS
-            while not (whole := tree.catch_up(1)) and time.monotonic() < pause_at:
+            while not (complete := tree.catch_up(1)) and time.monotonic() < pause_at:
                 pass
-            if whole or time.monotonic() > lay_out_at:
+            if complete or time.monotonic() > lay_out_at:
                 await tree.lay_out(asyncio.to_thread)
                 lay_out_at = time.monotonic() + 1
-            await asyncio.sleep(0.2 if whole else 0.001)
+            await asyncio.sleep(0.2 if complete else 0.001)
 
     def _put(self, change: CardChange) -> None:
         row = self.catalog.put(card_of(change))
@@ -187,7 +188,7 @@ def card_of(change: CardChange) -> Card:
 
 
 def listing_of(change: CardChange) -> dict[str, Any]:
-    return change.model_dump(include=_SHOWN) | {"published_at": clock.iso(change.published_at)}
+    return change.model_dump(include=_LISTING_FIELDS) | {"published_at": clock.iso(change.published_at)}
 
 
 def _pop_all(early: LRUCache[str, T], articles: list[str]) -> list[T]:

@@ -1,4 +1,4 @@
-"""A reader as profile last described them. Later news of them is merged in, so a click costs the same for anyone."""
+"""A cached reader. Changes from the profile service are merged in, so a click costs the same for any history."""
 
 from collections.abc import Mapping
 from typing import NamedTuple, cast
@@ -12,7 +12,7 @@ from services.ranking.readers.reader import Reader
 
 
 class CachedReader(NamedTuple):
-    """With only a `Reader(id)`, it is of someone whom profile does not know."""
+    """Version 0 stands for a reader whom the profile service does not know."""
 
     reader: Reader
     version: int = 0
@@ -24,22 +24,22 @@ class CachedReader(NamedTuple):
     def updated(self, state: ReaderState | None) -> "CachedReader":
         now, reader = clock.now(), self.reader
         if state is None:
-            # Interests fade even while a reader does nothing.
+            # Interests decay even while a reader does nothing.
             if now - self.at < clock.HOUR or not self.behaviour:
                 return self
-            behaviour = self._faded(now)
+            behaviour = self._decayed(now)
             reader = reader._replace(categories=combined_profile(self.stated, behaviour))
             return self._replace(reader=reader, behaviour=behaviour, at=now)
-        history, behaviour = (History(), {}) if state["whole"] else (reader.history, self._faded(now))
+        history, behaviour = (History(), {}) if state["whole"] else (reader.history, self._decayed(now))
         history, gained = history.updated(state["traces"], now)
-        behaviour = by_category(gained, [trace[-1] for trace in state["traces"]], behaviour)
+        behaviour = by_category(gained, [summary[-1] for summary in state["traces"]], behaviour)
         categories = combined_profile(state["stated"], behaviour)
         reader = Reader(reader.id, categories, history, _subjects(state["follows"]), _subjects(state["mutes"]))
         return CachedReader(reader, state["version"], state["stated"], behaviour, now)
 
-    def _faded(self, now: float) -> dict[str, float]:
-        left = float(decay_factor(now - self.at))
-        return {name: left * evidence for name, evidence in self.behaviour.items()}
+    def _decayed(self, now: float) -> dict[str, float]:
+        factor = float(decay_factor(now - self.at))
+        return {name: factor * evidence for name, evidence in self.behaviour.items()}
 
 
 def _subjects(pairs: list[list[str]]) -> list[SubjectKey]:

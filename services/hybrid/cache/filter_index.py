@@ -1,4 +1,4 @@
-"""Listings by row, indexed by the labels that filters, caps and editors' rules name."""
+"""Listings by row, indexed by the keys that filters, caps and editors' rules name."""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -32,13 +32,13 @@ def filter_keys_of(listing: ItemData) -> list[FilterKey]:
         "section": [listing["section"]],
         "tag": listing["tags"],
         "source": [listing["source"]],
-        # `en-GB` answers to `en` too.
+        # `en-GB` also matches a filter for `en`.
         "language": [listing["language"], (listing["language"] or "").partition("-")[0]],
         "feed": listing["feeds"],
         "restricted": [str(listing["restricted"])],
         "has_image": [str(bool(listing["image"]))],
     }
-    return list({filter_key(kind, name) for kind, its in names.items() for name in its if name})
+    return list({filter_key(kind, name) for kind, values in names.items() for name in values if name})
 
 
 def as_report(listing: ItemData) -> ItemData:
@@ -98,16 +98,16 @@ class FilterIndex:
             self._arrays[wanted] = np.fromiter(self._members[wanted], np.intp)
         return self._arrays[wanted]
 
-    def mask(self, labels: Iterable[FilterKey]) -> Mask:
-        """The rows that have any of the labels."""
+    def mask(self, keys: Iterable[FilterKey]) -> Mask:
+        """The rows that have any of the keys."""
         mask = np.zeros(len(self), np.bool_)
-        for each in labels:
+        for each in keys:
             mask[self.rows(each)] = True
         return mask
 
 
 def all_of(*masks: Mask | None) -> Mask | None:
-    """`None` stands for every row, which spares the plainest lists any work."""
+    """The intersection of the masks. `None` stands for every row, so an unfiltered list needs no mask."""
     common = None
     for mask in masks:
         if mask is not None:

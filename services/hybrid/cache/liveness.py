@@ -1,4 +1,4 @@
-"""Which articles can be recommended, and which can be forgotten."""
+"""Which articles can be recommended, and which can be evicted from the cache."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -1,4 +1,4 @@
-"""Readers, as profile has them at this very moment."""
+"""Caches readers and their features, and brings them up to date from the profile service for each list."""
 
 import asyncio
 from collections.abc import Iterable, Sequence
@@ -59,7 +59,8 @@ class ReaderCache:
 
     async def _answer_waiting(self) -> None:
         try:
-            # Nobody waits behind a call that only tests whether profile still hangs.
+            # While the breaker is open, a call only probes whether profile still hangs, so others do not queue for
+            # it.
             async with nullcontext() if self._breaker.is_open else self._one_call:
                 # A list that starts from here on needs a new call, or it could miss a click made since this one began.
                 waiting, self._waiting = self._waiting, []

@@ -1,4 +1,4 @@
-"""The mirrors that fill this replica's newsstand, and which of their owners have gone quiet."""
+"""The mirrors that fill this replica's article cache, and which of their source services are unavailable."""
 
 from typing import Annotated, Any
 

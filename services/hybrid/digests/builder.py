@@ -19,8 +19,8 @@ from services.hybrid.recommendations.list_spec import list_spec
 from services.hybrid.recommendations.models import Listing, Recommendation
 from services.ranking.readers.reader import Reader, ReaderFeatures
 
-_AT_ONCE = 200
-_RECORDED = ["id", "story", *(field for field in Recommendation.model_fields if field not in Listing.model_fields)]
+_BATCH_SIZE = 200
+_STORED_FIELDS = ["id", "story", *(field for field in Recommendation.model_fields if field not in Listing.model_fields)]
 
 
 class DigestBuilder:
@@ -34,34 +34,35 @@ class DigestBuilder:
 
     async def digests(self) -> list[ItemData]:
         records: dict[str, DigestRecord] = {reader: {} for reader in self._request.readers}
-        due = list(records)
-        while due:
-            for some in chunked(due, _AT_ONCE):
-                records |= await self._records(some)
+        pending = list(records)
+        while pending:
+            for batch in chunked(pending, _BATCH_SIZE):
+                records |= await self._records(batch)
             # An article may have been withdrawn while the later readers were being done.
-            fit = self._fit_to_send(records.values())
-            due = [reader for reader, record in records.items() if not _is_sendable(record, fit)]
+            sendable = self._sendable_listings(records.values())
+            pending = [reader for reader, record in records.items() if not _is_sendable(record, sendable)]
         return [
-            {"reader": reader, **record, "items": _with_listings(record, fit)} for reader, record in records.items()
+            {"reader": reader, **record, "items": _with_listings(record, sendable)}
+            for reader, record in records.items()
         ]
 
     async def _records(self, ids: Sequence[str]) -> dict[str, DigestRecord]:
         database, edition = self._context.database, self._request.edition
         earlier = await asyncio.to_thread(store.load, database, edition, ids)
-        fit = self._fit_to_send(earlier.records.values())
-        records = {reader: record for reader, record in earlier.records.items() if _is_sendable(record, fit)}
-        # No fallback here: a newsletter can wait for profile, and cannot be taken back.
+        sendable = self._sendable_listings(earlier.records.values())
+        records = {reader: record for reader, record in earlier.records.items() if _is_sendable(record, sendable)}
+        # There is no fallback when profile is down, because a newsletter can wait but cannot be recalled.
         for reader in await fetch_readers(self._context.service_client, [each for each in ids if each not in records]):
             served = cursors.served_of(earlier.sent[reader.id])
             if record := earlier.records.get(reader.id):
-                records[reader.id] = self._topped_up(reader, served, record, fit)
+                records[reader.id] = self._refilled(reader, served, record, sendable)
             else:
                 records[reader.id] = self._new(reader, served)
             await asyncio.sleep(0)  # the site's lists are served in between
         if not self._request.preview and (
-            lost := await asyncio.to_thread(store.save, database, edition, records, earlier)
+            overtaken := await asyncio.to_thread(store.save, database, edition, records, earlier)
         ):
-            records |= await self._records(lost)
+            records |= await self._records(overtaken)
         return records
 
     def _new(self, reader: Reader, served: cursors.Served) -> DigestRecord:
@@ -69,44 +70,48 @@ class DigestBuilder:
         builder.pin(served)
         builder.fill(cursors.adding(served, builder.items))
         head = {"id": builder.spec.new_id(), "experiment": builder.spec.experiment, "variant": builder.spec.variant}
-        return head | {"items": _recorded(builder)}
+        return head | {"items": _items_to_store(builder)}
 
-    def _topped_up(
-        self, reader: Reader, served: cursors.Served, record: DigestRecord, fit: dict[str, ItemData]
+    def _refilled(
+        self, reader: Reader, served: cursors.Served, record: DigestRecord, sendable: dict[str, ItemData]
     ) -> DigestRecord:
         builder = self._builder(reader, len(record["items"]))
-        builder.pinned = list(enumerate(_with_listings(record, fit)))
+        builder.pinned = list(enumerate(_with_listings(record, sendable)))
         builder.fill(served)
-        return record | {"items": _recorded(builder)}
+        return record | {"items": _items_to_store(builder)}
 
     def _builder(self, reader: Reader, limit: int | None) -> ListBuilder:
         spec = list_spec(self.placement, reader.id, limit=limit, filters=self._request)
         return ListBuilder(self._article_cache, spec, ReaderFeatures(reader, self._article_cache.catalog))
 
-    def _fit_to_send(self, records: Iterable[DigestRecord]) -> dict[str, ItemData]:
-        """By id, the listings of those of their articles that may still go out."""
+    def _sendable_listings(self, records: Iterable[DigestRecord]) -> dict[str, ItemData]:
+        """The listings, by id, of the articles in these records that may still be sent."""
         article_cache = self._article_cache
-        fit = article_cache.visible()
+        allowed = article_cache.visible()
         if (unblocked := article_cache.editorial.effects(self.placement.name).unblocked) is not None:
-            fit &= unblocked
+            allowed &= unblocked
         named = {each for record in records for item in record["items"] for each in (item["id"], *item["also"])}
         rows = {each: article_cache.catalog.rows.get(each) for each in named}
-        return {each: article_cache.listings[row] for each, row in rows.items() if row is not None and fit[row]}
+        return {each: article_cache.listings[row] for each, row in rows.items() if row is not None and allowed[row]}
 
 
-def _is_sendable(record: DigestRecord, fit: dict[str, ItemData]) -> bool:
-    return all(item["id"] in fit for item in record["items"])
+def _is_sendable(record: DigestRecord, sendable: dict[str, ItemData]) -> bool:
+    return all(item["id"] in sendable for item in record["items"])
 
 
-def _recorded(builder: ListBuilder) -> list[ItemData]:
+def _items_to_store(builder: ListBuilder) -> list[ItemData]:
     return [
-        {field: item[field] for field in _RECORDED} | {"also": [report["id"] for report in item["also"]]}
+        {field: item[field] for field in _STORED_FIELDS} | {"also": [report["id"] for report in item["also"]]}
         for item in builder.items
     ]
 
 
-def _with_listings(record: DigestRecord, fit: dict[str, ItemData]) -> list[ItemData]:
+def _with_listings(record: DigestRecord, sendable: dict[str, ItemData]) -> list[ItemData]:
     def reports(ids: list[str]) -> list[ItemData]:
-        return [as_report(fit[other]) for other in ids if other in fit]
+        return [as_report(sendable[other]) for other in ids if other in sendable]
 
-    return [fit[item["id"]] | item | {"also": reports(item["also"])} for item in record["items"] if item["id"] in fit]
+    return [
+        sendable[item["id"]] | item | {"also": reports(item["also"])}
+        for item in record["items"]
+        if item["id"] in sendable
+    ]

@@ -1,3 +1,5 @@
+"""What the digest route takes and gives."""
+
 from pydantic import Field
 
 from services.common.contracts.fields import MAX_BATCH, ApiModel, Id

@@ -1,3 +1,5 @@
+"""The routes for newsletter digests and for a reader's Atom feed."""
+
 from typing import Annotated
 
 from fastapi import Query, Response
@@ -51,11 +53,11 @@ async def make_digests(
 @allow("feed", "own")
 async def get_atom_feed(
     query: Annotated[AtomQuery, Query()],
-    lists: Annotated[RecommendationService, component(RecommendationService)],
+    recommendations: Annotated[RecommendationService, component(RecommendationService)],
     article_cache: ArticleCacheDep,
 ) -> Atom:
     """A reader's ranked list as a private Atom feed."""
     spec = list_spec(article_cache.editorial.placement(query.placement), query.reader, limit=query.limit, filters=query)
-    (page,) = await lists.page(query.reader, [spec])
+    (page,) = await recommendations.page(query.reader, [spec])
     headers = {"Cache-Control": "private, no-store", "X-Robots-Tag": "noindex", "Referrer-Policy": "no-referrer"}
     return Atom(as_atom(page, reader=query.reader or ""), headers=headers)

@@ -63,12 +63,12 @@ async def get_attribution(
     """How often what each placement and variant showed was read, with confidence intervals."""
     placements = [editorial.placement(query.placement)] if query.placement else list(editorial.placements.values())
     until = clock.now() if query.until is None else query.until
-    request = ClicksQuery(
+    clicks_query = ClicksQuery(
         since=until - DEFAULT_SPAN if query.since is None else query.since,
         until=until,
         placements=[placement.name for placement in placements],
     )
-    found = await context.service_client.post_json("profile", CLICKS_PATH, request.model_dump())
+    found = await context.service_client.post_json("profile", CLICKS_PATH, clicks_query.model_dump())
     arms = {tuple(kind.split(".")): ClickSums(*sums) for kind, sums in found.items()}
     return Attribution(items=[rate for placement in placements for rate in _rates(placement, arms)])
 

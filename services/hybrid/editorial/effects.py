@@ -1,4 +1,4 @@
-"""Lays an editor's boosts, burials and caps over any strategy's order."""
+"""Applies editors' boosts, burials, caps and pins to any strategy's order."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,11 +12,11 @@ from services.ranking.blend import Scores
 from services.ranking.ranker import RankedArticle
 
 Rank = Callable[[Mask | None, int], list[RankedArticle]]
-"""The best so many of some rows, one a story."""
+"""Given the eligible rows and a count, returns that many of the best, one for each story."""
 
 
 class RuleEffects(NamedTuple):
-    """What the rules in force say about one list, by the rows of one rack."""
+    """The effects of the rules in force on one list, by the rows of one `FilterIndex`."""
 
     unblocked: Mask | None = None
     buried: Mask | None = None
@@ -50,7 +50,7 @@ def with_caps_and_burials(
     *,
     pinned: Sequence[ItemData],
 ) -> Iterator[RankedArticle]:
-    """The best first and the buried last, one a story. What is `pinned` them on the page counts towards the caps."""
+    """The best first and the buried last, one a story. The `pinned` items count towards the caps."""
     left = np.ones(len(filter_index), np.bool_) if eligible is None else eligible.copy()
     used: Counter[FilterKey] = Counter()
     stories = set()

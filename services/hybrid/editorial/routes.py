@@ -1,3 +1,5 @@
+"""The routes with which editors manage placements and rules."""
+
 from typing import Annotated
 
 from fastapi import Depends
@@ -28,7 +30,7 @@ from services.hybrid.filters import check_categories
 placements = api_router("placements")
 rules = api_router("rules")
 
-PIN_LASTS = clock.DAY
+DEFAULT_PIN_DURATION = clock.DAY
 FURTHEST_START = 366 * clock.DAY
 
 
@@ -73,7 +75,7 @@ async def put_placement(
 async def delete_placement(name: Slug, context: ContextDep, editorial: EditorialDep) -> None:
     """Delete a placement and its rules, or restore a built-in one's defaults."""
     if not editorial.placement(name).built_in:
-        for rule in [rule for rule, its in editorial.rules.items() if its.placement == name]:
+        for rule in [rule for rule, settings in editorial.rules.items() if settings.placement == name]:
             await store.remove(context, "rule", rule)
     await store.remove(context, "placement", name)
 
@@ -82,8 +84,10 @@ async def delete_placement(name: Slug, context: ContextDep, editorial: Editorial
 @allow("editorial")
 async def list_rules(article_cache: ArticleCacheDep) -> Rules:
     """The rules that are in force or yet to start, newest first."""
-    now, held = clock.now(), reversed(article_cache.editorial.rules.items())
-    return Rules(items=[_shown(name, rule, article_cache) for name, rule in held if (rule.expires_at or now) >= now])
+    now, stored = clock.now(), reversed(article_cache.editorial.rules.items())
+    return Rules(
+        items=[_rule_reply(name, rule, article_cache) for name, rule in stored if (rule.expires_at or now) >= now]
+    )
 
 
 @rules.post("/v1/rules")
@@ -98,11 +102,11 @@ async def add_rule(body: RuleIn, context: ContextDep, article_cache: ArticleCach
     if start > clock.now() + FURTHEST_START:
         raise InvalidError("should be within a year from now", field="starts_at")
     if body.expires_at is None and body.action == "pin":
-        body.expires_at = start + PIN_LASTS
+        body.expires_at = start + DEFAULT_PIN_DURATION
     if body.expires_at is not None and body.expires_at <= start:
         raise InvalidError("should be in the future, and after `starts_at`", field="expires_at")
     rule = article_cache.editorial.to_store(body)
-    return _shown(await store.put_rule(context, rule), rule, article_cache)
+    return _rule_reply(await store.put_rule(context, rule), rule, article_cache)
 
 
 @rules.delete("/v1/rules/{rule}", status_code=204)
@@ -114,7 +118,7 @@ async def delete_rule(rule: Id, context: ContextDep, editorial: EditorialDep) ->
     await store.remove(context, "rule", rule)
 
 
-def _shown(name: str, rule: StoredRule, article_cache: ArticleCache) -> Rule:
-    rows = article_cache.filter_index.rows(target_of(article_cache.editorial.aimed(rule)))
+def _rule_reply(name: str, rule: StoredRule, article_cache: ArticleCache) -> Rule:
+    rows = article_cache.filter_index.rows(target_of(article_cache.editorial.retargeted(rule)))
     title = article_cache.listings[rows.item(0)]["title"] if rule.kind in ("article", "story") and len(rows) else None
     return Rule.model_construct(id=name, title=title, matches=len(rows), **vars(rule))

@@ -1,4 +1,4 @@
-"""This replica's copy of the placements and rules."""
+"""This replica's cache of the placements and rules."""
 
 import numpy as np
 
@@ -46,7 +46,7 @@ class EditorialRules:
     def refresh(self) -> None:
         """Rules start and expire with no change to announce it."""
         now = clock.now()
-        in_force = [self.aimed(rule) for rule in self.rules.values() if rule.in_force(now)]
+        in_force = [self.retargeted(rule) for rule in self.rules.values() if rule.in_force(now)]
         if in_force != self._in_force:
             self._in_force, self._effects = in_force, {}
             everywhere = (rule for rule in in_force if rule.action == "block" and rule.placement is None)
@@ -56,11 +56,13 @@ class EditorialRules:
         if rule.kind != "story":
             return StoredRule(**vars(rule))
         # A rule that is posted again may name a story that has merged since.
-        aim = next((self.aimed(each) for each in self.rules.values() if target_of(each) == target_of(rule)), rule)
-        rows = self._filter_index.rows(target_of(aim))[:_REPORTS_STORED].tolist()
+        current = next(
+            (self.retargeted(each) for each in self.rules.values() if target_of(each) == target_of(rule)), rule
+        )
+        rows = self._filter_index.rows(target_of(current))[:_REPORTS_STORED].tolist()
         return StoredRule(**vars(rule), reports=tuple(self._filter_index.listings[row]["id"] for row in rows))
 
-    def aimed(self, rule: StoredRule) -> RuleIn:
+    def retargeted(self, rule: StoredRule) -> RuleIn:
         """A rule on a story that has merged into another passes to that one."""
         if rule.reports and not len(self._filter_index.rows(target_of(rule))):
             for article in rule.reports:
@@ -74,14 +76,14 @@ class EditorialRules:
         return self.placements[name]
 
     def effects(self, placement: str | None) -> RuleEffects:
-        """For the newsstand's own rack."""
-        held = self._effects.get(placement)
-        if held is None or held[0] != self._filter_index.revision:
-            held = self._effects[placement] = (
+        """The effects on the article cache's own rows. They are cached until the articles or the rules change."""
+        cached = self._effects.get(placement)
+        if cached is None or cached[0] != self._filter_index.revision:
+            cached = self._effects[placement] = (
                 self._filter_index.revision,
                 self.effects_on(self._filter_index, placement),
             )
-        return held[1]
+        return cached[1]
 
     def effects_on(self, filter_index: FilterIndex, placement: str | None) -> RuleEffects:
         rules = [rule for rule in self._in_force if rule.placement in (None, placement)]

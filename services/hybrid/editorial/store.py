@@ -18,7 +18,7 @@ from services.hybrid.editorial.models import PlacementIn, RuleIn, StoredRule
 from services.hybrid.editorial.rules import target_of
 from services.hybrid.tables import editorial_settings
 
-MOST = {"placement": 1_000, "rule": 10_000}
+MAX_ENTRIES = {"placement": 1_000, "rule": 10_000}
 
 
 async def put_placement(context: ServiceContext, name: str, placement: PlacementIn) -> None:
@@ -82,8 +82,8 @@ async def _change(
                 editorial_settings.c.id != entry,
                 ~editorial_settings.c.deleted,
             )
-            if settings and connection.execute(others).scalar_one() >= MOST[kind]:
-                raise InvalidError(f"There can be {MOST[kind]:,} {kind}s at most; delete one first.")
+            if settings and connection.execute(others).scalar_one() >= MAX_ENTRIES[kind]:
+                raise InvalidError(f"There can be {MAX_ENTRIES[kind]:,} {kind}s at most; delete one first.")
             _write(connection, entry, settings, expires_at)
 
     await asyncio.to_thread(write)

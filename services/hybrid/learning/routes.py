@@ -1,3 +1,5 @@
+"""The routes that list, train and delete click models."""
+
 import asyncio
 from typing import Annotated
 

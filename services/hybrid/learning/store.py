@@ -1,4 +1,4 @@
-"""Every model that was trained, with how it fared. The newest that won its contest is the live one."""
+"""Stores each trained model with its test results. The newest challenger that beat the champion is live."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from services.ranking.model.click_model import UNTRAINED_MODEL, ClickModel
 from services.ranking.offline.training import ChallengerResult
 
 ROUNDS_KEPT = 50
-# However old they are, so that there is a model to go back to.
+# This many winners are kept whatever their age, so that there is a model to roll back to.
 WINNERS_KEPT = 10
 
 _NEWEST_FIRST = select(ranking_models).order_by(ranking_models.c.id.desc())
@@ -24,7 +24,7 @@ def live_id(connection: Connection) -> int | None:
 
 
 def live_model(connection: Connection) -> tuple[ClickModel, float]:
-    """With the time of the last list that it learned from."""
+    """The live model, and the time of the last list that it was trained on."""
     row = connection.execute(_WINNERS.limit(1)).first()
     model = ClickModel.from_data(row.weights) if row else None
     return (model, row.trained_until) if row and model else (UNTRAINED_MODEL, 0.0)
@@ -34,10 +34,10 @@ def history(connection: Connection) -> list[Row[Any]]:
     return list(connection.execute(_NEWEST_FIRST))
 
 
-def add(connection: Connection, contest: ChallengerResult, *, trained_until: float) -> None:
+def add(connection: Connection, result: ChallengerResult, *, trained_until: float) -> None:
     number = next(next_sequence_numbers(connection, ranking_models, 1))
-    figures = {name: value for name, value in contest._asdict().items() if name != "challenger"}
-    weights = contest.challenger.as_data() if contest.won else None
+    figures = {name: value for name, value in result._asdict().items() if name != "challenger"}
+    weights = result.challenger.as_data() if result.won else None
     row = figures | {"id": number, "created_at": clock.now(), "trained_until": trained_until, "weights": weights}
     connection.execute(insert(ranking_models), row)
     winners = connection.scalars(_WINNERS.with_only_columns(ranking_models.c.id).limit(WINNERS_KEPT)).all()

@@ -7,7 +7,7 @@ from services.common.context import ServiceContext
 from services.common.errors import BroadsheetError
 from services.common.settings import Settings
 from services.hybrid.learning import store
-from services.hybrid.learning.click_log import site_click_log
+from services.hybrid.learning.site_history import site_click_log
 from services.ranking.offline.training import MIN_LISTS, evaluate_challenger, examples_of
 
 

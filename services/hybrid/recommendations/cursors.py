@@ -1,6 +1,6 @@
 """A cursor names the articles that were served, so any replica can carry on however the ranking has moved.
 
-An address has room for only so many. Beyond that they go into SQL in linked blocks, and the cursor names the last.
+A URL has room for only so many articles. The rest are stored in SQL as linked blocks, and the cursor names the last.
 """
 
 import asyncio

@@ -10,7 +10,7 @@ from services.common.errors import InvalidError
 from services.common.text.hashing import hash63
 from services.hybrid.cache.article_cache import ArticleCache
 from services.hybrid.cache.filter_index import MAX_REPORTS, FilterIndex, ItemData, all_of, filter_key
-from services.hybrid.cache.popularity import PARTS
+from services.hybrid.cache.popularity_scores import PARTS
 from services.hybrid.editorial.effects import Rank, RuleEffects, boosted, with_caps_and_burials, with_pins
 from services.hybrid.editorial.rules import NO_EFFECTS
 from services.hybrid.recommendations import cursors

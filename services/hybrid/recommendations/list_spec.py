@@ -1,4 +1,4 @@
-"""What one list is to be: a request, laid over its placement and the reader's variant of that."""
+"""The settings of one list: the request's parameters, over those of the reader's variant and of the placement."""
 
 import os
 from typing import NamedTuple
@@ -17,7 +17,7 @@ class ListSpec(NamedTuple):
     alpha: float | None
     limit: int
     filters: Filters | None
-    """The request's, which hold for pins too, as the placement's own do not."""
+    """The request's filters. Unlike the placement's, they apply to pins too."""
     placement: Placement | None = None
     variant: str | None = None
 

@@ -28,10 +28,10 @@ from services.ranking.strategies import reasons
 router = api_router("recommendations")
 
 LEAST_COSINE = 0.4
-# Of the score that the article gets for its own words. It guards languages that the embedding model cannot tell apart.
+# A share of the article's own MoreLikeThis score. It filters matches in languages that the embeddings handle badly.
 LEAST_WORDS_SHARE = 0.1
-OPENING = 3_000
-# Without the words to agree, the embeddings must be surer.
+BODY_CHARACTERS = 3_000
+# When Solr is unavailable there is no word match to confirm a result, so the threshold is higher.
 LEAST_COSINE_ALONE = 0.5
 MOST_RELATED = 50
 
@@ -89,9 +89,9 @@ class RelatedSearch:
         # What is related to an embargoed article would give its subject away.
         if seed is None or (seed.embargo_until or 0) > clock.now():
             raise NotFoundError(f'There is no article "{article}".')
-        shares = self._sharing_words(seed, rows=30 + 3 * limit)
+        shares = self._more_like_this(seed, rows=30 + 3 * limit)
         known = fetch_rows(self._service_client, CLASSIFICATIONS, {article, *shares})
-        scores = _agreed(known[article], known, shares) if article in known else {}
+        scores = _combined_scores(known[article], known, shares) if article in known else {}
         cards, now = fetch_rows(self._service_client, CARDS, scores), clock.now()
         stories: dict[str, dict[str, Any]] = {}
         for other in sorted(cards, key=lambda other: (-scores[other], other)):
@@ -108,16 +108,16 @@ class RelatedSearch:
                 stories[story] = listing | {"also": [], "score": scores[other], "reason": reasons.RELATED}
         return list(stories.values())[:limit]
 
-    def _sharing_words(self, seed: ArticleChange, *, rows: int) -> dict[str, float]:
+    def _more_like_this(self, seed: ArticleChange, *, rows: int) -> dict[str, float]:
         """Solr's MoreLikeThis scores, as shares of the best, which is the article's own."""
         # The headline counts three times, as it says most about the subject.
-        text = " ".join([seed.title] * 3 + [seed.summary, seed.body[:OPENING]])
+        text = " ".join([seed.title] * 3 + [seed.summary, seed.body[:BODY_CHARACTERS]])
         query = f"{{!mlt_content qf={self._field} mintf=1 mindf=2 minwl=2 maxqt=25 boost=true v=$text}}"
         found = self._core.search(query, text=text, fl="id,score", rows=rows)["response"]["docs"]
         return {each["id"]: each["score"] / found[0]["score"] for each in found}
 
 
-def _agreed(
+def _combined_scores(
     seed: ClassificationChange, known: dict[str, ClassificationChange], shares: dict[str, float]
 ) -> dict[str, float]:
     scores, direction = {}, unpack_embedding(seed.embedding)
@@ -132,7 +132,7 @@ def _agreed(
 @router.get("/v1/related", response_model=Related)
 @allow("read")
 async def get_related(
-    archive: Annotated[RelatedSearch, component(RelatedSearch)],
+    related_search: Annotated[RelatedSearch, component(RelatedSearch)],
     article: Id | None = None,
     url: Annotated[str | None, Query(max_length=2_000, pattern=PRINTABLE, description="In place of `article`.")] = None,
     limit: Annotated[int, Query(ge=1, le=MOST_RELATED)] = 10,
@@ -141,5 +141,7 @@ async def get_related(
     if bool(article) == bool(url):
         raise InvalidError("give either `article` or `url`", field="article")
     unavailable: set[str] = set()
-    items = await archive.related(article or await asyncio.to_thread(archive.id_at, url or ""), limit, unavailable)
+    items = await related_search.related(
+        article or await asyncio.to_thread(related_search.id_at, url or ""), limit, unavailable
+    )
     return {"items": items, "fallback": bool(unavailable), "unavailable": sorted(unavailable)}

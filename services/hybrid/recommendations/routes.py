@@ -1,4 +1,4 @@
-"""The busiest routes, which therefore take their parameters and parts without FastAPI's help."""
+"""The routes for lists. They are the busiest, so they avoid the cost of FastAPI's dependency injection."""
 
 from fastapi import Request, Response
 
@@ -19,16 +19,14 @@ _LIST, _BOXES = QueryOf(RecommendationsQuery), QueryOf(BoxesQuery)
 @allow("read", "editorial")
 async def get_recommendations(request: Request) -> Response:
     """A reader's ranked list, one article a story, without what they have read. An unknown reader gets one too."""
-    query, editorial, lists = (
-        _LIST.read(request),
-        (await loaded_cache(request)).editorial,
-        request.app.state.components[RecommendationService],
-    )
+    query = _LIST.read(request)
+    editorial = (await loaded_cache(request)).editorial
+    recommendations = request.app.state.components[RecommendationService]
     placement = editorial.placement(query.placement) if query.placement else None
     spec = list_spec(
         placement, query.reader, strategy=query.strategy, alpha=query.alpha, limit=query.limit, filters=query
     )
-    (page,) = await lists.page(query.reader, [spec], article=query.article, cursor=query.cursor)
+    (page,) = await recommendations.page(query.reader, [spec], article=query.article, cursor=query.cursor)
     return as_json(page)
 
 
@@ -36,10 +34,8 @@ async def get_recommendations(request: Request) -> Response:
 @allow("read", "editorial")
 async def get_boxes(request: Request) -> Response:
     """Fill several placements for one page, with no story twice. An earlier box has the first choice."""
-    query, editorial, lists = (
-        _BOXES.read(request),
-        (await loaded_cache(request)).editorial,
-        request.app.state.components[RecommendationService],
-    )
+    query = _BOXES.read(request)
+    editorial = (await loaded_cache(request)).editorial
+    recommendations = request.app.state.components[RecommendationService]
     specs = [list_spec(editorial.placement(name), query.reader, filters=query) for name in query.placement]
-    return as_json({"boxes": await lists.page(query.reader, specs, article=query.article)})
+    return as_json({"boxes": await recommendations.page(query.reader, specs, article=query.article)})

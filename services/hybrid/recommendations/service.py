@@ -27,20 +27,20 @@ from services.ranking.readers.reader import ReaderFeatures
 
 class RecommendationService:
     def __init__(
-        self, context: ServiceContext, article_cache: ArticleCache, cache_sync: CacheSync, archive: RelatedSearch
+        self, context: ServiceContext, article_cache: ArticleCache, cache_sync: CacheSync, related_search: RelatedSearch
     ) -> None:
         self.reader_cache = ReaderCache(context.service_client, article_cache.catalog)
         self._database, self._service_client = context.database, context.service_client
         self._article_cache = article_cache
         self._cache_sync = cache_sync
-        self._archive = archive
+        self._related_search = related_search
         self._categories_core = SolrCore("categories", context.settings, timeout=5)
-        self._solr = CircuitBreaker("solr", seconds=2)
+        self._solr_breaker = CircuitBreaker("solr", seconds=2)
 
     async def page(
         self, reader: str | None, specs: Sequence[ListSpec], *, article: str | None = None, cursor: str | None = None
     ) -> list[dict[str, Any]]:
-        """A `Recommendations` for each brief, with no story in two of them. They share the request's filters."""
+        """A `Recommendations` for each spec, with no story in two of them. They share the request's filters."""
         if filters := specs[0].filters:
             await check_categories(filters.category, self._article_cache.catalog, self._service_client)
         unavailable = self._cache_sync.unavailable_services()
@@ -52,7 +52,7 @@ class RecommendationService:
         served = earlier.served
         if article:
             served = cursors.adding(served, [{"id": article, "story": article}])
-        # Pins go first, or a box above could take the story that an editor put in one below.
+        # Pins go first, or an earlier list could take a story that an editor pinned in a later one.
         for builder in builders:
             builder.pin(served)
             served = cursors.adding(served, [item for _, item in builder.pinned])
@@ -60,7 +60,7 @@ class RecommendationService:
             if builder.spec.strategy_class.needs_article and article:
                 builder.fill_from_archive(related, served)
             elif builder.spec.strategy_class.scores_in_solr and not builder.spec.placement:
-                await self._through_solr(builder, reader_features, served, unavailable)
+                await self._fill_from_solr(builder, reader_features, served, unavailable)
             else:
                 builder.fill(served)
             served = cursors.adding(served, builder.body)
@@ -100,22 +100,22 @@ class RecommendationService:
 
     async def _related(self, article: str, wanted: int, unavailable: set[str]) -> list[ItemData]:
         try:
-            # Some will be filtered out, read already or in another box.
-            return await self._archive.related(article, min(10 + 2 * wanted, MOST_RELATED), unavailable)
+            # Some will be filtered out, read already or in another list.
+            return await self._related_search.related(article, min(10 + 2 * wanted, MOST_RELATED), unavailable)
         except NotFoundError:
-            return []  # the page may be up before its article is pushed, and its other boxes must not fail
+            return []  # the page may be up before its article is pushed, and its other lists must not fail
 
-    async def _through_solr(
+    async def _fill_from_solr(
         self, builder: ListBuilder, reader_features: ReaderFeatures, served: cursors.Served, unavailable: set[str]
     ) -> None:
-        """Asks for ever more of Solr's best, until what was read or folded cannot have hidden a better article."""
+        """Fetch more of Solr's top scores until skipping read and duplicate articles cannot hide a better one."""
         catalog, rows = self._article_cache.catalog, 100 + 2 * (builder.spec.limit + len(served))
-        held = self._article_cache.visible() if builder.needs_older_articles else catalog.live
-        since = catalog.published.min(where=held, initial=clock.now())
+        searchable = self._article_cache.visible() if builder.needs_older_articles else catalog.live
+        since = catalog.published.min(where=searchable, initial=clock.now())
         query = partial(personal_scores, self._categories_core, reader_features.reader.categories, since=since)
         try:
             while True:
-                scores = await self._solr.call(partial(asyncio.to_thread, query, rows=rows))
+                scores = await self._solr_breaker.call(partial(asyncio.to_thread, query, rows=rows))
                 builder.fill(served, scores)
                 if len(scores) < rows or (builder.more and builder.body[-1]["score"] > min(scores.values())):
                     return

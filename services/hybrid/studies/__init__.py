@@ -1,1 +1,1 @@
-"""The study that finds a site's own α. Its arithmetic is in `ranking.study`."""
+"""The study that finds a site's own α. Its arithmetic is in `ranking.experiments.alpha_study`."""

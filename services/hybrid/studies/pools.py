@@ -44,9 +44,9 @@ def open_pool(context: ServiceContext, study: Row[Any], reader: str, profile: Ma
 
 def _make_lists(context: ServiceContext, study: Row[Any], reader: str, profile: Mapping[str, float]) -> None:
     must_be_open(study)
-    whose = {"study": study.id, "reader": reader}
+    participant = {"study": study.id, "reader": reader}
     with context.database.read() as connection:
-        profile = connection.scalar(select(study_participants.c.profile).filter_by(**whose)) or profile
+        profile = connection.scalar(select(study_participants.c.profile).filter_by(**participant)) or profile
         rated = {article for article, rating in ratings_of(connection, study, reader).items() if rating is not None}
         rankings = _rankings(connection, study, profile)
     tops = _tops(context, rankings, study.depth, kept=rated)
@@ -58,30 +58,34 @@ def _make_lists(context: ServiceContext, study: Row[Any], reader: str, profile: 
             for rank, article in enumerate(articles, 1)
         ]
         # The reader may have been erased, or the study deleted, since we looked.
-        if connection.execute(update(study_participants).filter_by(**whose).values(profile=profile)).rowcount:
-            connection.execute(delete(study_rows).filter_by(**whose))
-            connection.execute(insert(study_rows).values(whose), rows)
+        if connection.execute(update(study_participants).filter_by(**participant).values(profile=profile)).rowcount:
+            connection.execute(delete(study_rows).filter_by(**participant))
+            connection.execute(insert(study_rows).values(participant), rows)
 
 
 def _rankings(connection: Connection, study: Row[Any], profile: Mapping[str, float]) -> ListsByAlpha:
     if not profile:
         raise ConflictError("This reader has no profile yet: they must rate the questionnaire or type their interests.")
-    frozen = study_articles.c
-    scored = select(frozen.article, frozen.popularity, frozen.categories).filter_by(study=study.id)
-    articles, popularity, categories = zip(*connection.execute(scored.order_by(frozen.position)), strict=True)
+    snapshot = study_articles.c
+    scored = select(snapshot.article, snapshot.popularity, snapshot.categories).filter_by(study=study.id)
+    articles, popularity, categories = zip(*connection.execute(scored.order_by(snapshot.position)), strict=True)
     personal = [sum(profile.get(name, 0) * weight for name, weight in each.items()) for each in categories]
-    effects = lists(np.array(popularity), np.array(personal, float), len(articles))
-    return {alpha: [articles[place] for place in order.tolist()] for alpha, order in effects.items()}
+    orders = lists(np.array(popularity), np.array(personal, float), len(articles))
+    return {alpha: [articles[place] for place in order.tolist()] for alpha, order in orders.items()}
 
 
 def _tops(context: ServiceContext, rankings: ListsByAlpha, depth: int, *, kept: set[str]) -> ListsByAlpha:
     """The best of each ranking that can still be shown, or are `kept`. It looks deeper only if it has to."""
-    reach = depth
+    scanned = depth
     while True:
-        usable = kept | published_cards(context, {each for order in rankings.values() for each in order[:reach]}).keys()
-        tops = {alpha: [each for each in order[:reach] if each in usable][:depth] for alpha, order in rankings.items()}
+        usable = (
+            kept | published_cards(context, {each for order in rankings.values() for each in order[:scanned]}).keys()
+        )
+        tops = {
+            alpha: [each for each in order[:scanned] if each in usable][:depth] for alpha, order in rankings.items()
+        }
         if all(len(top) == depth for top in tops.values()):
             return tops
-        if reach >= len(rankings[0]):
+        if scanned >= len(rankings[0]):
             raise ConflictError(f"Fewer than {depth} of this study's articles are still published; make a new study.")
-        reach *= 4
+        scanned *= 4

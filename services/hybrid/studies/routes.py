@@ -156,8 +156,8 @@ def join_study(found: StudyDep, reader: Id, body: models.Joining, context: Conte
 @allow("own")
 async def open_pool(found: StudyDep, reader: Id, context: ContextDep) -> models.Pool:
     """The articles for a participant to rate. The first call makes them from the profile, and later ones resume."""
-    (now,) = await fetch_readers(context.service_client, [reader])
-    return await asyncio.to_thread(pools.open_pool, context, found, reader, now.categories)
+    (participant,) = await fetch_readers(context.service_client, [reader])
+    return await asyncio.to_thread(pools.open_pool, context, found, reader, participant.categories)
 
 
 @router.post("/v1/studies/{study}/ratings")

@@ -1,4 +1,4 @@
-"""Studies, and the articles and scores that each has frozen."""
+"""Stores studies, each with a snapshot of its articles and their scores."""
 
 import secrets
 from collections import Counter
@@ -21,16 +21,16 @@ from services.ranking.catalog.catalog import NONE
 def snapshot_articles(article_cache: ArticleCache, request: StudyIn) -> list[dict[str, Any]]:
     """Rows of `study_articles`, newest first."""
     catalog, filter_index, earliest = article_cache.catalog, article_cache.filter_index, request.filters.earliest()
-    held = article_cache.visible() & (catalog.category != NONE)
+    eligible = article_cache.visible() & (catalog.category != NONE)
     if request.articles:
         if missing := [
-            each for each in request.articles if not held[filter_index.rows(filter_key("article", each))].any()
+            each for each in request.articles if not eligible[filter_index.rows(filter_key("article", each))].any()
         ]:
             raise InvalidError(f'"{missing[0]}" is not a recent, published and classified article', field="articles")
-        held &= filter_index.mask(filter_key("article", each) for each in request.articles)
+        eligible &= filter_index.mask(filter_key("article", each) for each in request.articles)
     elif earliest is None:
-        held &= catalog.live
-    rows = np.flatnonzero(np.asarray(all_of(held, request.filters.matching(filter_index))))
+        eligible &= catalog.live
+    rows = np.flatnonzero(np.asarray(all_of(eligible, request.filters.matching(filter_index))))
     if len(rows) < request.depth:
         raise InvalidError(f"a study needs at least {request.depth}, and there are {len(rows)}", field="articles")
     rows = rows[np.lexsort((catalog.key[rows], -catalog.published[rows]))][:MAX_BATCH]

@@ -1,1 +1,1 @@
-"""The most talked-about stories. Popularity counts the mentions; the stories and their cards are ours."""
+"""Trending stories. The popularity service counts the mentions, and this one groups and ranks the articles."""

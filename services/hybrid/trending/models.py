@@ -1,3 +1,5 @@
+"""What the trending route gives."""
+
 from datetime import datetime
 
 from pydantic import Field

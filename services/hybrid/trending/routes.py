@@ -1,3 +1,5 @@
+"""The route for trending stories."""
+
 from typing import Annotated
 
 from fastapi import Query, Response

@@ -1,4 +1,4 @@
-"""Ranks stories by the talk in a window."""
+"""Ranks stories by their social popularity in a time window."""
 
 import asyncio
 from datetime import UTC, datetime
@@ -17,11 +17,11 @@ from services.common.http.status import ReadinessCheck
 from services.hybrid.cache.article_cache import ArticleCache
 from services.hybrid.cache.filter_index import MAX_REPORTS
 from services.hybrid.filters import check_categories
-from services.hybrid.trending.counts import MentionCounter, StoryArticles
+from services.hybrid.trending.mention_counter import MentionCounter, StoryArticles
 from services.hybrid.trending.models import TrendingStories
 
-_MOST_ARTICLES_A_STORY = 200
-_PATIENCE = 5.0
+_MAX_ARTICLES_PER_STORY = 200
+_TIMEOUT_SECONDS = 5.0
 _UNKNOWN = -1
 
 
@@ -33,20 +33,22 @@ class TrendingService:
         self._article_cache = article_cache
         self._catalog = article_cache.catalog
         self._check_loaded = check_loaded
-        self._counting = MentionCounter(service_client, article_cache.popularity)
+        self._mention_counter = MentionCounter(service_client, article_cache.popularity)
 
     async def stories(self, hours: int, category: str | None, limit: int) -> TrendingStories:
         await self._check_loaded()
         # Adding up a story's articles overrates it, so more are counted exactly than are shown.
         shortlist = partial(self._shortlist, category=self._code_of(category), length=2 * limit + 10)
         try:
-            async with asyncio.timeout(_PATIENCE):
+            async with asyncio.timeout(_TIMEOUT_SECONDS):
                 await check_categories([category] if category else [], self._catalog, self._service_client)
-                return self._ranked(*await self._counting.count(hours, shortlist), limit)
+                return self._ranked(*await self._mention_counter.count(hours, shortlist), limit)
         except (UnavailableError, TimeoutError):
             window = self._from_memory(hours)
-            guessed = {story: social.StoryMentions(score=window.scores.get(story[0], 0)) for story in shortlist(window)}
-            return self._ranked(window, guessed, limit).model_copy(update={"fallback": True})
+            estimated = {
+                story: social.StoryMentions(score=window.scores.get(story[0], 0)) for story in shortlist(window)
+            }
+            return self._ranked(window, estimated, limit).model_copy(update={"fallback": True})
 
     def _code_of(self, category: str | None) -> int | None:
         codes = {category_key(seen): code for seen, code in self._catalog.category_codes.items() if seen}
@@ -58,18 +60,18 @@ class TrendingService:
         return social.MentionWindow(since=now - hours * clock.HOUR, until=now, scores=scores)
 
     def _shortlist(self, window: social.MentionWindow, *, category: int | None, length: int) -> list[StoryArticles]:
-        """The stories that may score highest. Besides those with posts, the window's new articles stand."""
+        """The stories that may score highest. Candidates are articles with posts, and the window's new articles."""
         catalog, parts = self._catalog, self._article_cache.popularity.parts
-        # The spare place at the end takes the scores of articles that we do not hold.
+        # The spare place at the end takes the scores of articles that are not in the cache.
         posts = np.zeros(len(catalog.live) + 1)
         posts[list(map(catalog.rows.get, window.scores, repeat(_UNKNOWN)))] = list(window.scores.values())
         others = parts[:, 1] + parts[:, 2]
         newest = catalog.published.max(where=catalog.live, initial=-np.inf)
         new = catalog.live & (others > 0) & (catalog.published >= newest - (window.until - window.since))
-        standing = new | ((posts[:-1] > 0) & self._article_cache.visible())
+        candidates = new | ((posts[:-1] > 0) & self._article_cache.visible())
         if category is not None:
-            standing &= np.isin(catalog.story, catalog.story[standing & (catalog.category == category)])
-        rows = np.flatnonzero(standing)
+            candidates &= np.isin(catalog.story, catalog.story[candidates & (catalog.category == category)])
+        rows = np.flatnonzero(candidates)
         stories, story = np.unique(catalog.story[rows], return_inverse=True)
         story_posts, story_others = np.bincount(story, posts[rows]), np.zeros(len(stories))
         np.maximum.at(story_others, story, others[rows])
@@ -77,7 +79,7 @@ class TrendingService:
         found = []
         for best in np.argsort(-story_posts / top - story_others, kind="stable")[:length]:
             own = rows[story == best]
-            own = own[np.lexsort((catalog.key[own], -posts[own] / top - others[own]))][:_MOST_ARTICLES_A_STORY]
+            own = own[np.lexsort((catalog.key[own], -posts[own] / top - others[own]))][:_MAX_ARTICLES_PER_STORY]
             found.append(tuple(catalog.cards[row].id for row in own.tolist()))
         return found
 

@@ -17,7 +17,7 @@ from services.ranking.catalog.embeddings import Embeddings
 from services.ranking.catalog.row_index import RowIndex
 
 MAX_TAGS = 10
-# Below this weight, a category other than its first is only a trace.
+# An article's secondary categories count as main ones from this weight up.
 MAIN_CATEGORY_WEIGHT = 0.3
 WORD_BUCKETS = 1 << 17
 NONE = 0
@@ -65,18 +65,18 @@ class Catalog:
         self.cards: dict[int, Card] = {}
         self.texts: dict[int, str] = {}
         self.words: dict[int, tuple[str, ...]] = {}
-        self.about: dict[int, list[tuple[int, float]]] = {}
-        """The codes and weights of the categories that a reader would say each article is about."""
+        self.main_categories: dict[int, list[tuple[int, float]]] = {}
+        """The codes and weights of each article's main categories."""
         self.category_codes, self.section_codes, self.source_codes = NameCodes(), NameCodes(), NameCodes()
         self.counts = DecayedCounts()
         self.embeddings = Embeddings()
         self._word_frequency = np.zeros(WORD_BUCKETS, np.float32)
-        self._spare: list[int] = []
+        self._free_rows: list[int] = []
 
         self.live = np.zeros(0, np.bool_)
         self.embargoed = np.zeros(0, np.bool_)
         self.key = np.zeros(0, np.int64)  # a hash of the id: the same on every replica, as rows are not
-        self.written = np.zeros(0, np.int64)  # the revision at which the card last changed
+        self.changed_at_revision = np.zeros(0, np.int64)
         self.published = np.zeros(0)
         self.section = np.zeros(0, np.intp)
         self.source = np.zeros(0, np.intp)
@@ -100,7 +100,7 @@ class Catalog:
         """Add or update an article, and return its row. A new one is not live until `set_live` says so."""
         row = self.rows.get(card.id)
         if row is None:
-            row = self.rows[card.id] = self._spare_row()
+            row = self.rows[card.id] = self._allocate_row()
             self.key[row] = self.story[row] = hash63(card.id)
         elif self.cards[row] == card:
             return row
@@ -112,7 +112,7 @@ class Catalog:
         self.words[row] = content_words(self.texts[row], card.language)
         self._index_words(row, self.words[row])
         self.revision += 1
-        self.written[row] = self.revision
+        self.changed_at_revision[row] = self.revision
         return row
 
     def classify(
@@ -131,27 +131,29 @@ class Catalog:
         self.categories[row, codes] = list(categories.values())
         self.category[row] = self.category_codes[max(sorted(categories), key=categories.__getitem__, default=None)]
         least = min(MAIN_CATEGORY_WEIGHT, max(categories.values(), default=0))
-        self.about[row] = sorted(each for each in zip(codes, categories.values(), strict=True) if each[1] >= least)
+        self.main_categories[row] = sorted(
+            each for each in zip(codes, categories.values(), strict=True) if each[1] >= least
+        )
         self.story[row] = hash63(story or article)
         if embedding is not None:
             self.embeddings.put(row, embedding)
         self.revision += 1
-        self.written[row] = self.revision
+        self.changed_at_revision[row] = self.revision
 
     def remove(self, article: str) -> None:
         row = self.rows.pop(article, None)
         if row is None:
             return
         del self.cards[row], self.texts[row], self.words[row]
-        self.about.pop(row, None)
+        self.main_categories.pop(row, None)
         self._index_words(row, ())
         self.embeddings.clear(row)
         self.counts.clear(row)
         for column in self._columns().values():
             column[row] = 0
-        self._spare.append(row)
+        self._free_rows.append(row)
         self.revision += 1
-        self.written[row] = self.revision
+        self.changed_at_revision[row] = self.revision
 
     def set_live(self, live: Mask) -> None:
         if not np.array_equal(live, self.live):
@@ -175,7 +177,7 @@ class Catalog:
             self.revision += 1
 
     def section_shares(self) -> NDArray[np.float64]:
-        """Of all the articles, by section code."""
+        """Each section's share of all the articles, by section code."""
         if self._section_shares[0] != self.revision:
             counts = np.bincount(self.section, minlength=len(self.section_codes))
             self._section_shares = self.revision, counts / (len(self.rows) or 1)
@@ -195,19 +197,19 @@ class Catalog:
     def _columns(self) -> dict[str, NDArray[Any]]:
         return {name: getattr(self, name) for name in _COLUMNS}
 
-    def _spare_row(self) -> int:
-        if not self._spare:
+    def _allocate_row(self) -> int:
+        if not self._free_rows:
             size = len(self.live)
             larger = size + max(size // 4, 64)
             for name, column in self._columns().items():
                 setattr(self, name, padded(column, larger))
             self.counts.counts = padded(self.counts.counts, larger)
             self.embeddings.grow(larger)
-            self._spare = list(reversed(range(size, larger)))
-        return self._spare.pop()
+            self._free_rows = list(reversed(range(size, larger)))
+        return self._free_rows.pop()
 
 
 _COLUMNS = (
-    *("live", "key", "written", "published", "section", "source", "story", "category", "categories"),
+    *("live", "key", "changed_at_revision", "published", "section", "source", "story", "category", "categories"),
     *("word_buckets", "popularity", "social", "embargoed"),
 )

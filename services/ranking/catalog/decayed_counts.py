@@ -15,7 +15,7 @@ VIEWS, EXPOSURE, READS = range(3)
 
 SHAPE = (3, len(HALF_LIVES))
 Counts = NDArray[np.float64]
-"""Views, exposure and reads (rows) at each half-life (columns), faded to one moment."""
+"""Views, exposure and reads (rows) at each half-life (columns), decayed to one moment."""
 
 
 def decayed(counts: Counts, seconds: float | NDArray[np.float64]) -> Counts:
@@ -31,12 +31,12 @@ def one_read() -> Counts:
 
 
 class DecayedCounts:
-    """The counts of every row of a catalog, all faded to one moment so that adding to them is plain addition."""
+    """The counts of every row of a catalog, all decayed to one moment so that adding to them is plain addition."""
 
     def __init__(self) -> None:
         self.counts: Counts = np.zeros((0, *SHAPE))
         self._site: Counts = np.zeros(SHAPE)
-        self._moment = self._latest = 0.0
+        self._reference_time = self._latest = 0.0
 
     def add(self, rows: Sequence[int] | NDArray[np.intp], counts: Counts, at: float) -> None:
         """Add the same counts to each of some distinct rows."""
@@ -50,24 +50,25 @@ class DecayedCounts:
         self.counts[row] = stored
 
     def clear(self, row: int) -> None:
-        self.replace(row, np.zeros(SHAPE), self._moment)
+        self.replace(row, np.zeros(SHAPE), self._reference_time)
 
     def of(self, rows: NDArray[np.intp], now: float) -> Counts:
-        return decayed(self.counts.take(rows, axis=0), max(now, self._latest) - self._moment)
+        return decayed(self.counts.take(rows, axis=0), max(now, self._latest) - self._reference_time)
 
     def reads(self, rows: NDArray[np.intp], span: int) -> NDArray[np.float64]:
-        """At one half-life, faded to the latest event."""
-        fading = 2 ** ((self._moment - self._latest) / HALF_LIVES[span])
-        return np.asarray(self.counts[:, READS, span].take(rows) * fading)
+        """At one half-life, decayed to the latest event."""
+        decay = 2 ** ((self._reference_time - self._latest) / HALF_LIVES[span])
+        return np.asarray(self.counts[:, READS, span].take(rows) * decay)
 
     def of_site(self, now: float) -> Counts:
-        return decayed(np.maximum(self._site, 0), max(now, self._latest) - self._moment)
+        return decayed(np.maximum(self._site, 0), max(now, self._latest) - self._reference_time)
 
     def _as_stored(self, counts: Counts, at: float) -> Counts:
         self._latest = max(self._latest, at)
-        # Stored values double with each half-life after the moment, so it must keep up for them to stay exact.
-        if at > self._moment + HOUR:
-            self.counts = decayed(self.counts, at - self._moment)
+        # Stored values double with each half-life after the reference time, so it is moved forward to keep them
+        # precise.
+        if at > self._reference_time + HOUR:
+            self.counts = decayed(self.counts, at - self._reference_time)
             self._site = self.counts.sum(axis=0)
-            self._moment = at
-        return decayed(counts, self._moment - at)
+            self._reference_time = at
+        return decayed(counts, self._reference_time - at)

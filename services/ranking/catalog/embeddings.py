@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 
 from services.ranking.arrays import Rows, Vectors, padded
 
-# The mean of a handful of articles is their subject and not the site's manner, so it starts out shrunk by so many.
+# The mean of a few articles reflects their subject and not the site's style, so it is shrunk towards zero, as if this
+# many zero vectors had been added.
 _SHRINKAGE = 50
 
 
@@ -21,7 +22,7 @@ class Embeddings:
         self._embedded = np.zeros(0, np.float32)
 
     def grow(self, size: int) -> None:
-        # In place, since a copy would hold up requests for half a second. Nothing keeps a view of it.
+        # Resized in place, because copying would block requests for half a second. No view of the array is kept.
         self.vectors.resize((size, self.vectors.shape[1]), refcheck=False)
         self.sketches, self._embedded = padded(self.sketches, size), padded(self._embedded, size)
 

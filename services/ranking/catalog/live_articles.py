@@ -11,7 +11,7 @@ from services.ranking.catalog.catalog import Catalog
 
 
 class LiveArticles:
-    """Good for one revision of the catalog. Newest first, which is also how every strategy breaks a tie."""
+    """Valid for one revision of the catalog. Newest first, which is also how every strategy breaks a tie."""
 
     def __init__(self, catalog: Catalog, live: Mask, earlier: "LiveArticles | None" = None) -> None:
         self._catalog = catalog
@@ -35,7 +35,7 @@ class LiveArticles:
 
     @property
     def most_popular(self) -> Rows:
-        """The places of the first few hundred."""
+        """The places in `rows` of the 300 most popular articles."""
         popularity = self.popularity
         if self._most_popular is None:
             self._most_popular = top_k(popularity, 300)
@@ -65,11 +65,11 @@ class LiveArticles:
         return np.ascontiguousarray(self._catalog.embeddings.sketches.take(self.rows, axis=0).T)
 
     @cached_property
-    def heads(self) -> Rows:
+    def newest_per_group(self) -> Rows:
         """The newest article of each source and of each category, newest first."""
-        count, heads = len(self.rows), []
+        count, firsts = len(self.rows), []
         for codes in (self._catalog.source, self._catalog.category):
             first = np.full(codes.max(initial=0) + 1, count)
             np.minimum.at(first, codes.take(self.rows), np.arange(count))
-            heads.append(first[first < count])
-        return self.rows.take(np.unique(np.concatenate(heads)))
+            firsts.append(first[first < count])
+        return self.rows.take(np.unique(np.concatenate(firsts)))

@@ -7,15 +7,15 @@ from services.ranking.arrays import Rows
 from services.ranking.blend import Scores
 from services.ranking.catalog.decayed_counts import HALF_LIVES, DecayedCounts
 
-# What the most-read article gets, where the most talked-about gets 1.
+# The score of the most-read article, on a scale where the highest social popularity is 1.
 READS_WEIGHT = 0.5
-# On a quiet site the best may be a single read, which is not yet a crowd.
+# The full weight takes this many reads, so that a single read on a quiet site does not count as popular.
 MANY_READS = 10
 
 _SIX_HOURS = list(HALF_LIVES).index(6 * HOUR)
 
 
 def reads_part(counts: DecayedCounts, live: Rows) -> Scores:
-    """Reads fade from the site's newest event rather than from now, so that an archive works too."""
+    """Reads decay from the site's newest event rather than from now, so that an archive works too."""
     reads = np.maximum(counts.reads(live, _SIX_HOURS), 0)
     return np.asarray(READS_WEIGHT * reads / reads.max(initial=MANY_READS))

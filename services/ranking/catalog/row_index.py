@@ -9,7 +9,7 @@ from services.ranking.arrays import Rows, find_sorted, sorted_by
 
 
 class RowIndex:
-    """Good for one revision of the catalog. It starts from the orders of the one before, which are nearly right."""
+    """Valid for one revision of the catalog. It re-sorts the previous index's orders, which are nearly right."""
 
     def __init__(self, key: NDArray[np.int64], story: NDArray[np.int64], earlier: "RowIndex | None" = None) -> None:
         self._key, self._story = key, story

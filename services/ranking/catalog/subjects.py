@@ -22,7 +22,7 @@ class SubjectKey(NamedTuple):
 
 
 class SubjectIndex:
-    """Remembers each topic's articles, and later looks only at those that changed."""
+    """Caches each subject's articles, and afterwards tests only the articles that have changed."""
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
@@ -35,14 +35,14 @@ class SubjectIndex:
         catalog = self._catalog
         revision, rows = self._found.get(subject, (0, NO_ROWS))
         if revision != catalog.revision:
-            changed = catalog.written > revision
-            covers = self._test(*subject)
+            changed = catalog.changed_at_revision > revision
+            covers = self._predicate(*subject)
             found = [row for row in np.flatnonzero(changed).tolist() if row in catalog.cards and covers(row)]
             rows = np.concatenate([rows[~changed[rows]], np.array(found, np.intp)])
             self._found[subject] = catalog.revision, rows
         return rows
 
-    def _test(self, kind: SubjectKind, name: str) -> Callable[[int], bool]:
+    def _predicate(self, kind: SubjectKind, name: str) -> Callable[[int], bool]:
         catalog, phrase, name = self._catalog, normalised(name), name.casefold()
         match kind:
             case "word":

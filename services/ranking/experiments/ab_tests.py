@@ -34,18 +34,18 @@ class ClickSums(NamedTuple):
 
     @property
     def effective_sample_size(self) -> float:
-        """As many independent views as would pin the rate down as well as these do."""
+        """The number of independent views that would estimate the rate as precisely as these do."""
         rate = self.rate
         spread = self.reads_squared - 2 * rate * self.shown_by_reads + rate**2 * self.shown_squared
-        # Until the readers have shown how much they differ, each counts as one view.
-        cautious = self.shown**2 / self.shown_squared
+        # Until the variance between readers can be estimated, each reader counts as one view.
+        conservative = self.shown**2 / self.shown_squared
         if self.readers < 2 or self.reads in (0, self.shown):
-            return cautious
+            return conservative
         variance = max(spread, 0) / self.shown**2 * self.readers / (self.readers - 1)
         return min(rate * (1 - rate) / variance, self.shown) if variance else self.shown
 
     def interval(self) -> tuple[float, float]:
-        """Wilson's, at 95 %."""
+        """The Wilson score interval of the rate, at 95 %."""
         rate, slack = self.rate, Z_95**2 / self.effective_sample_size
         margin = math.sqrt(slack * rate * (1 - rate) + slack**2 / 4)
         return max((rate + slack / 2 - margin) / (1 + slack), 0), min((rate + slack / 2 + margin) / (1 + slack), 1)
@@ -62,12 +62,9 @@ def compare(variant: ClickSums, control: ClickSums) -> Difference:
     """Newcombe's interval for the difference in rates, and a two-sided z-test."""
     difference = variant.rate - control.rate
     (variant_low, variant_high), (control_low, control_high) = variant.interval(), control.interval()
-    pooled = (variant.rate * variant.effective_sample_size + control.rate * control.effective_sample_size) / (
-        variant.effective_sample_size + control.effective_sample_size
-    )
-    error = math.sqrt(
-        max(pooled * (1 - pooled), 0) * (1 / variant.effective_sample_size + 1 / control.effective_sample_size)
-    )
+    variant_size, control_size = variant.effective_sample_size, control.effective_sample_size
+    pooled = (variant.rate * variant_size + control.rate * control_size) / (variant_size + control_size)
+    error = math.sqrt(max(pooled * (1 - pooled), 0) * (1 / variant_size + 1 / control_size))
     return Difference(
         difference,
         difference - math.hypot(variant.rate - variant_low, control_high - control.rate),

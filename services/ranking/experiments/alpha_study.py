@@ -16,7 +16,7 @@ Ratings = NDArray[np.int64]
 
 
 def lists(popularity: Scores, personal: Scores, depth: int) -> dict[float, Rows]:
-    """In pure score order, with no story folded and nothing left out for having been read."""
+    """A list for each α in pure score order. Stories are not deduplicated, and read articles are not left out."""
     return {alpha: top_k(blend(popularity, personal, alpha=alpha), depth) for alpha in ALPHAS}
 
 
@@ -36,7 +36,7 @@ def average_precision(ratings: Ratings) -> Scores:
 
 
 def best_alpha(mawp: dict[float, float]) -> float:
-    """A tie is no reason to move far from the default."""
+    """The α with the highest MAWP. Of several that tie, the one nearest to the default wins."""
     return min(mawp, key=lambda alpha: (-round(mawp[alpha], 9), round(abs(alpha - DEFAULT_ALPHA), 9)))
 
 

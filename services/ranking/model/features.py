@@ -16,6 +16,7 @@ Matrix = NDArray[np.float32]
 
 SPANS = [f"{half_life / HOUR:g}h" for half_life in HALF_LIVES]
 FEATURE_NAMES = (
+    # Trained models are stored with these names. "like_" means similarity, and "talk" is social popularity.
     *("category", "section", "source", "history"),
     *("like_all", "like_closest", "like_top3", "like_last5", "like_last", "like_disliked", "shared_words"),
     *(f"{count}_{span}" for count in ("views", "reads", "click_rate", "traffic") for span in SPANS),
@@ -62,13 +63,11 @@ def features(reader_features: ReaderFeatures, rows: Rows, now: float, liked_vect
 
 
 def _affinities(reader_features: ReaderFeatures, rows: Rows) -> tuple[NDArray[np.floating] | float, ...]:
-    catalog, liked = reader_features.catalog, reader_features.liked_rows
+    catalog, liked, profile = reader_features.catalog, reader_features.liked_rows, reader_features.categories
     sources = np.bincount(catalog.source[liked], reader_features.liked_weights, len(catalog.source_codes))
     sources[NONE] = 0
     return (
-        np.sqrt(
-            catalog.categories.take(rows, axis=0) @ reader_features.categories / (reader_features.categories.sum() or 1)
-        ),
+        np.sqrt(catalog.categories.take(rows, axis=0) @ profile / (profile.sum() or 1)),
         reader_features.sections[catalog.section[rows]],
         np.sqrt(sources[catalog.source[rows]]),
         math.log1p(len(liked)),
@@ -94,20 +93,15 @@ def _mean(rows: Matrix) -> NDArray[np.float32]:
 def _similarity_to_disliked(reader_features: ReaderFeatures, vectors: Vectors) -> NDArray[np.floating] | float:
     if not len(reader_features.disliked):
         return 0.0
-    return np.asarray(
-        (reader_features.catalog.embeddings.centred(reader_features.rows[reader_features.disliked]) @ vectors.T).max(
-            axis=0, initial=0
-        )
-    )
+    disliked = reader_features.catalog.embeddings.centred(reader_features.rows[reader_features.disliked])
+    return np.asarray((disliked @ vectors.T).max(axis=0, initial=0))
 
 
 def _shared_words(reader_features: ReaderFeatures, rows: Rows) -> NDArray[np.floating]:
-    """TF-IDF similarity to what the reader liked, which finds names that the embedding model has never met."""
-    catalog, (buckets, weights), liked = (
-        reader_features.catalog,
-        reader_features.words,
-        np.zeros(WORD_BUCKETS, np.float32),
-    )
+    """TF-IDF similarity to what the reader liked, which finds names that the embedding model does not know."""
+    catalog = reader_features.catalog
+    buckets, weights = reader_features.words
+    liked = np.zeros(WORD_BUCKETS, np.float32)
     np.add.at(liked, buckets, weights)
     words, length = catalog.word_buckets.take(rows, axis=0), np.sqrt(liked.take(buckets) @ weights)
     return np.asarray(np.sqrt(np.vecdot(liked.take(words), catalog.word_weights(words)) / (length or 1)))
@@ -125,11 +119,11 @@ def _engagement(catalog: Catalog, rows: Rows, now: float) -> tuple[NDArray[np.fl
 
 
 def _past_exposure(reader_features: ReaderFeatures, rows: Rows, now: float) -> tuple[NDArray[np.floating] | float, ...]:
-    met, places = reader_features.places(rows)
+    seen, places = reader_features.places(rows)
     shown, just_shown, read = np.zeros((3, len(rows)))
     times = reader_features.shown[places]
-    shown[met] = np.log1p(times)
-    just_shown[met] = (times > 0) / (1 + np.sqrt(np.maximum(now - reader_features.shown_at[places], 0) / HOUR))
-    read[met] = reader_features.read[places]
+    shown[seen] = np.log1p(times)
+    just_shown[seen] = (times > 0) / (1 + np.sqrt(np.maximum(now - reader_features.shown_at[places], 0) / HOUR))
+    read[seen] = reader_features.read[places]
     idle = min(max(now - max_or_zero(reader_features.at), 0), 72 * HOUR)
     return shown, just_shown, read, math.log1p(idle / HOUR)

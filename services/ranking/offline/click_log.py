@@ -47,7 +47,7 @@ class StatedProfile(NamedTuple):
 
 
 class SocialGain(NamedTuple):
-    """What the posts up to a moment, and since the one before, added to an article's social popularity."""
+    """How much an article's social popularity rose in the period that ends at `at`."""
 
     at: float
     article: str
@@ -61,7 +61,7 @@ class ClickLog:
     articles: Mapping[str, LoggedArticle]
     impressions: Sequence[Impression]
     events: Sequence[ReaderEvent]
-    """Everything that readers did but for seeing lists, clicks included."""
+    """Every action except views. Clicks are included."""
     stated_profiles: Sequence[StatedProfile] = field(default=())
     social: Sequence[SocialGain] = field(default=())
     social_half_life: float = 6 * HOUR
@@ -74,14 +74,14 @@ def impressions_of(
     lists: defaultdict[tuple[str, str | float], dict[str, float]] = defaultdict(dict)
     for reader, list_id, article, at in sorted(views, key=lambda view: view[3]):
         lists[list_key(reader, list_id, at)].setdefault(article, at)
-    showings: defaultdict[tuple[str, str], list[float]] = defaultdict(list)
+    view_times: defaultdict[tuple[str, str], list[float]] = defaultdict(list)
     for (reader, _), shown in lists.items():
         for article, at in shown.items():
-            showings[reader, article].append(at)
+            view_times[reader, article].append(at)
 
     clicks: dict[tuple[str, str, float], float] = {}
     for reader, action in events:
-        if action.kind == "read" and (times := sorted(showings.get((reader, action.article), ()))):
+        if action.kind == "read" and (times := sorted(view_times.get((reader, action.article), ()))):
             # A browser may report a view a moment after the click on it.
             before = bisect_left(times, action.at + 5)
             if before and action.at - times[before - 1] <= CLICK_WINDOW:
@@ -90,7 +90,7 @@ def impressions_of(
     impressions = []
     for (reader, _), shown in lists.items():
         read_at = [clicks.get((reader, article, at)) for article, at in shown.items()]
-        # No later than its own clicks, or the replay would know of them.
+        # An impression must not be dated after its own clicks, or they would leak into its features in a replay.
         start = min(*shown.values(), *(at for at in read_at if at is not None), float("inf"))
         impressions.append(Impression(start, reader, list(shown), [at is not None for at in read_at]))
     return sorted(impressions, key=lambda impression: impression.at)

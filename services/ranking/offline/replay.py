@@ -27,12 +27,12 @@ class ReaderLog:
 
     def __init__(self) -> None:
         self.stated: Mapping[str, float] = {}
-        self.recalled: Sequence[str] = ()
+        self.undated_reads: Sequence[str] = ()
         self._actions: dict[str, list[Action]] = {}
         self._changed: set[str] = set()
         self._history = History()
 
-    def note(self, action: Action) -> None:
+    def record(self, action: Action) -> None:
         self._actions.setdefault(action.article, []).append(action)
         self._changed.add(action.article)
 
@@ -55,12 +55,10 @@ class Replay:
         self.catalog = Catalog()
         self.ranker = Ranker(self.catalog)
         self._log = log
-        self._events, self._stated_profiles, self._social = (
-            deque(log.events),
-            deque(log.stated_profiles),
-            deque(log.social),
-        )
-        self._seen: deque[tuple[Impression, Rows]] = deque()
+        self._events = deque(log.events)
+        self._stated_profiles = deque(log.stated_profiles)
+        self._social = deque(log.social)
+        self._pending_views: deque[tuple[Impression, Rows]] = deque()
         self._reader_logs: defaultdict[str, ReaderLog] = defaultdict(ReaderLog)
         self._last_shown = np.zeros(2 * len(log.articles) + 64)
         self._now = 0.0
@@ -68,23 +66,23 @@ class Replay:
     def __iter__(self) -> Iterator[tuple[Impression, Rows]]:
         for impression in self._log.impressions:
             self._advance(impression.at)
-            self._recall(impression)
+            self._add_undated_reads(impression)
             rows = np.array([self._row(article) for article in impression.articles], np.intp)
             self._last_shown[rows] = impression.at
             yield impression, rows
-            self._seen.append((impression, rows))
+            self._pending_views.append((impression, rows))
 
     def reader_features(self, reader: str) -> ReaderFeatures:
         catalog, reader_log = self.catalog, self._reader_logs[reader]
         categories: dict[str, float] = {}
         reader_features = ReaderFeatures(Reader(reader, categories, reader_log.history(self._now)), catalog)
-        behaviour = evidence(reader_features.numbers, self._now) @ catalog.categories.take(reader_features.rows, axis=0)
+        behaviour = evidence(reader_features.columns, self._now) @ catalog.categories.take(reader_features.rows, axis=0)
         by_name = dict(zip(catalog.category_codes.names, behaviour.tolist(), strict=True))
         categories |= combined_profile(reader_log.stated, by_name)
         return reader_features
 
     def context(self, reader: str) -> RankingContext:
-        """Live articles are those that the site showed lately, and popularity is its recent reads and its talk."""
+        """Live articles are those that the site showed lately. Popularity comes from recent reads and social posts."""
         catalog = self.catalog
         catalog.set_live(self._last_shown[: len(catalog.live)] > max(self._now - LIVE_SPAN, 0))
         context = self.ranker.context(self.reader_features(reader), self._now)
@@ -98,20 +96,20 @@ class Replay:
         if self._log.social:
             self._add_social_until(now)
         self._now = now
-        while self._seen and self._seen[0][0].at < now:
-            shown, rows = self._seen.popleft()
-            catalog.counts.add(rows, one_view(len(rows)), shown.at)
-            for article in shown.articles:
-                self._reader_logs[shown.reader].note(Action(article, "shown", shown.at))
+        while self._pending_views and self._pending_views[0][0].at < now:
+            impression, rows = self._pending_views.popleft()
+            catalog.counts.add(rows, one_view(len(rows)), impression.at)
+            for article in impression.articles:
+                self._reader_logs[impression.reader].record(Action(article, "shown", impression.at))
         while self._events and self._events[0].action.at < now:
             reader, action = self._events.popleft()
             row = self._row(action.article)
             if action.kind == "read" and not self._reader_logs[reader].has_read(action.article):
                 catalog.counts.add([row], one_read(), action.at)
-            self._reader_logs[reader].note(action)
+            self._reader_logs[reader].record(action)
         while self._stated_profiles and self._stated_profiles[0].at < now:
-            statement = self._stated_profiles.popleft()
-            self._reader_logs[statement.reader].stated = statement.categories
+            profile = self._stated_profiles.popleft()
+            self._reader_logs[profile.reader].stated = profile.categories
 
     def _add_social_until(self, now: float) -> None:
         catalog, half_life = self.catalog, self._log.social_half_life
@@ -122,14 +120,14 @@ class Replay:
             catalog.social[row] += score * 2 ** ((at - now) / half_life)
         catalog.set_popularity(catalog.popularity, social=catalog.social)
 
-    def _recall(self, impression: Impression) -> None:
+    def _add_undated_reads(self, impression: Impression) -> None:
         reader_log, history = self._reader_logs[impression.reader], impression.history
-        if history != reader_log.recalled:
-            reader_log.recalled = history
+        if history != reader_log.undated_reads:
+            reader_log.undated_reads = history
             for place, article in enumerate(history):
                 if not reader_log.has_read(article):
                     self._row(article)
-                    reader_log.note(
+                    reader_log.record(
                         Action(article, "read", impression.at - UNDATED_HISTORY_SPAN * (1 - place / len(history)))
                     )
 

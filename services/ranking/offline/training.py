@@ -19,14 +19,14 @@ HIDDEN = 16
 STEPS = 150
 MAX_ROWS = 400_000
 
-# The pull towards the starting weights does not grow with the log: a few clicks move the model a little, and
-# only many can pay for the hidden layer.
+# The L2 penalty on leaving the initial weights does not grow with the log, so a few clicks move the model only
+# a little, and the hidden layer has an effect only once there are many.
 DIRECT_L2 = 20.0
 HIDDEN_L2 = 40.0
 
 MIN_LISTS = 200
 HELD_OUT = 0.2
-# A model that is no better wins by luck once in twenty contests.
+# A challenger that is no better than the champion wins by chance one time in twenty.
 Z_ONE_SIDED = 1.645
 
 
@@ -35,7 +35,7 @@ def is_informative(impression: Impression) -> bool:
 
 
 def training_impressions(impressions: Sequence[Impression]) -> set[int]:
-    """The `id()` of those to learn from: the latest that teach anything, up to a bound on memory and time."""
+    """The `id()` of each impression to train on: the latest informative ones, up to `MAX_ROWS` articles in all."""
     latest = [impression for impression in reversed(impressions) if is_informative(impression)]
     rows = accumulate(len(impression.articles) for impression in latest)
     return {id(impression) for impression, total in zip(latest, rows, strict=True) if total <= MAX_ROWS}
@@ -49,9 +49,9 @@ class ClickExamples:
     lists: ImpressionBatch
 
     @classmethod
-    def of(cls, shown: list[tuple[Impression, Matrix]]) -> Self:
-        values = np.concatenate([np.zeros((0, len(FEATURE_NAMES)), np.float32), *(values for _, values in shown)])
-        return cls(values, ImpressionBatch.of([impression for impression, _ in shown]))
+    def of(cls, examples: list[tuple[Impression, Matrix]]) -> Self:
+        values = np.concatenate([np.zeros((0, len(FEATURE_NAMES)), np.float32), *(values for _, values in examples)])
+        return cls(values, ImpressionBatch.of([impression for impression, _ in examples]))
 
     def __len__(self) -> int:
         return len(self.lists.sizes)
@@ -71,9 +71,9 @@ def example(replay: Replay, impression: Impression, rows: Rows) -> tuple[Impress
 
 def examples_of(log: ClickLog) -> tuple[ClickExamples, list[float]]:
     """A log's examples, and the time of each."""
-    replay, wanted = Replay(log), training_impressions(log.impressions)
-    shown = [example(replay, impression, rows) for impression, rows in replay if id(impression) in wanted]
-    return ClickExamples.of(shown), [impression.at for impression, _ in shown]
+    replay, selected = Replay(log), training_impressions(log.impressions)
+    examples = [example(replay, impression, rows) for impression, rows in replay if id(impression) in selected]
+    return ClickExamples.of(examples), [impression.at for impression, _ in examples]
 
 
 class ChallengerResult(NamedTuple):
@@ -105,11 +105,11 @@ def fit(examples: ClickExamples) -> ClickModel:
 
     lists = examples.lists
     mean, spread = examples.values.mean(axis=0), examples.values.std(axis=0)
-    # A feature that never varied teaches nothing, so it keeps its starting weight and stays out of the hidden layer.
+    # A constant feature carries no information, so it keeps its initial weight and stays out of the hidden layer.
     scale = np.where(spread > 1e-4, 1 / np.maximum(spread, 0.05), 0).astype(np.float32)
     inputs = (examples.values - mean) * scale
     start = examples.values @ UNTRAINED_MODEL.direct
-    wanted = (lists.clicked / lists.spread(lists.sums(lists.clicked.astype(np.intp)))).astype(np.float32)
+    targets = (lists.clicked / lists.spread(lists.sums(lists.clicked.astype(np.intp)))).astype(np.float32)
     sizes = [len(FEATURE_NAMES), len(FEATURE_NAMES) * HIDDEN, HIDDEN, HIDDEN]
     l2 = np.repeat([DIRECT_L2, HIDDEN_L2, HIDDEN_L2, HIDDEN_L2], sizes)
 
@@ -123,15 +123,15 @@ def fit(examples: ClickExamples) -> ClickModel:
         scores = start + inputs @ direct + units @ output
         scores -= lists.spread(np.maximum.reduceat(scores, lists.starts))
         scores -= lists.spread(np.log(lists.sums(np.exp(scores))))
-        error = np.exp(scores) - wanted
+        error = np.exp(scores) - targets
         back = (1 - units * units) * error[:, None]
         gradients = [error @ inputs, (inputs.T @ back * output).ravel(), back.sum(axis=0) * output, error @ units]
-        value = -(wanted * scores).sum(dtype=np.float64) + l2 @ weights**2 / 2
+        value = -(targets * scores).sum(dtype=np.float64) + l2 @ weights**2 / 2
         return value, np.concatenate(gradients) + l2 * weights
 
-    guess = np.random.default_rng(0).normal(0, 0.1, sum(sizes))
-    guess[: len(FEATURE_NAMES)] = 0
-    found = minimize(loss, guess, jac=True, method="L-BFGS-B", options={"maxiter": STEPS})
+    initial = np.random.default_rng(0).normal(0, 0.1, sum(sizes))
+    initial[: len(FEATURE_NAMES)] = 0
+    found = minimize(loss, initial, jac=True, method="L-BFGS-B", options={"maxiter": STEPS})
     direct, hidden, bias, output = unpacked(found.x)
     hidden = hidden * scale[:, None]
     return ClickModel(UNTRAINED_MODEL.direct + direct * scale, hidden, bias - mean @ hidden, output)

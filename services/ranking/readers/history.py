@@ -1,4 +1,4 @@
-"""A reader's traces as columns, into which later ones are merged without going over the rest."""
+"""A reader's interaction summaries as arrays, into which new ones are merged incrementally."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -13,19 +13,17 @@ from services.ranking.readers import interactions
 class History(NamedTuple):
     keys: NDArray[np.int64] = np.zeros(0, np.int64)
     """The hashes of the articles' ids, in order."""
-    numbers: NDArray[np.float64] = interactions.as_columns(())
+    columns: NDArray[np.float64] = interactions.as_columns(())
 
     def updated(self, summaries: Sequence[Sequence[Any]], now: float) -> tuple["History", NDArray[np.float64]]:
-        """With these traces added, or in place of their articles' old ones; and the evidence that each brings."""
-        keys, numbers = (
-            np.array([cached_hash(trace[0]) for trace in summaries], np.int64),
-            interactions.as_columns(summaries),
-        )
-        gained = interactions.evidence(numbers, now)
-        again, replaced = find_sorted(self.keys, keys)
-        if len(again):
-            gained[again] -= interactions.evidence(self.numbers.take(replaced, axis=1), now)
-        keys, numbers = np.concatenate([self.keys, keys]), np.concatenate([self.numbers, numbers], axis=1)
+        """The history with these summaries added or replaced, and the change in evidence that each one makes."""
+        keys = np.array([cached_hash(summary[0]) for summary in summaries], np.int64)
+        columns = interactions.as_columns(summaries)
+        gained = interactions.evidence(columns, now)
+        repeated, replaced = find_sorted(self.keys, keys)
+        if len(repeated):
+            gained[repeated] -= interactions.evidence(self.columns.take(replaced, axis=1), now)
+        keys, columns = np.concatenate([self.keys, keys]), np.concatenate([self.columns, columns], axis=1)
         keys[replaced] = -1
         order = keys.argsort(kind="stable")[len(replaced) :]
-        return History(keys.take(order), numbers.take(order, axis=1)), gained
+        return History(keys.take(order), columns.take(order, axis=1)), gained

@@ -29,11 +29,11 @@ RETRACTIONS = ("unlike", "unbookmark")
 RATING_WEIGHTS = (-0.5, 1.0, 2.0)
 HALF_LIFE = 14 * DAY
 
-# A reader can open only what is offered, so a click on our own list partly echoes our own guess.
+# A reader can open only what is offered, so a click on a recommendation counts for less, to damp the feedback loop.
 RECOMMENDED_SHARE = 0.5
 USUAL_SECONDS = 30.0
 
-# Typed weights and ratings together count as this many reads, and do not fade.
+# Typed weights and ratings together count as this many reads, and do not decay.
 STATED_READS = 20.0
 _EPSILON = 1e-9
 
@@ -48,7 +48,7 @@ class Action(NamedTuple):
 
 
 class InteractionSummary(NamedTuple):
-    """All that passed between one reader and one article."""
+    """A summary of one reader's actions on one article."""
 
     article: str
     weight: float = 0.0
@@ -63,7 +63,7 @@ class InteractionSummary(NamedTuple):
     saved: bool = False
 
 
-_NUMBERS = len(InteractionSummary._fields) - 1
+_NUMERIC_FIELDS = len(InteractionSummary._fields) - 1
 _WEIGHT, _AT, _RATED = (InteractionSummary._fields.index(name) - 1 for name in ("weight", "at", "rated"))
 
 
@@ -107,8 +107,8 @@ def summarise(actions: Sequence[Action], *, reset_at: float = -math.inf) -> Inte
     last = current_actions(actions)
     at = max(action.at for action in last.values())
     # Having read an article is no point in its favour once the reader has said that they disliked it.
-    telling = [last["dislike"]] if "dislike" in last else last.values()
-    weights = {each.kind: weight(each) * 2 ** ((each.at - at) / HALF_LIFE) for each in telling if each.at > reset_at}
+    counted = [last["dislike"]] if "dislike" in last else last.values()
+    weights = {each.kind: weight(each) * 2 ** ((each.at - at) / HALF_LIFE) for each in counted if each.at > reset_at}
     return InteractionSummary(
         article=actions[0].article,
         weight=sum(weights.values()),
@@ -123,7 +123,7 @@ def summarise(actions: Sequence[Action], *, reset_at: float = -math.inf) -> Inte
 
 
 def evidence(summaries: NDArray[np.float64], now: float) -> NDArray[np.float64]:
-    """How much each trace, given as a column of `numbers`, adds to its article's categories now."""
+    """How much each summary, given as a column from `as_columns`, adds to its article's categories now."""
     return np.asarray((summaries[_WEIGHT] - summaries[_RATED]) * decay_factor(now - summaries[_AT]))
 
 
@@ -132,18 +132,18 @@ def by_category(
 ) -> dict[str, float]:
     """Add articles' evidence to what each category had."""
     sums = dict(earlier)
-    for each, its in zip(weights.tolist(), categories, strict=True):
-        if each and its:
-            for name, share in its.items():
+    for each, weights_by_name in zip(weights.tolist(), categories, strict=True):
+        if each and weights_by_name:
+            for name, share in weights_by_name.items():
                 sums[name] = sums.get(name, 0) + each * share
-    # What was added and then taken back must leave nothing, as a speck would be all of an empty profile.
+    # Drop the rounding error that an undone action leaves, or it would become 100 % of an otherwise empty profile.
     return {name: total for name, total in sums.items() if abs(total) > _EPSILON}
 
 
 def as_columns(summaries: Sequence[Sequence[Any]]) -> NDArray[np.float64]:
-    """A column for each trace, with its fields after `article` as the rows."""
-    flat = np.fromiter(chain.from_iterable(each[1 : 1 + _NUMBERS] for each in summaries), np.float64)
-    return flat.reshape(-1, _NUMBERS).T
+    """A column for each summary, with its fields after `article` as the rows."""
+    flat = np.fromiter(chain.from_iterable(each[1 : 1 + _NUMERIC_FIELDS] for each in summaries), np.float64)
+    return flat.reshape(-1, _NUMERIC_FIELDS).T
 
 
 def combined_profile(stated: Mapping[str, float], behaviour: Mapping[str, float]) -> dict[str, float]:

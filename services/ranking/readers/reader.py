@@ -1,4 +1,4 @@
-"""A reader, and their taste in terms of one catalog."""
+"""A reader, and their features with respect to one catalog."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -20,7 +20,7 @@ LEAST_INTEREST = 0.03
 
 
 class Reader(NamedTuple):
-    """The default is a stranger."""
+    """The default is an anonymous reader."""
 
     id: str = ""
     categories: Mapping[str, float] = {}
@@ -30,7 +30,7 @@ class Reader(NamedTuple):
 
 
 class ReaderFeatures:
-    """Good for as long as neither the reader nor the catalog changes, so worth keeping between requests."""
+    """Valid until the reader or the catalog changes, so it can be cached between requests."""
 
     def __init__(self, reader: Reader, catalog: Catalog) -> None:
         self.reader = reader
@@ -39,11 +39,11 @@ class ReaderFeatures:
         self.neighbours: list[Rows] | None = None
         known, rows = catalog.index.rows_of(reader.history.keys)
         # Anyone can claim to have read an id, and a reason would then quote a headline that is not out yet.
-        out = ~catalog.embargoed.take(rows)
-        self.rows = rows[out]
-        self.numbers = reader.history.numbers.take(known[out], axis=1)
-        self.weight, self.at, self.read, self.dismissed = self.numbers[:4]
-        self.shown, self.shown_at, self.rated, self.saved = self.numbers[4:]
+        released = ~catalog.embargoed.take(rows)
+        self.rows = rows[released]
+        self.columns = reader.history.columns.take(known[released], axis=1)
+        self.weight, self.at, self.read, self.dismissed = self.columns[:4]
+        self.shown, self.shown_at, self.rated, self.saved = self.columns[4:]
 
     @cached_property
     def read_or_disliked(self) -> Rows:
@@ -105,7 +105,7 @@ class ReaderFeatures:
         return words[used], (self.catalog.word_weights(words) * self.liked_weights[:, None])[used]
 
     def places(self, rows: Rows) -> tuple[Rows, Rows]:
-        """Which of some rows the reader has met, and their places in `rows`."""
+        """For the given rows that are in the reader's history: their places in `rows`, and in `self.rows`."""
         return find_sorted(self.catalog.key.take(self.rows), self.catalog.key.take(rows))
 
     def _latest(self, chosen: NDArray[np.bool_], count: int) -> Rows:

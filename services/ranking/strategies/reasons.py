@@ -13,7 +13,7 @@ SAME_SUBJECT_COSINE = 0.35
 
 def interest(reader_features: ReaderFeatures, row: int) -> str | None:
     shares, best, named = reader_features.shares, 0.0, NONE
-    for code, weight in reader_features.catalog.about.get(row, ()):
+    for code, weight in reader_features.catalog.main_categories.get(row, ()):
         if shares[code] * weight > best:
             best, named = shares[code] * weight, code
     return f"Matches your interest in {reader_features.catalog.category_codes.names[named]}" if best else None

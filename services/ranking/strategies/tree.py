@@ -44,9 +44,9 @@ class TreeStrategy(Strategy):
             Choice(
                 row,
                 self._reciprocal_ranks.get(row, 0.0),
-                reasons.resembles(context.reader_features, row, its_cosines) or self._fallback.reason(row),
+                reasons.resembles(context.reader_features, row, row_cosines) or self._fallback.reason(row),
             )
-            for row, its_cosines in zip(rows.tolist(), cosines, strict=True)
+            for row, row_cosines in zip(rows.tolist(), cosines, strict=True)
         ]
 
     def _from_interests(self, eligible: Mask) -> Iterator[int]:

@@ -21,7 +21,8 @@ from services.ranking.tree.similarity_tree import SimilarityTree
 ANCHOR_SPAN = 30 * DAY
 NEWS_HALF_LIFE = 1 * DAY
 MAX_INTERESTS = 20
-# Of the best interest's. Unrelated reads merge too, near the root, and such a node is merely all the news.
+# As a share of the best interest's relevance. Unrelated reads also merge, near the root, and this excludes such
+# nodes, which cover all the news.
 LEAST_RELEVANCE = 0.15
 NEIGHBOURHOOD = 4
 LONE_READ_SHARE = 0.5
@@ -38,7 +39,7 @@ class InterestNode:
 
     @property
     def reads(self) -> Rows:
-        """The latest first. One that has left the tree stands beside the live article most like it."""
+        """The latest first. One that has left the tree is placed at the most similar live article."""
         return self._liked.take(np.sort(self._among_liked))
 
     @cached_property
@@ -80,56 +81,50 @@ def find_interests(tree: SimilarityTree, reader_features: ReaderFeatures, now: f
 
     nodes = merges = _merges(layout, places)
     if len(nodes) < MAX_INTERESTS // 2:
-        # Too few reads meet to fill a list, so each also speaks for the small subtree around it.
+        # There are too few merge nodes to fill a list, so the small subtree around each read is a candidate too.
         around = {_neighbourhood(layout, place) for place in set(places.tolist())}
         nodes = np.array([*merges.tolist(), *sorted(around.difference(merges.tolist()))], np.intp)
     start, stop = layout.start.take(nodes), layout.stop.take(nodes)
     first, last = places.searchsorted(start), places.searchsorted(stop)
 
     live, totals = catalog.live.take(reader_features.liked_rows.take(order)), np.zeros((3, len(reads) + 1))
-    totals[0, 1:], totals[1, 1:], totals[2, 1:] = (
-        reader_features.weight.take(reads),
-        ~live,
-        live * reader_features.read.take(reads),
-    )
+    totals[0, 1:] = reader_features.weight.take(reads)
+    totals[1, 1:] = ~live
+    totals[2, 1:] = live * reader_features.read.take(reads)
     totals = totals.cumsum(axis=1)
     weight, departed, read = totals.take(last, axis=1) - totals.take(first, axis=1)
     size, age = stop - start, layout.latest - layout.newest.take(nodes)
     relevance = weight / (size + departed) * np.exp2(age / -NEWS_HALF_LIFE) * (size > read)
     relevance[len(merges) :] *= LONE_READ_SHARE
 
-    leaves, starts, stops, spans = (
-        layout.leaves,
-        start.item,
-        stop.item,
-        list(zip(first.tolist(), last.tolist(), strict=True)),
-    )
+    leaves, starts, stops = layout.leaves, start.item, stop.item
+    spans = list(zip(first.tolist(), last.tolist(), strict=True))
     return [
         InterestNode(
-            catalog, leaves[starts(node) : stops(node)], its, reader_features.liked_rows, order[slice(*spans[node])]
+            catalog, leaves[starts(node) : stops(node)], score, reader_features.liked_rows, order[slice(*spans[node])]
         )
-        for node, its in islice(_diversified(relevance, spans), MAX_INTERESTS)
+        for node, score in islice(_diversified(relevance, spans), MAX_INTERESTS)
     ]
 
 
 def _diversified(relevance: Scores, spans: list[tuple[int, int]]) -> Iterator[tuple[int, float]]:
-    """The most relevant first, each lowered by its likeness to those before it. `spans` are of the nodes' reads."""
+    """The most relevant first, each lowered by its similarity to those before it. `spans` are of the nodes' reads."""
     floor = relevance.max() * LEAST_RELEVANCE
-    # Relevance only falls, so a node need not meet the latest choices until it is at the top of the heap.
-    heap = [(-its, node, 0) for node, its in enumerate(relevance.tolist()) if its > floor]
+    # Relevance only falls, so a node is compared with the latest choices only when it reaches the top of the heap.
+    heap = [(-score, node, 0) for node, score in enumerate(relevance.tolist()) if score > floor]
     heapify(heap)
     chosen: list[tuple[int, int]] = []
     while heap:
-        held, node, met = heappop(heap)
-        (first, last), lowered = spans[node], held
-        for other_first, other_last in chosen[met:]:
+        negated, node, compared = heappop(heap)
+        (first, last), lowered = spans[node], negated
+        for other_first, other_last in chosen[compared:]:
             if other_first < last and first < other_last:
                 # Two subtrees are nested or apart, so the Jaccard similarity of their reads is a ratio of counts.
                 fewer, more = sorted((last - first, other_last - other_first))
                 lowered *= 1 - fewer / more
-        if lowered == held:
+        if lowered == negated:
             chosen.append((first, last))
-            yield node, -held
+            yield node, -negated
         elif -lowered > floor:
             heappush(heap, (lowered, node, len(chosen)))
 

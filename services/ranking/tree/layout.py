@@ -39,22 +39,22 @@ class TreeLayout:
 
 
 def _laid_out(rows: Rows, parents: Rows, similarity: Scores) -> tuple[Rows, Rows, Rows]:
-    """Put each article before the families of those that joined it, the closest first, and pair them into nodes."""
+    """Put each article before its children's subtrees, the most similar child first, and pair them into nodes."""
     count = root = len(rows)
     index = np.full(len(parents) + 1, root)
     index[rows] = np.arange(count)
     parent = index[parents[rows]]
 
-    family = np.ones(count, np.intp)
+    subtree_size = np.ones(count, np.intp)
     ancestors = parent
     while len(ancestors := ancestors[ancestors != root]):
-        family += np.bincount(ancestors, minlength=count)
+        subtree_size += np.bincount(ancestors, minlength=count)
         ancestors = parent[ancestors]
 
-    # An article's place is its offset within its parent's family, plus that of each ancestor.
+    # An article's place is its offset within its parent's subtree, plus that of each ancestor.
     order = np.lexsort((-similarity[rows], parent))
     children = np.bincount(parent, minlength=count + 1)
-    before = np.cumsum(family[order]) - family[order]
+    before = np.cumsum(subtree_size[order]) - subtree_size[order]
     offset = np.zeros(count, np.intp)
     offset[order] = before - before[(np.cumsum(children) - children)[parent[order]]]
     offset += parent != root
@@ -62,9 +62,9 @@ def _laid_out(rows: Rows, parents: Rows, similarity: Scores) -> tuple[Rows, Rows
     while (above != root).any():
         place, above = place + place[above], above[above]
 
-    # A family's members are its head alone, and each child's whole family.
-    group, size = np.concatenate([np.arange(count), parent]), np.pad(family, (count, 0), constant_values=1)
-    middle = ((2 * np.pad(offset, (count, 0)) + size) << (_BITS - 1)) // np.append(family, count)[group] - 1
+    # Each article heads a group, whose members are the article itself and the whole subtree of each child.
+    group, size = np.concatenate([np.arange(count), parent]), np.pad(subtree_size, (count, 0), constant_values=1)
+    middle = ((2 * np.pad(offset, (count, 0)) + size) << (_BITS - 1)) // np.append(subtree_size, count)[group] - 1
     start, stop = _halved(group << _BITS | middle, np.tile(place[:-1], 2), size)
     leaves = np.zeros(count, np.intp)
     leaves[place[:-1]] = rows
@@ -72,9 +72,9 @@ def _laid_out(rows: Rows, parents: Rows, similarity: Scores) -> tuple[Rows, Rows
 
 
 def _halved(middles: Rows, places: Rows, sizes: Rows) -> tuple[Rows, Rows]:
-    """Split each family where half of its articles lie, and so on down, which is what keeps the tree shallow.
+    """Split each group where half of its articles lie, and so on down, which is what keeps the tree shallow.
 
-    A member's middle is a binary fraction of its family, so a node is the members whose middles share a prefix.
+    A member's middle is a binary fraction of its group, so a node is the members whose middles share a prefix.
     """
     order = np.argsort(middles)
     middles, places, sizes = middles[order], places[order], sizes[order]

@@ -1,6 +1,6 @@
 """TRECOM's similarity tree: a binary tree over the live articles in which similar ones sit together.
 
-Each article joins the article most like it (by Jaccard's measure, on their words) among its seniors. Seniority is
+An article's parent is the most similar article of higher priority, by the Jaccard index of their words. Priority is
 a hash of the id and not the time of arrival, so the tree depends only on which articles are in it: replicas agree,
 and a day's news that arrives sorted by section builds the same shallow tree as shuffled news.
 """
@@ -20,7 +20,7 @@ from services.ranking.tree.layout import TreeLayout
 
 ROOT = -1
 OUTSIDE, LEAF, ANCHORED = range(3)
-_INSERTS_A_REQUEST = 100
+_INSERTS_PER_REQUEST = 100
 
 
 class SimilarityTree:
@@ -30,13 +30,13 @@ class SimilarityTree:
         self._max_inline_leaves = max_inline_leaves
         self._outdated = False
         self._revision = 0
-        self._waiting: list[int] = []
+        self._pending: list[int] = []
         self._layout: TreeLayout | None = None
         self._words: dict[int, tuple[str, ...]] = {}
         self._postings: defaultdict[str, array[int]] = defaultdict(partial(array, "i"))
         self._role = np.zeros(0, np.int8)
         self._priority = np.zeros(0, np.int64)
-        self._written = np.zeros(0, np.int64)
+        self._changed_at_revision = np.zeros(0, np.int64)
         self._length = np.zeros(0, np.intp)
         self._parent = np.zeros(0, np.intp)
         self._similarity = np.zeros(0)
@@ -45,13 +45,13 @@ class SimilarityTree:
         """Drop the articles that are no longer live, and insert up to a number of new ones. True once none is left."""
         if self._revision != self._catalog.revision:
             self._sync_with_catalog()
-        for _ in range(len(self._waiting))[:at_most]:
-            self._insert(self._waiting.pop(), LEAF)
-        return not self._waiting
+        for _ in range(len(self._pending))[:at_most]:
+            self._insert(self._pending.pop(), LEAF)
+        return not self._pending
 
     def catch_up_briefly(self) -> None:
-        """For a request: it helps a small tree along, but never waits for a large import."""
-        self.catch_up(_INSERTS_A_REQUEST if len(self._words) <= self._max_inline_leaves else 0)
+        """Called during a request. It inserts a few articles into a small tree, and none into a large one."""
+        self.catch_up(_INSERTS_PER_REQUEST if len(self._words) <= self._max_inline_leaves else 0)
 
     def anchors(self, rows: Rows) -> Rows:
         """Each article's place among the leaves: its own, or for an old one that of the leaf most like it, or -1."""
@@ -66,30 +66,32 @@ class SimilarityTree:
     @property
     def layout(self) -> TreeLayout:
         if self._layout is None or (self._outdated and len(self._layout.leaves) <= self._max_inline_leaves):
-            self._layout = self._plan()()
+            self._layout = self._layout_task()()
         return self._layout
 
-    async def lay_out(self, elsewhere: Callable[[Callable[[], TreeLayout]], Awaitable[TreeLayout]]) -> None:
-        """Have a large tree laid out elsewhere, such as in a thread. Its last layout serves until that is done."""
-        shown = len(self._layout.leaves) if self._layout else 0
-        if self._outdated and max(shown, int(np.count_nonzero(self._role == LEAF))) > self._max_inline_leaves:
-            self._layout = await elsewhere(self._plan())
+    async def lay_out(self, run_in_background: Callable[[Callable[[], TreeLayout]], Awaitable[TreeLayout]]) -> None:
+        """Lay out a large tree in the background, such as in a thread. The old layout is used in the meantime."""
+        laid_out = len(self._layout.leaves) if self._layout else 0
+        if self._outdated and max(laid_out, int(np.count_nonzero(self._role == LEAF))) > self._max_inline_leaves:
+            self._layout = await run_in_background(self._layout_task())
 
     def _sync_with_catalog(self) -> None:
         catalog = self._catalog
         if len(self._role) < len(catalog.live):
-            for name in ("_role", "_priority", "_written", "_length", "_parent", "_similarity"):
+            for name in ("_role", "_priority", "_changed_at_revision", "_length", "_parent", "_similarity"):
                 setattr(self, name, padded(getattr(self, name), len(catalog.live)))
-        for row in np.flatnonzero((self._role != OUTSIDE) & (self._written != catalog.written)).tolist():
+        for row in np.flatnonzero(
+            (self._role != OUTSIDE) & (self._changed_at_revision != catalog.changed_at_revision)
+        ).tolist():
             if self._words[row] == catalog.terms(row) and self._priority[row] == catalog.key[row]:
-                self._written[row], self._outdated = catalog.written[row], True
-        stale = (self._written != catalog.written) | ((self._role == LEAF) != catalog.live)
+                self._changed_at_revision[row], self._outdated = catalog.changed_at_revision[row], True
+        stale = (self._changed_at_revision != catalog.changed_at_revision) | ((self._role == LEAF) != catalog.live)
         # Rows that went away must all go now, since the catalog may have given them to other articles.
         self._remove(np.flatnonzero(stale & (self._role != OUTSIDE)))
-        self._waiting = np.flatnonzero(catalog.live & (self._role == OUTSIDE)).tolist()
+        self._pending = np.flatnonzero(catalog.live & (self._role == OUTSIDE)).tolist()
         self._revision = catalog.revision
 
-    def _plan(self) -> Callable[[], TreeLayout]:
+    def _layout_task(self) -> Callable[[], TreeLayout]:
         self._outdated = False
         rows = np.flatnonzero(self._role == LEAF)
         columns = self._parent.copy(), self._similarity.copy(), self._catalog.published.copy()
@@ -99,14 +101,16 @@ class SimilarityTree:
     def _insert(self, row: int, role: int) -> None:
         words = self._words[row] = self._catalog.terms(row)
         self._priority[row] = self._catalog.key[row]
-        self._written[row] = self._catalog.written[row]
+        self._changed_at_revision[row] = self._catalog.changed_at_revision[row]
         self._length[row] = len(words)
         self._role[row] = role
-        others, similarity = self._join(row)
+        others, similarity = self._find_parent(row)
         if role == LEAF:
             self._outdated = True
-            held, priority = self._similarity[others], self._priority
-            closer = (similarity > held) | ((similarity == held) & (priority[row] > priority[self._parent[others]]))
+            current, priority = self._similarity[others], self._priority
+            closer = (similarity > current) | (
+                (similarity == current) & (priority[row] > priority[self._parent[others]])
+            )
             won = closer & ((priority[others] < priority[row]) | (self._role[others] == ANCHORED))
             self._parent[others[won]] = row
             self._similarity[others[won]] = similarity[won]
@@ -123,9 +127,9 @@ class SimilarityTree:
                 self._postings[word].frombytes(left)
         self._outdated = True
         for orphan in np.flatnonzero((self._role != OUTSIDE) & np.isin(self._parent, rows)).tolist():
-            self._join(orphan)
+            self._find_parent(orphan)
 
-    def _join(self, row: int) -> tuple[Rows, NDArray[np.float64]]:
+    def _find_parent(self, row: int) -> tuple[Rows, NDArray[np.float64]]:
         """Find a row's parent. Returns the rows that share a word with it, and their similarity to it."""
         postings = b"".join(self._postings[word] for word in self._words[row] if word in self._postings)
         sharing, shared = np.unique(np.frombuffer(postings, np.intc), return_counts=True)

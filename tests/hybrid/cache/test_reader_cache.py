@@ -15,7 +15,7 @@ from services.ranking.catalog.catalog import Catalog
 pytestmark = [pytest.mark.anyio, pytest.mark.parametrize("anyio_backend", ["asyncio"])]
 
 
-def tastes_and_calls():
+def cache_and_calls():
     """Each call is the readers that it asks about, and a future to answer it with."""
     service_client, calls = ServiceClient(Settings()), asyncio.Queue()
 
@@ -35,7 +35,7 @@ async def started(call):
 
 
 async def test_lists_that_start_while_a_call_is_out_share_the_next():
-    reader_cache, calls = tastes_and_calls()
+    reader_cache, calls = cache_and_calls()
     lists = [await started(reader_cache.of(reader)) for reader in ("ada", "bo", "ada", "cy")]
     for expected in ["ada"], ["bo", "ada", "cy"]:
         readers, answer = await calls.get()
@@ -46,7 +46,7 @@ async def test_lists_that_start_while_a_call_is_out_share_the_next():
 
 async def test_no_list_waits_behind_the_call_that_tries_a_hung_profile_again(monkeypatch):
     monkeypatch.setattr(circuit_breaker, "_OPEN_SECONDS", 0)
-    reader_cache, calls = tastes_and_calls()
+    reader_cache, calls = cache_and_calls()
     first = await started(reader_cache.of("ada"))
     calls.get_nowait()[1].set_exception(TimeoutError())
     with pytest.raises(UnavailableError):

@@ -32,9 +32,9 @@ def test_each_reader_gets_their_own_list(server):
     server.add_articles(*run_of("own", 5, categories={"Arts": 1}), article("match", 9, categories={"Sports": 1}))
     server.set_profile("fan", {"Sports": 1})
     server.set_profile("critic", {"Arts": 1})
-    fan, critic, stranger = digests(server, "own", "fan", "critic", "stranger", "fan", limit=1)
+    fan, critic, unknown = digests(server, "own", "fan", "critic", "stranger", "fan", limit=1)
     assert (fan["reader"], ids(fan), critic["items"][0]["section"]) == ("fan", ["match"], "own")
-    assert len(stranger["items"]) == 1
+    assert len(unknown["items"]) == 1
     assert fan["items"][0].keys() == server.recommend()[0].keys()
 
 

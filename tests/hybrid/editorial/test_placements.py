@@ -13,7 +13,7 @@ LIST_ROUTES = ["recommendations", "boxes", "atom"]
 STRATEGIES = ["learned", "tree", "hybrid", "personal", "popular", "latest"]
 
 
-def box(server, section, count=8, **settings):
+def make_placement(server, section, count=8, **settings):
     server.add_articles(*run_of(section, count))
     server.place(section, **{"strategy": "latest", "limit": 4, "filters": {"section": [section]}} | settings)
 
@@ -65,7 +65,7 @@ def test_a_misspelt_category_is_named_and_one_with_no_articles_gives_an_empty_li
 
 
 def test_a_placement_changes_at_once_and_a_request_may_narrow_it(server):
-    box(server, "plain", title="Plain")
+    make_placement(server, "plain", title="Plain")
     page = server.read("/v1/recommendations", placement="plain")
     assert (page["title"], page["strategy"], page["fallback"]) == ("Plain", "latest", False)
     assert [item["id"] for item in page["items"]] == named("plain", 0, 1, 2, 3)
@@ -163,7 +163,7 @@ def test_a_block_on_a_story_holds_when_it_merges_into_another(server):
 
 
 def test_boxes_share_no_story_and_a_pin_below_is_not_taken_by_a_box_above(server):
-    box(server, "top", 12)
+    make_placement(server, "top", 12)
     server.place("below", strategy="latest", limit=3, filters={"section": ["top"]})
     server.rule("pin", "top-1", placement="below", position=2)
     boxes = server.read("/v1/boxes", placement=["top", "below"], article="top-0")["boxes"]
@@ -175,7 +175,7 @@ def test_boxes_share_no_story_and_a_pin_below_is_not_taken_by_a_box_above(server
 
 
 def test_a_pin_holds_its_place_until_it_expires_or_is_read(server):
-    box(server, "pins")
+    make_placement(server, "pins")
     server.add_articles(article("evergreen", 24 * 10, title="How to vote"))
     rule = server.rule("pin", "evergreen", placement="pins", position=2)
     assert (rule["title"], rule["matches"]) == ("How to vote", 1)
@@ -193,7 +193,7 @@ def test_a_pin_holds_its_place_until_it_expires_or_is_read(server):
 
 
 def test_a_pin_on_a_later_page_keeps_its_place(server):
-    box(server, "later", 12)
+    make_placement(server, "later", 12)
     server.rule("pin", "later-11", placement="later", position=6)
     cursor = server.read("/v1/recommendations", placement="later")["next_cursor"]
     assert server.listed(placement="later", cursor=cursor) == named("later", 4, 11, 5, 6)
@@ -202,7 +202,7 @@ def test_a_pin_on_a_later_page_keeps_its_place(server):
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_boosts_rise_and_the_buried_come_last(server, strategy):
     section = f"moved-{strategy}"
-    box(server, section, 6, strategy=strategy, limit=10)
+    make_placement(server, section, 6, strategy=strategy, limit=10)
     server.set_profile("mover", {"World": 1})
     before = server.listed(strategy="latest", section=section)
     server.rule("boost", f"{section}-5", factor=20)
@@ -213,7 +213,7 @@ def test_boosts_rise_and_the_buried_come_last(server, strategy):
 
 
 def test_a_block_holds_everywhere_or_in_its_placement_until_it_is_deleted(server):
-    box(server, "blocks")
+    make_placement(server, "blocks")
     server.add_articles(article("spam", 0.5, section="blocks", source="Spam.example"))
     everywhere = server.rule("block", "spam.example", kind="source")
     server.rule("block", "blocks-0", placement="blocks")
@@ -225,14 +225,14 @@ def test_a_block_holds_everywhere_or_in_its_placement_until_it_is_deleted(server
 
 
 def test_a_rule_waits_for_its_start(server):
-    box(server, "timed")
+    make_placement(server, "timed")
     server.rule("block", "timed-0", starts_at=from_now(3600))
     server.rule("block", "timed-1", starts_at=from_now(1))
     eventually(lambda: server.listed(placement="timed") == named("timed", 0, 2, 3, 4))
 
 
 def test_withdrawn_embargoed_and_expired_articles_leave_even_when_pinned(server):
-    box(server, "gone")
+    make_placement(server, "gone")
     server.add_articles(
         article("early", 0.1, section="gone", embargo_until=from_now(3600)),
         article("brief", 0.2, section="gone", expires_at=from_now(1)),
@@ -246,7 +246,7 @@ def test_withdrawn_embargoed_and_expired_articles_leave_even_when_pinned(server)
 
 def test_clicks_are_attributed_to_the_variant_that_each_reader_always_gets(server):
     variants = [{"name": "usual"}, {"name": "blend", "alpha": 0.5}]
-    box(server, "tested", experiment={"name": "spring", "variants": variants})
+    make_placement(server, "tested", experiment={"name": "spring", "variants": variants})
     events, readers = [], Counter()
     for reader in (f"tester {n}" for n in range(40)):
         page, again = (server.read("/v1/recommendations", placement="tested", reader=reader) for _ in range(2))

@@ -6,23 +6,23 @@ from services.common.errors import InvalidError
 from services.common.text.hashing import hash63
 from services.hybrid.jobs import purge_expired
 from services.hybrid.recommendations import cursors
-from tests.ranking.newsroom import Newsroom
+from tests.ranking.synthetic_site import SyntheticSite
 
 
 def test_what_was_served_follows_its_story_through_a_merge_a_split_and_a_withdrawal():
-    room = Newsroom()
+    site = SyntheticSite()
     for name in "abc":
-        room.publish(name, story="first" if name in "ab" else "second")
+        site.publish(name, story="first" if name in "ab" else "second")
     served = cursors.served_of([{"id": "a", "story": "first"}])
 
     def closed():
-        stories = cursors.stories_of(served, room.catalog)
-        return "".join(name for name, row in room.catalog.rows.items() if room.catalog.story[row] in stories)
+        stories = cursors.stories_of(served, site.catalog)
+        return "".join(name for name, row in site.catalog.rows.items() if site.catalog.story[row] in stories)
 
     assert closed() == "ab"
-    room.publish("a", story="second")
+    site.publish("a", story="second")
     assert closed() == "ac"
-    room.catalog.remove("a")
+    site.catalog.remove("a")
     assert closed() == "b"
 
 

@@ -56,18 +56,18 @@ def test_a_cursor_carries_on_at_another_replica(server, replica):
 
 def test_a_replica_serves_a_placement_and_a_block_by_the_time_that_they_are_acknowledged(server, replica):
     # Replicas share a database only on PostgreSQL. On SQLite each is its own publisher.
-    desk = server if server.settings["database_url"] else replica
-    desk.place("shared", strategy="latest", limit=1, filters={"section": ["all"]})
-    desk.rule("block", "all-0", placement="shared")
+    editor = server if server.settings["database_url"] else replica
+    editor.place("shared", strategy="latest", limit=1, filters={"section": ["all"]})
+    editor.rule("block", "all-0", placement="shared")
     assert replica.listed(placement="shared") == ["all-1"]
 
 
 @pytest.mark.parametrize("state", ["cut", "frozen"])
-def test_without_profile_a_recent_reader_keeps_their_list_and_others_get_a_strangers(replica, lines, state):
-    own, strangers = replica.listed(reader="ada", alpha=0.1), replica.listed(alpha=0.1)
-    assert own != strangers
+def test_without_profile_a_recent_reader_keeps_their_list_and_others_get_the_anonymous_one(replica, lines, state):
+    own, anonymous = replica.listed(reader="ada", alpha=0.1), replica.listed(alpha=0.1)
+    assert own != anonymous
     with lines["profile"].made(state):
-        for reader, expected in ("ada", own), ("unseen", strangers):
+        for reader, expected in ("ada", own), ("unseen", anonymous):
             page = replica.read("/v1/recommendations", reader=reader, alpha=0.1)
             assert (page["fallback"], page["unavailable"]) == (True, ["profile"])
             assert [item["id"] for item in page["items"]] == expected

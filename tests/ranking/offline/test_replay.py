@@ -29,7 +29,7 @@ def cut_at(log, target):
     earlier = [each for each in log.impressions if each.at < target.at]
     impressions = [*earlier, target._replace(clicked=[False] * len(target.articles))]
     met = {article for each in impressions for article in (*each.articles, *each.history)}
-    events = [deed for deed in log.events if deed.action.at < target.at]
+    events = [event for event in log.events if event.action.at < target.at]
     return replace(log, articles={name: log.articles[name] for name in met}, impressions=impressions, events=events)
 
 
@@ -38,16 +38,18 @@ def planted(log, target, at):
     article = target.articles[0]
     rival = Impression(at, "rival", target.articles, target.clicked)
 
-    def with_deed(reader, kind):
-        events = sorted([ReaderEvent(reader, Action(article, kind, at)), *log.events], key=lambda deed: deed.action.at)
+    def with_event(reader, kind):
+        events = sorted(
+            [ReaderEvent(reader, Action(article, kind, at)), *log.events], key=lambda event: event.action.at
+        )
         return replace(log, events=events)
 
     return {
         "view": replace(log, impressions=sorted([rival, *log.impressions], key=lambda each: each.at)),
-        "another's read": with_deed("rival", "read"),
-        "own like": with_deed(target.reader, "like"),
+        "another's read": with_event("rival", "read"),
+        "own like": with_event(target.reader, "like"),
         "typed weights": replace(log, stated_profiles=[StatedProfile(at, target.reader, {"sport": 100})]),
-        "talk": replace(log, social=[SocialGain(at, article, 5)]),
+        "social posts": replace(log, social=[SocialGain(at, article, 5)]),
     }
 
 
@@ -58,7 +60,7 @@ def test_the_whole_log_gives_what_the_log_up_to_that_moment_gave(place):
     np.testing.assert_array_equal(known_at(log, target), known_at(cut_at(log, target), target))
 
 
-@pytest.mark.parametrize("what", ["view", "another's read", "own like", "typed weights", "talk"])
+@pytest.mark.parametrize("what", ["view", "another's read", "own like", "typed weights", "social posts"])
 def test_a_second_earlier_counts_and_the_same_second_does_not(what):
     log = busy_log(400)
     target = log.impressions[100]

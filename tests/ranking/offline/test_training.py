@@ -32,7 +32,7 @@ def test_a_model_that_learned_from_misleading_clicks_does_not_go_live(examples):
     ).won
 
 
-def test_there_is_no_contest_without_enough_lists_that_the_champion_has_not_seen(examples):
+def test_no_challenger_is_evaluated_without_enough_lists_that_the_champion_has_not_seen(examples):
     assert evaluate_challenger(examples[:199], UNTRAINED_MODEL) is None
     assert evaluate_challenger(examples, UNTRAINED_MODEL, seen_by_champion=1990) is None
 

@@ -4,7 +4,7 @@ from services.common.text.tokens import content_words, normalised
 from services.ranking.readers.interactions import Action, summarise
 
 
-def traced(*kinds):
+def summary_of(*kinds):
     return summarise([Action("a", kind, 1e9 + place) for place, kind in reversed(list(enumerate(kinds)))])
 
 
@@ -21,8 +21,8 @@ def traced(*kinds):
     ],
 )
 def test_actions_add_up_once_each_and_can_be_taken_back(kinds, weight):
-    assert traced(*kinds).weight == pytest.approx(weight, abs=1e-4)
-    assert traced(*kinds).dismissed is (weight < 0)
+    assert summary_of(*kinds).weight == pytest.approx(weight, abs=1e-4)
+    assert summary_of(*kinds).dismissed is (weight < 0)
 
 
 @pytest.mark.parametrize(("seconds", "weight"), [(0, 0.1), (30, 1), (90, 2), (10_000, 2)])

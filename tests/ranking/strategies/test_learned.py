@@ -11,12 +11,12 @@ from services.ranking.model.click_model import UNTRAINED_MODEL, ClickModel
 from services.ranking.model.features import FEATURE_NAMES, features
 from services.ranking.ranker import recommend
 from services.ranking.readers.interactions import Action
-from tests.ranking.newsroom import NOW, reader, subjects
+from tests.ranking.synthetic_site import NOW, reader, subjects
 
 
 @pytest.fixture
-def news(newsroom):
-    return newsroom.fill(100)
+def news(site):
+    return site.fill(100)
 
 
 def test_one_click_changes_the_next_list(news):
@@ -48,10 +48,10 @@ def test_no_busy_feed_takes_over(news):
     assert subjects(news.ids("learned", who)).count("wire") == 4
 
 
-def test_a_site_with_one_source_and_category_still_fills_its_list(newsroom):
+def test_a_site_with_one_source_and_category_still_fills_its_list(site):
     for n in range(300):
-        newsroom.publish(f"opera-{n}", "opera", source="us")
-    assert len(newsroom.ids("learned", reader(read=["opera-1"]))) == 10
+        site.publish(f"opera-{n}", "opera", source="us")
+    assert len(site.ids("learned", reader(read=["opera-1"]))) == 10
 
 
 def test_one_place_in_ten_explores(news):
@@ -85,7 +85,7 @@ def test_a_brand_new_article_is_recommended_at_once(news):
     assert "opera-new" in news.ids("learned", reader(read=["opera-1"], categories={"Arts": 100}))
 
 
-def test_social_talk_lifts_an_article(news):
+def test_social_popularity_lifts_an_article(news):
     social = 12.0 * (news.catalog.key == hash63("budget-70"))
     news.catalog.set_popularity(social, social=social)
     article, pick = next(iter(news.picks("learned").items()))
@@ -156,8 +156,8 @@ def test_an_embedding_from_another_model_leaves_the_rest_alone(news, length):
     assert subjects(news.ids("learned", reader(read=["tennis-5"])))[:3] == ["tennis"] * 3
 
 
-def test_a_reader_of_one_category_gets_mostly_that_though_other_news_is_fresher(newsroom):
+def test_a_reader_of_one_category_gets_mostly_that_though_other_news_is_fresher(site):
     for n in range(12):
-        newsroom.publish(f"hockey-{n}", "hockey" if n % 2 else "tennis", hours_ago=24)
-        newsroom.publish(f"other-{n}", ["opera", "budget", "comet", "vaccine"][n % 4], hours_ago=2)
-    assert subjects(newsroom.ids("learned", reader(categories={"Sports": 100}))).count("hockey") == 6
+        site.publish(f"hockey-{n}", "hockey" if n % 2 else "tennis", hours_ago=24)
+        site.publish(f"other-{n}", ["opera", "budget", "comet", "vaccine"][n % 4], hours_ago=2)
+    assert subjects(site.ids("learned", reader(categories={"Sports": 100}))).count("hockey") == 6

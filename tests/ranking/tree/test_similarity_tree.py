@@ -11,7 +11,7 @@ from services.common.clock import DAY
 from services.ranking.catalog.catalog import Card, Catalog
 from services.ranking.readers.interactions import Action
 from services.ranking.tree.similarity_tree import SimilarityTree
-from tests.ranking.newsroom import NOW, Newsroom, reader, subjects
+from tests.ranking.synthetic_site import NOW, SyntheticSite, reader, subjects
 
 WORDS = ["alpha", "bravo", "delta", "hotel", "india", "kilo", "lima", "oscar"]
 
@@ -97,9 +97,9 @@ def test_depth_is_logarithmic(title):
     assert tree.layout.depths().max() <= 3 * math.log2(2000)
 
 
-def test_interests_are_where_reads_merge_and_have_keywords(newsroom):
+def test_interests_are_where_reads_merge_and_have_keywords(site):
     found = (
-        newsroom.fill(40)
+        site.fill(40)
         .context(reader(read=[f"{subject}-{n}" for subject in ("opera", "comet") for n in range(8)]))
         .interests
     )
@@ -108,51 +108,51 @@ def test_interests_are_where_reads_merge_and_have_keywords(newsroom):
 
 
 @pytest.mark.parametrize(("hours_ago", "relevance"), [(1, 2 / 10), (25, 1 / 10)])
-def test_relevance_is_the_share_read_halved_for_each_day_without_news(newsroom, hours_ago, relevance):
+def test_relevance_is_the_share_read_halved_for_each_day_without_news(site, hours_ago, relevance):
     for n in range(10):
-        newsroom.publish(f"opera-{n}", "opera", title="soprano", hours_ago=hours_ago)
+        site.publish(f"opera-{n}", "opera", title="soprano", hours_ago=hours_ago)
     for n in range(30):
-        newsroom.publish(f"comet-{n}", "comet", hours_ago=1)
-    newsroom.ranker.tree.catch_up()
-    leaves = [newsroom.catalog.cards[row].id for row in newsroom.ranker.tree.layout.leaves]
+        site.publish(f"comet-{n}", "comet", hours_ago=1)
+    site.ranker.tree.catch_up()
+    leaves = [site.catalog.cards[row].id for row in site.ranker.tree.layout.leaves]
     first, *_, last = (article for article in leaves if article.startswith("opera"))
-    merge = next(each for each in newsroom.context(reader(read=[first, last])).interests if len(each.reads) == 2)
+    merge = next(each for each in site.context(reader(read=[first, last])).interests if len(each.reads) == 2)
     assert (len(merge.articles), merge.relevance) == (10, pytest.approx(relevance))
 
 
-def test_nested_interests_with_the_same_reads_count_once(newsroom):
-    found = newsroom.fill(40).context(reader(read=["opera-1", "opera-2", "opera-3"])).interests
+def test_nested_interests_with_the_same_reads_count_once(site):
+    found = site.fill(40).context(reader(read=["opera-1", "opera-2", "opera-3"])).interests
     assert len({frozenset(interest.reads) for interest in found}) == len(found) > 1
 
 
-def test_the_list_takes_each_interests_newest_before_any_second(newsroom):
+def test_the_list_takes_each_interests_newest_before_any_second(site):
     who = reader(read=["opera-9", "comet-9", "budget-9"])
-    found = newsroom.fill(40).context(who).interests
+    found = site.fill(40).context(who).interests
     unread = [[row for row in interest.newest_first if row not in interest.reads] for interest in found[:3]]
-    picks = newsroom.picks("tree", who)
+    picks = site.picks("tree", who)
     assert [pick.row for pick in picks.values()][:3] == [row[0] for row in unread]
     assert set(subjects(picks)[:3]) == {"opera", "comet", "budget"}
 
 
 @pytest.mark.parametrize(("days_ago", "anchors"), [(29, True), (31, False)])
-def test_a_read_anchors_for_thirty_days_after_its_article_has_left(newsroom, days_ago, anchors):
-    row = newsroom.fill(40).publish("vaccine-old", "vaccine", hours_ago=24 * days_ago, live=False)
+def test_a_read_anchors_for_thirty_days_after_its_article_has_left(site, days_ago, anchors):
+    row = site.fill(40).publish("vaccine-old", "vaccine", hours_ago=24 * days_ago, live=False)
     who = reader(actions=[Action("vaccine-old", "read", NOW - days_ago * DAY)])
-    assert bool(newsroom.context(who).interests) is anchors
-    assert (subjects(newsroom.ids("tree", who))[:4] == ["vaccine"] * 4) is anchors
-    assert row not in newsroom.ranker.tree.layout.leaves
+    assert bool(site.context(who).interests) is anchors
+    assert (subjects(site.ids("tree", who))[:4] == ["vaccine"] * 4) is anchors
+    assert row not in site.ranker.tree.layout.leaves
 
 
 @pytest.mark.anyio
 @pytest.mark.parametrize("anyio_backend", ["asyncio"])
-async def test_a_large_tree_serves_from_its_last_layout_until_the_next_is_made(newsroom):
-    tree = newsroom.ranker.tree = SimilarityTree(newsroom.catalog, max_inline_leaves=20)
+async def test_a_large_tree_serves_from_its_last_layout_until_the_next_is_made(site):
+    tree = site.ranker.tree = SimilarityTree(site.catalog, max_inline_leaves=20)
     who = reader(read=["opera-1", "opera-2", "opera-50"])
-    before = newsroom.fill(10).ids("tree", who)
-    newsroom.catalog.remove(before[0])
+    before = site.fill(10).ids("tree", who)
+    site.catalog.remove(before[0])
     for n in range(10, 60):
-        newsroom.publish(f"opera-{n}", "opera", hours_ago=0)
-    meanwhile = newsroom.ids("tree", who)
+        site.publish(f"opera-{n}", "opera", hours_ago=0)
+    meanwhile = site.ids("tree", who)
     assert (len(tree.layout.leaves), len(meanwhile), before[0] in meanwhile) == (60, 10, False)
     tree.catch_up()
     assert len(tree.layout.leaves) == 60
@@ -161,8 +161,8 @@ async def test_a_large_tree_serves_from_its_last_layout_until_the_next_is_made(n
 
 
 def test_a_request_does_not_wait_for_a_large_import():
-    newsroom = Newsroom()
+    site = SyntheticSite()
     for n in range(300):
-        newsroom.publish(f"opera-{n}", "opera")
-    assert len(newsroom.ids("tree", reader(read=["opera-299"]))) == 10
-    assert len(newsroom.ranker.tree.layout.leaves) < 300
+        site.publish(f"opera-{n}", "opera")
+    assert len(site.ids("tree", reader(read=["opera-299"]))) == 10
+    assert len(site.ranker.tree.layout.leaves) < 300

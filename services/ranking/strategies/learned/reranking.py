@@ -1,4 +1,4 @@
-"""From the best-scoring articles to a list worth reading."""
+"""Reranks scored candidates for diversity and exploration."""
 
 import numpy as np
 
@@ -23,25 +23,28 @@ def diversify(
 ) -> list[int]:
     """Places in `rows`: one a story, and on each page no category or source beyond its cap while others are left.
 
-    The rows from `first_exploratory` on were drawn by lot, and one place on each page is kept for them.
+    The rows from `first_exploratory` on are exploration candidates, and one place on each page is kept for them.
     """
     codes, caps = (catalog.category.take(rows), catalog.source.take(rows)), (MAX_OF_A_CATEGORY, MAX_OF_A_SOURCE)
-    # In units of ECHO_PENALTY, so that a cosine can be taken off as it is.
-    left, closest = (scores / SIMILARITY_PENALTY).astype(np.float32), np.full(len(rows), SIMILAR_COSINE, np.float32)
+    # In units of SIMILARITY_PENALTY, so that a cosine can be subtracted without scaling.
+    remaining, closest = (
+        (scores / SIMILARITY_PENALTY).astype(np.float32),
+        np.full(len(rows), SIMILAR_COSINE, np.float32),
+    )
     repeat, over = REPEAT_PENALTY / SIMILARITY_PENALTY, CAP_PENALTY / SIMILARITY_PENALTY
-    left[first_exploratory:] -= over / 2
+    remaining[first_exploratory:] -= over / 2
     chosen: dict[int, int] = {}
     while len(chosen) < min(limit, len(rows)):
         if len(chosen) % PAGE_SIZE == 0:
-            penalised = left.copy()
+            penalised = remaining.copy()
             on_page: tuple[list[int], ...] = [], []
-        standing = penalised - closest
+        adjusted = penalised - closest
         if len(chosen) % PAGE_SIZE == EXPLORATION_POSITION:
-            standing[first_exploratory:] += over
-        place = int(standing.argmax())
-        if left.item(place) == -np.inf:
+            adjusted[first_exploratory:] += over
+        place = int(adjusted.argmax())
+        if remaining.item(place) == -np.inf:
             break
-        left[place] = penalised[place] = -np.inf
+        remaining[place] = penalised[place] = -np.inf
         if chosen.setdefault(catalog.story.item(rows.item(place)), place) != place or len(chosen) == limit:
             continue
         np.maximum(closest, vectors.dot(vectors[place]), out=closest)

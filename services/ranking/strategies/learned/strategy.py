@@ -11,7 +11,7 @@ from services.ranking.strategies.base import Choice, Strategy
 from services.ranking.strategies.learned.candidates import exploration_candidates, retrieve
 from services.ranking.strategies.learned.reranking import diversify
 
-# The model learns only from what was shown, so these promises to the reader are not left to it.
+# The model learns only from what was shown, so these adjustments are applied on top of its score.
 FOLLOW_BONUS = 1.5
 INTEREST_BONUS = 1.5  # for a category that is all of the profile; a broad profile gives each category less
 NOVELTY_BONUS = 0.5  # halves each hour, by when there are clicks to go on

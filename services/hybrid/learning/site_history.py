@@ -1,4 +1,4 @@
-"""The site's own recent past as a log to replay, gathered from the services that own its parts."""
+"""Builds a `ClickLog` of the site's recent events from the profile, ingest, classifier and popularity services."""
 
 import math
 from collections.abc import Collection
@@ -22,7 +22,7 @@ from services.ranking.offline.click_log import (
 from services.ranking.readers.interactions import Action
 
 MAX_VIEWS = 600_000
-# Beyond the views, only what readers did is fetched: it is their history.
+# Once `MAX_VIEWS` is reached, only older actions are fetched, because they make up the readers' histories.
 MAX_ACTIONS = 400_000
 
 
@@ -70,15 +70,18 @@ def _events(service_client: ServiceClient) -> tuple[list[LoggedEvent], list[Stat
         events += page.events
         views += sum(event.type == "shown" for event in page.events)
         stated_profiles |= {reader: StatedProfile(at, reader, shares) for reader, (at, shares) in page.stated.items()}
-    return events, sorted(stated_profiles.values(), key=lambda statement: statement.at)
+    return events, sorted(stated_profiles.values(), key=lambda profile: profile.at)
 
 
 def _articles(service_client: ServiceClient, wanted: Collection[str]) -> dict[str, LoggedArticle]:
     articles = {
         id_: LoggedArticle(card_of(card), {}) for id_, card in fetch_rows(service_client, CARDS, wanted).items()
     }
-    for id_, known in fetch_rows(service_client, CLASSIFICATIONS, articles).items():
+    for id_, classification in fetch_rows(service_client, CLASSIFICATIONS, articles).items():
         articles[id_] = LoggedArticle(
-            articles[id_].card, known.categories, unpack_embedding(known.embedding), known.story
+            articles[id_].card,
+            classification.categories,
+            unpack_embedding(classification.embedding),
+            classification.story,
         )
     return articles

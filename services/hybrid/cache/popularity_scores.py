@@ -12,9 +12,9 @@ from services.ranking.catalog.read_popularity import reads_part
 
 PARTS = ("posts", "reads", "coverage")
 
-# What the most-covered article gets, where the most talked-about gets 1.
+# The score of the most widely covered article, on a scale where the highest social popularity is 1.
 _COVERAGE_WEIGHT = 0.3
-# On a quiet site the best may have only a second publisher, which is not yet a crowd.
+# The full weight takes this many other publishers, so that one more on a quiet site does not count as wide coverage.
 _MANY_OTHER_PUBLISHERS = 3
 
 
@@ -45,7 +45,7 @@ class PopularityScores:
         if self._revision != catalog.revision:
             self._revision, self._live, self._counted = catalog.revision, np.flatnonzero(catalog.live), -1
             self.parts = np.zeros((len(catalog.live), len(PARTS)), order="F")
-            self.parts[self._live, 2] = self._covered(self._live) * (0 if self._plain else _COVERAGE_WEIGHT)
+            self.parts[self._live, 2] = self._coverage(self._live) * (0 if self._plain else _COVERAGE_WEIGHT)
         live, (posts, reads, coverage) = self._live, self.parts.T
         if self._plain:
             posts[:] = self._totals[:, 0]
@@ -53,8 +53,8 @@ class PopularityScores:
             reads[live] = reads_part(catalog.counts, live)
             if self._counted != self.changes:
                 self._counted, (score, at) = self.changes, self._totals.take(live, axis=0).T
-                # Everything fades from its own newest event rather than from now, so that an archive works too.
-                posts[live] = scaled_to_max(score * self._fading(at, newest=at.max(where=score > 0, initial=0)))
+                # Each part decays from its own newest event rather than from now, so that an archive works too.
+                posts[live] = scaled_to_max(score * self._decay(at, newest=at.max(where=score > 0, initial=0)))
         catalog.set_popularity(posts + reads + coverage, social=posts.copy())
 
     def shares(self, row: int, popularity: float) -> dict[str, float]:
@@ -63,7 +63,7 @@ class PopularityScores:
         scale = popularity / (posts + reads + coverage or 1)
         return {"posts": posts * scale, "reads": reads * scale, "coverage": coverage * scale}
 
-    def _covered(self, live: Rows) -> Scores:
+    def _coverage(self, live: Rows) -> Scores:
         catalog = self._catalog
         story, stories = catalog.index.stories.take(live), len(catalog.live)
         source, published, sources = catalog.source.take(live), catalog.published.take(live), len(catalog.source_codes)
@@ -74,10 +74,10 @@ class PopularityScores:
         others = np.maximum(self.publishers[live] - 1, 0)
         latest = np.full(stories, -np.inf)
         np.maximum.at(latest, story, published)
-        fading = self._fading(latest[story], newest=published.max(where=others > 0, initial=-np.inf))
-        return np.asarray(others / others.max(initial=_MANY_OTHER_PUBLISHERS) * fading)
+        decay = self._decay(latest[story], newest=published.max(where=others > 0, initial=-np.inf))
+        return np.asarray(others / others.max(initial=_MANY_OTHER_PUBLISHERS) * decay)
 
-    def _fading(self, at: Scores, *, newest: float) -> Scores:
+    def _decay(self, at: Scores, *, newest: float) -> Scores:
         # A power that underflows takes ten times as long.
         return np.exp2(np.clip((at - newest) / self._half_life, -1000, 0))
 

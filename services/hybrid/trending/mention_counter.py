@@ -1,4 +1,4 @@
-"""Popularity's counts of the talk in a window, kept until posts change them."""
+"""Fetches a time window's mention counts from the popularity service, and caches them until posts change them."""
 
 import asyncio
 import time
@@ -9,23 +9,23 @@ from dataclasses import dataclass, field
 from services.common.contracts import social
 from services.common.errors import UnavailableError
 from services.common.http.client import ServiceClient
-from services.hybrid.cache.popularity import PopularityScores
+from services.hybrid.cache.popularity_scores import PopularityScores
 
 StoryArticles = tuple[str, ...]
-"""Its articles, the most talked-about first."""
+"""The ids of a story's articles, the most popular first."""
 Shortlist = Callable[[social.MentionWindow], list[StoryArticles]]
 
 # More mentions than this take too long to count for each request, so they are counted between requests.
 _MANY_MENTIONS = 5000
 _RECOUNT_AFTER, _TOO_OLD = 10.0, 60.0
-_WINDOWS_KEPT = 8
+_MAX_WINDOWS = 8
 
 
 @dataclass
 class WindowCounts:
     window: social.MentionWindow
     changes: int = 0
-    taken_at: float = field(default_factory=time.monotonic)
+    fetched_at: float = field(default_factory=time.monotonic)
     stories: dict[StoryArticles, social.StoryMentions] = field(default_factory=dict)
 
 
@@ -33,51 +33,51 @@ class MentionCounter:
     def __init__(self, service_client: ServiceClient, popularity: PopularityScores) -> None:
         self._service_client = service_client
         self._popularity = popularity
-        self._kept: dict[int, WindowCounts] = {}
+        self._cached: dict[int, WindowCounts] = {}
         self._recounting: asyncio.Task[None] | None = None
         # Any visitor may ask, so popularity is asked for one window at a time.
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     async def count(
         self, hours: int, shortlist: Shortlist
     ) -> tuple[social.MentionWindow, dict[StoryArticles, social.StoryMentions]]:
-        """The window, and the talk about each story that `shortlist` picks from it."""
+        """The window, and the mentions of each story that `shortlist` picks from it."""
         if not (counts := self._usable(hours)):
-            async with self._turn:
-                counts = self._kept[hours] = self._usable(hours) or await self._take(hours)
+            async with self._lock:
+                counts = self._cached[hours] = self._usable(hours) or await self._fetch_window(hours)
         elif self._is_due(counts) and (self._recounting is None or self._recounting.done()):
             self._recounting = asyncio.create_task(self._recount(hours, shortlist))
-        return counts.window, await self._about(counts, shortlist(counts.window))
+        return counts.window, await self._story_mentions(counts, shortlist(counts.window))
 
     def _usable(self, hours: int) -> WindowCounts | None:
         # An empty window ends now, and so is never the same twice.
-        if not (kept := self._kept.get(hours)) or not kept.window.mentions:
+        if not (cached := self._cached.get(hours)) or not cached.window.mentions:
             return None
-        near_enough = kept.window.mentions > _MANY_MENTIONS and time.monotonic() - kept.taken_at < _TOO_OLD
-        return kept if near_enough or kept.changes == self._popularity.changes else None
+        near_enough = cached.window.mentions > _MANY_MENTIONS and time.monotonic() - cached.fetched_at < _TOO_OLD
+        return cached if near_enough or cached.changes == self._popularity.changes else None
 
     def _is_due(self, counts: WindowCounts) -> bool:
-        return counts.changes != self._popularity.changes and time.monotonic() - counts.taken_at > _RECOUNT_AFTER
+        return counts.changes != self._popularity.changes and time.monotonic() - counts.fetched_at > _RECOUNT_AFTER
 
     async def _recount(self, hours: int, shortlist: Shortlist) -> None:
         with suppress(UnavailableError):
-            async with self._turn:
-                counts = await self._take(hours)
-                await self._about(counts, shortlist(counts.window))
-                self._kept[hours] = counts
+            async with self._lock:
+                counts = await self._fetch_window(hours)
+                await self._story_mentions(counts, shortlist(counts.window))
+                self._cached[hours] = counts
 
-    async def _take(self, hours: int) -> WindowCounts:
+    async def _fetch_window(self, hours: int) -> WindowCounts:
         changes = self._popularity.changes
         reply = await self._service_client.call("popularity", "GET", social.WINDOW_PATH, params={"hours": hours})
-        if len(self._kept) > _WINDOWS_KEPT:
-            self._kept.clear()
+        if len(self._cached) > _MAX_WINDOWS:
+            self._cached.clear()
         return WindowCounts(social.MentionWindow.model_validate_json(reply), changes)
 
-    async def _about(
+    async def _story_mentions(
         self, counts: WindowCounts, stories: list[StoryArticles]
     ) -> dict[StoryArticles, social.StoryMentions]:
         if new := [story for story in stories if story not in counts.stories]:
-            request = {"since": counts.window.since, "until": counts.window.until, "stories": new}
-            reply = await self._service_client.call("popularity", "POST", social.STORIES_PATH, json=request)
+            body = {"since": counts.window.since, "until": counts.window.until, "stories": new}
+            reply = await self._service_client.call("popularity", "POST", social.STORIES_PATH, json=body)
             counts.stories.update(zip(new, social.StoryMentionsReply.model_validate_json(reply).stories, strict=True))
         return {story: counts.stories[story] for story in stories}

@@ -1,4 +1,4 @@
-"""A reader's interests in the similarity tree."""
+"""The route that shows a reader's interests in the similarity tree."""
 
 from typing import Annotated
 
@@ -39,12 +39,15 @@ class Interests(ApiModel):
 @allow("own", "editorial")
 async def get_interests(
     reader: Id,
-    lists: Annotated[RecommendationService, component(RecommendationService)],
+    recommendations: Annotated[RecommendationService, component(RecommendationService)],
     article_cache: Annotated[ArticleCache, component(ArticleCache)],
     limit: Annotated[int, Query(ge=1, le=MAX_INTERESTS)] = 10,
 ) -> Interests:
     """The groups of similar articles in which a reader's reads gather, most relevant first. `tree` lists from these."""
-    context, visible = article_cache.ranking_context(await lists.reader_cache.of(reader)), article_cache.visible()
+    context, visible = (
+        article_cache.ranking_context(await recommendations.reader_cache.of(reader)),
+        article_cache.visible(),
+    )
 
     def reports(rows: Rows, allowed: Mask) -> list[Report]:
         return [Report.model_validate(article_cache.listings[row]) for row in rows[allowed[rows]][:EXAMPLES].tolist()]

@@ -11,7 +11,7 @@ from services.common.settings import Settings, load
 from services.common.text.embedding import load_embedder
 from services.evaluation.ranking.embeddings import with_embeddings
 from services.evaluation.ranking.mind import read_mind
-from services.hybrid.learning.click_log import site_click_log
+from services.hybrid.learning.site_history import site_click_log
 from services.ranking.offline.click_log import ClickLog
 
 

@@ -34,7 +34,7 @@ def reader(*, read=(), actions=(), **fields):
     return Reader(id="ada", history=History().updated(summaries, NOW)[0], **fields)
 
 
-class Newsroom:
+class SyntheticSite:
     def __init__(self):
         self.catalog = Catalog()
         self.ranker = Ranker(self.catalog)
