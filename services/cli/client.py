@@ -9,7 +9,7 @@ import httpx
 import orjson
 
 from services.common.errors import BroadsheetError, InvalidError, UnauthorizedError, UnavailableError
-from services.common.http.addresses import is_loopback
+from services.common.http.public_addresses import is_loopback
 from services.common.text.urls import DEFAULT_URL
 from services.server import registry
 

@@ -8,7 +8,7 @@ from services.common.context import ServiceContext
 from services.common.contracts.readers import CHANGED_PATH
 from services.common.contracts.topics import ARTICLE_COUNTS, REVOCATIONS
 from services.common.http.app import service_app
-from services.profile import internal
+from services.profile import internal_routes
 from services.profile.accounts import administration, sessions
 from services.profile.accounts.passwords import Throttle
 from services.profile.credentials import keys, tokens
@@ -22,7 +22,7 @@ from services.profile.settings import ProfileSettings
 from services.profile.tables import decayed_counts, revocations
 
 ROUTERS = [
-    internal.router,
+    internal_routes.router,
     click_rates.router,
     reader_routes.router,
     history.router,
@@ -50,5 +50,5 @@ def create_app(context: ServiceContext) -> FastAPI:
         publishes=logs,
         tasks=[recorder.run],
         status_counts=[keys.signing_key_mismatches(context.settings)],
-        local_handlers={CHANGED_PATH: partial(internal.changed_readers, context)},
+        local_handlers={CHANGED_PATH: partial(internal_routes.changed_readers, context)},
     )

@@ -5,7 +5,7 @@ import socket
 
 import httpx
 
-from services.common.http.addresses import is_public
+from services.common.http.public_addresses import is_public
 from services.ingest.errors import FetchError
 
 

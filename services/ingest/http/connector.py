@@ -7,7 +7,7 @@ from urllib.request import getproxies_environment, proxy_bypass_environment  # t
 
 import httpx
 
-from services.common.http.addresses import is_loopback
+from services.common.http.public_addresses import is_loopback
 from services.ingest.errors import FetchError
 from services.ingest.http.address_guard import allowed_addresses, same_server
 

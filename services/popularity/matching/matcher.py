@@ -28,8 +28,8 @@ from services.popularity.matching.solr_search import (
     query_of,
 )
 from services.popularity.posts import backlog
-from services.popularity.scores.credit_limits import share_of_each
 from services.popularity.scores.mentions import Match, MentionRecorder
+from services.popularity.scores.spam_limits import share_of_each
 
 # A step sends Solr all its posts, and records them a batch at a time while Solr works on the rest.
 _BATCH = 1000

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select,
 from services.common.db.lookups import MAX_BOUND_VALUES, select_in
 from services.common.settings import Settings
 from services.popularity.matching.solr_search import Hits
-from services.popularity.scores.credit_limits import WEIGHTS, CreditLimiter, reach
+from services.popularity.scores.spam_limits import WEIGHTS, CreditLimiter, reach
 from services.popularity.scores.totals import Adjustments
 from services.popularity.tables import mentions, posts, totals
 

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlsplit
 import httpx
 
 from services.common import clock
-from services.common.http.addresses import is_loopback, is_public_host
+from services.common.http.public_addresses import is_loopback, is_public_host
 from services.popularity.formats.mastodon import read_event, read_status, read_trend
 from services.popularity.formats.shared import dig
 from services.popularity.models import Delivery

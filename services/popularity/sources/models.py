@@ -5,7 +5,7 @@ from pydantic import AfterValidator, ConfigDict, Field, HttpUrl, TypeAdapter, Va
 
 from services.common.contracts.fields import PRINTABLE, ApiModel, Time
 from services.common.contracts.patterns import with_message
-from services.common.http.addresses import is_loopback
+from services.common.http.public_addresses import is_loopback
 
 SourceKind = Literal["x-stream", "x-search", "bluesky", "mastodon", "mastodon-trends"]
 SourceStatus = Literal["starting", "running", "retrying", "rate_limited", "unauthorized", "out_of_budget", "paused"]

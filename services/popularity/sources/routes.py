@@ -3,8 +3,8 @@ from urllib.parse import urlsplit
 from services.common.auth.access import CallerDep, allow, api_router
 from services.common.auth.callers import Caller
 from services.common.errors import ForbiddenError
-from services.common.http.addresses import is_public_host
 from services.common.http.app import ContextDep
+from services.common.http.public_addresses import is_public_host
 from services.popularity.sources import store
 from services.popularity.sources.models import USUAL_URLS, Source, SourceChange, SourceId, SourceIn, Sources
 
