@@ -20,11 +20,16 @@ import requests
 from more_itertools import chunked
 
 from benchmarks.speed.corpus import rows
+from services.ingest.articles.models import ArticleIn
 from services.popularity.matching.solr_search import query_of
 from tests.support.backends import Backend
 
 BATCH = 5000
 BASELINE_POSTS = 1000
+
+
+def article_fields(row):
+    return {name: value for name, value in row.items() if name in ArticleIn.model_fields}
 
 
 def distinct_posts(folder):
@@ -112,7 +117,7 @@ def main():
                 print(f"MATCHING={matching}", flush=True)
                 with backend.server(matching=matching) as server:
                     for articles in chunked(rows(arguments.folder / "articles.jsonl"), 1000):
-                        server.write("/v1/articles", {"articles": articles})
+                        server.write("/v1/articles", {"articles": list(map(article_fields, articles))})
                     (watch_memory if arguments.memory else compare)(server, distinct_posts(arguments.folder), arguments)
 
 

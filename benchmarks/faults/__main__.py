@@ -3,7 +3,6 @@
 python -m benchmarks.faults compose|cloud|one-machine [FAULT…]
 """
 
-import json
 import sys
 import tempfile
 import time
@@ -16,7 +15,7 @@ import httpx
 from benchmarks.faults.audit import discrepancies
 from benchmarks.faults.deployments import FaultyCompose, FaultyOneMachine, FaultySolrCloud
 from benchmarks.faults.load import FIXED_TIME, RecordedLoad
-from services.cli.demo import SAMPLE
+from services.cli.demo import dated
 from tests.support.server import Server
 
 OUTAGE_SECONDS = 20
@@ -88,8 +87,8 @@ def report(name, workload):
 
 def rankings(api):
     """Of the demo's sample, which must be all that the server holds."""
-    for kind, dated in (("articles", "published_at"), ("posts", "created_at")):
-        rows = [json.loads(line) | {dated: FIXED_TIME} for line in (SAMPLE / f"{kind}.jsonl").read_text().splitlines()]
+    for kind, field in (("articles", "published_at"), ("posts", "created_at")):
+        rows = [row | {field: FIXED_TIME} for row in dated(f"{kind}.jsonl", field)]
         given = [
             {"categories": {row["section"]: 1 / (1 + n)}} if "section" in row else {} for n, row in enumerate(rows)
         ]

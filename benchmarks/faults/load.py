@@ -126,4 +126,5 @@ def _request(kind, item):
             return "POST", "/posts", {item["id"]: {"text": item["text"], "createdAt": FIXED_TIME}}
         case "profile":
             return "PUT", f"/v1/readers/{item[0]}/profile", {"categories": {"Sports": item[1], "Health": 100 - item[1]}}
-    return "POST", f"/v1/{kind}", {kind: item}
+    # A post's `subject` is for the audit.
+    return "POST", f"/v1/{kind}", {kind: [{name: each[name] for name in each if name != "subject"} for each in item]}

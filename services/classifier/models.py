@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field
 from services.classifier.categories.labels import LabelOrigin
 from services.classifier.categories.taxonomy import MAX_CATEGORIES, Category, CategoryName, Taxonomy
 from services.classifier.learning.predictors import CategoryMethod
-from services.common.contracts.fields import MAX_BATCH, ApiModel, Text, Time
+from services.common.contracts.fields import MAX_BATCH, ApiModel, Text, Time, accepted_as
 
 
 class TextsIn(ApiModel):
@@ -33,6 +33,7 @@ class Categories(ApiModel):
     items: list[Category]
 
 
+@accepted_as(Scheme)
 class Replacement(Categories):
     moved: dict[str, str]
     """Each former category whose readers' weights, follows and mutes go to a new one."""
@@ -47,6 +48,7 @@ class CorrectionIn(ApiModel):
     """Weights on any scale; they are stored as shares of 1."""
 
 
+@accepted_as(CorrectionIn)
 class Correction(ApiModel):
     model_config = ConfigDict(from_attributes=True)
 
@@ -56,6 +58,7 @@ class Correction(ApiModel):
     corrected_at: Time
 
 
+@accepted_as(CorrectionIn)
 class Classification(ApiModel):
     model_config = ConfigDict(from_attributes=True)
 

@@ -43,4 +43,4 @@ def _load(client: Client, readers: list[dict[str, Any]]) -> None:
 def dated(name: str, field: str) -> list[dict[str, Any]]:
     """The rows of one of the sample's files, with times that are relative to now."""
     rows = map(json.loads, (SAMPLE / name).read_text(encoding="utf-8").splitlines())
-    return [row | {field: clock.iso(clock.now() - row["hours_ago"] * clock.HOUR)} for row in rows]
+    return [{field: clock.iso(clock.now() - row.pop("hours_ago") * clock.HOUR), **row} for row in rows]

@@ -17,6 +17,14 @@ class FormatError(InvalidError):
     """A file or a document is not in the format that it was given as."""
 
 
+class UnreadableError(BroadsheetError):
+    status = 400
+
+
+class TooLargeError(BroadsheetError):
+    status = 413
+
+
 class UnauthorizedError(BroadsheetError):
     status = 401
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from services.common import clock
 from services.common.categories import category_key, require_known
@@ -18,8 +18,6 @@ Names = Annotated[tuple[Id, ...], Field(max_length=200)]
 
 class Filters(ApiModel):
     """An article must pass each filter, by having any one of its values. Letter case does not matter."""
-
-    model_config = ConfigDict(extra="forbid")
 
     category: Names = ()
     """The article's strongest."""

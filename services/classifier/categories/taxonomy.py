@@ -15,12 +15,20 @@ from services.common.http.problems import describe
 
 MAX_CATEGORIES = 100
 MAX_TEXTS = 10_000
+MAX_NESTING = 32
 
 CategoryName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100, pattern=PRINTABLE)]
 Passage = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000), STORABLE]
 
 # As in "Sport > Football", "Football | The Daily Planet" and "sport/football".
 _SECTION_LEVELS = re.compile(r"\s*[/|>:»]\s*|\s+[-–—]\s+")
+
+# One that is never closed runs to the end, so that no text is scanned twice.
+_STRINGS_AND_COMMENTS = re.compile(
+    r"""  "{3} (?:[^"\\] | \\. | "(?!""))*+ "{0,5}  |  '{3} (?:[^'] | '(?!''))*+ '{0,5}
+       |  " (?:[^"\\\n] | \\.)*+ "?  |  '[^'\n]*+ '?  |  \#[^\n]*+  """,
+    re.VERBOSE | re.DOTALL,
+)
 
 
 class Category(ApiModel):
@@ -98,8 +106,21 @@ def default_taxonomy() -> Taxonomy:
     return parse_taxonomy(default_taxonomy_file())
 
 
+def _refuse_deep_nesting(text: str) -> None:
+    """The parser recurses on brackets, and takes quadratic time and memory over the dots of one key."""
+    depth = 0
+    for line in _STRINGS_AND_COMMENTS.sub("", text).splitlines():
+        for mark in re.findall(r"[][{}]", line):
+            depth += 1 if mark in "[{" else -1
+            if depth > MAX_NESTING:
+                break
+        if max(depth, line.count(".")) > MAX_NESTING:
+            raise InvalidError(f"this is nested more than {MAX_NESTING} levels deep")
+
+
 def parse_taxonomy(text: str) -> Taxonomy:
     """From a categories file, which has a TOML table for each category."""
+    _refuse_deep_nesting(text)
     try:
         tables = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

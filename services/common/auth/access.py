@@ -3,18 +3,24 @@
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import Annotated, Any, TypeVar
 from urllib.parse import quote, unquote_to_bytes
 
-from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response, params
+from fastapi.dependencies.utils import get_flat_params
+from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
+from starlette.exceptions import HTTPException
 from starlette.types import Message
 
 from services.common.auth.authenticator import Authenticator
 from services.common.auth.callers import ADMIN, ANONYMOUS, Caller, Scope
 from services.common.contracts.fields import MAX_BROWSER_BODY_BYTES
-from services.common.errors import ForbiddenError, UnauthorizedError, UnavailableError
+from services.common.errors import BroadsheetError, ForbiddenError, UnauthorizedError, UnavailableError
+from services.common.http.json_bodies import JsonRequest, refuse_too_many_values
 from services.common.http.problems import PROBLEM_RESPONSES
+from services.common.http.unknown_names import model_in, refuse_unknown_parameters
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
@@ -61,7 +67,7 @@ PrivateParam = Annotated[bool, Query(description="Record nothing about this requ
 
 
 class GuardedRoute(APIRoute):
-    """Checks the caller before the body is read, which a FastAPI dependency cannot do."""
+    """Checks the caller before the body is read, which a FastAPI dependency cannot do, and refuses unknown names."""
 
     def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
         self.allowed = _ALLOWED.get(endpoint, _ADMIN_ONLY)
@@ -71,14 +77,43 @@ class GuardedRoute(APIRoute):
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
+        model = model_in(self.body_field.field_info.annotation) if self.body_field else None
+        takes_body = self.body_field or "requestBody" in (self.openapi_extra or {})
 
         async def guarded(request: Request) -> Response:
+            # Read before authorisation, which may add `reader` to it.
+            query = request.scope["query_string"]
             request = authorise(request, self.allowed) if self.allowed else _admit_public(request)
-            if request.method != "GET" and _is_untrusted(caller_of(request)):
-                request = _with_body_limit(request)
-            return await handle(request)
+            # Services ignore what they do not know in each other's calls, so that they can be upgraded one by one.
+            if not self.include_in_schema:
+                refuse_too_many_values(await request.body())
+                return await handle(request)
+            refuse_unknown_parameters(query, self._parameters)
+            if request.method == "GET":
+                return await handle(request)
+            request = JsonRequest(_with_body_limit(request) if _is_untrusted(caller_of(request)) else request, model)
+            if not takes_body:
+                with suppress(ValueError):
+                    await request.json()
+            try:
+                return await handle(request)
+            except HTTPException as error:
+                # FastAPI turns whatever is raised while it reads the body into a 400.
+                if isinstance(error.__cause__, BroadsheetError | RequestValidationError):
+                    raise error.__cause__ from None
+                raise
 
         return guarded
+
+    @cached_property
+    def _parameters(self) -> frozenset[str]:
+        """The query parameters that it takes. Any write takes `wait`, and any read `private`, as it records nothing."""
+        elsewhere = params.Path, params.Header, params.Cookie
+        declared = (
+            each.alias for each in get_flat_params(self.dependant) if not isinstance(each.field_info, elsewhere)
+        )
+        read_by_hand = (each["name"] for each in (self.openapi_extra or {}).get("parameters", ()))
+        return frozenset({*declared, *read_by_hand, "private" if self.methods == {"GET"} else "wait"})
 
 
 def api_router(tag: str | None = None) -> APIRouter:

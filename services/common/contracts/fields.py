@@ -1,6 +1,7 @@
 """The field types that the public API is written in."""
 
 import re
+from collections.abc import Callable, Set
 from datetime import UTC, datetime
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -19,10 +20,13 @@ from services.common import clock
 from services.common.contracts.patterns import with_message
 
 T = TypeVar("T")
+M = TypeVar("M", bound=BaseModel)
 
 MAX_BATCH = 10_000
 MAX_BODY_BYTES = 64 * 2**20
 MAX_BROWSER_BODY_BYTES = 2**20
+MAX_JSON_VALUES = 500_000
+MAX_JSON_DEPTH = 32
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _DATETIME = TypeAdapter(datetime)
@@ -69,6 +73,31 @@ Time = Annotated[
 
 class ApiModel(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+# For a request's model: the fields by which each reply that it accepts is recognised, and all that reply's fields.
+_ACCEPTED_REPLIES: dict[type[BaseModel] | None, list[tuple[set[str], set[str]]]] = {}
+
+
+def accepted_as(request: type[BaseModel], *, in_part: bool = False) -> Callable[[type[M]], type[M]]:
+    """Marks a reply that a caller may edit and send back as `request`, which then ignores the reply's other fields.
+
+    The reply must come back whole, so that a caller who sends one such field alone learns that it does nothing.
+    """
+
+    def mark(reply: type[M]) -> type[M]:
+        required = {name for name, field in reply.model_fields.items() if field.is_required() and not in_part}
+        _ACCEPTED_REPLIES.setdefault(request, []).append(
+            (required - set(request.model_fields), set(reply.model_fields))
+        )
+        return reply
+
+    return mark
+
+
+def returned_fields(request: type[BaseModel] | None, given: Set[str]) -> set[str]:
+    """The fields of the replies that a body with these names is a copy of."""
+    return {name for marks, names in _ACCEPTED_REPLIES.get(request, ()) if marks <= given for name in names}
 
 
 class Page(ApiModel, Generic[T]):

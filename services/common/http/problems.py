@@ -23,7 +23,7 @@ TOO_LARGE = (
     f"The body is too large: send smaller batches, {MAX_BODY_BYTES >> 20} MiB at the very most, "
     f"or {MAX_BROWSER_BODY_BYTES >> 20} MiB from a reader's browser."
 )
-_MAX_FAULTS = 20
+MAX_FAULTS = 20
 _DEFAULT_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
 
 
@@ -87,7 +87,7 @@ async def _invalid_request(_: Request, error: RequestValidationError) -> Respons
     if isinstance(error.body, bytes):
         return problem(415, "Send the body as JSON, with the header `Content-Type: application/json`.")
     # A location starts with "body" or "query", which is noise unless it is all there is.
-    errors = error.errors()[:_MAX_FAULTS]
+    errors = error.errors()[:MAX_FAULTS]
     return _invalid([describe({**each, "loc": each["loc"][1:] or each["loc"]}) for each in errors])
 
 
@@ -97,7 +97,7 @@ def _invalid(faults: Sequence[Fault]) -> Response:
 
 async def _http(request: Request, error: HTTPException) -> Response:
     details = {
-        400: "The body is not readable JSON: it must be UTF-8, and not nested too deeply.",
+        400: "The body is not readable JSON: it must be UTF-8.",
         404: f"There is no route {request.url.path}; /docs lists them.",
         405: f"{request.url.path} does not take {request.method}; /docs lists what it does take.",
         413: TOO_LARGE,

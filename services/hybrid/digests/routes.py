@@ -23,7 +23,7 @@ class Atom(Response):
     media_type = "application/atom+xml"
 
 
-class AtomQuery(Filters, extra="ignore"):
+class AtomQuery(Filters):
     token: str | None = None
     """The reader's feed token, for feed readers, which cannot send a header."""
     reader: Id | None = None

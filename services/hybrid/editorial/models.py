@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
-from services.common.contracts.fields import STORABLE, ApiModel, Id, Time
+from services.common.contracts.fields import STORABLE, ApiModel, Id, Time, accepted_as
 from services.common.contracts.patterns import with_message
 from services.hybrid.filters import Filters
 from services.ranking.ranker import STRATEGIES
@@ -29,13 +29,7 @@ def needs_article(strategy: StrategyName | None) -> bool:
     return strategy is not None and STRATEGIES[strategy].needs_article
 
 
-class StrictModel(ApiModel):
-    """A misspelt field is an error, since an editor would otherwise believe that it had taken effect."""
-
-    model_config = ConfigDict(extra="forbid")
-
-
-class Caps(StrictModel):
+class Caps(ApiModel):
     """The most items that one page may have of any one source, category or section."""
 
     source: Limit | None = None
@@ -43,7 +37,7 @@ class Caps(StrictModel):
     section: Limit | None = None
 
 
-class Variant(StrictModel):
+class Variant(ApiModel):
     """With neither `strategy` nor `alpha`, it is the placement as it stands."""
 
     name: Slug
@@ -53,7 +47,7 @@ class Variant(StrictModel):
     alpha: Alpha | None = None
 
 
-class Experiment(StrictModel):
+class Experiment(ApiModel):
     name: Slug
     """A new name deals the readers out afresh and starts new results."""
     variants: list[Variant] = Field(min_length=2, max_length=10)
@@ -68,7 +62,7 @@ class Experiment(StrictModel):
         return self
 
 
-class PlacementIn(StrictModel):
+class PlacementIn(ApiModel):
     title: Annotated[str, Field(max_length=200), STORABLE] = ""
     """The heading to draw above the box."""
     strategy: StrategyName | None = None
@@ -80,13 +74,6 @@ class PlacementIn(StrictModel):
     caps: Caps = Caps()
     experiment: Experiment | None = None
 
-    @model_validator(mode="before")
-    @classmethod
-    def _takes_back_what_was_read(cls, given: object) -> object:
-        if isinstance(given, dict) and cls is PlacementIn:
-            return {name: value for name, value in given.items() if name not in ("name", "built_in")}
-        return given
-
     @model_validator(mode="after")
     def _related_for_all_or_none(self) -> Self:
         # Callers learn from the placement's own strategy that they must name an article.
@@ -96,6 +83,7 @@ class PlacementIn(StrictModel):
         return self
 
 
+@accepted_as(PlacementIn, in_part=True)
 class Placement(PlacementIn):
     name: str
     built_in: bool
@@ -122,7 +110,7 @@ BUILT_IN = {
 WITHOUT_ARTICLE = {name for name, placement in BUILT_IN.items() if not needs_article(placement.strategy)}
 
 
-class RuleIn(StrictModel):
+class RuleIn(ApiModel):
     action: Literal["pin", "boost", "bury", "block"]
     kind: Literal["article", "story", "tag", "source", "section", "category", "feed"] = "article"
     target: Id

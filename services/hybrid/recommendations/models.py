@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from services.common.contracts.articles import CardFields
 from services.common.contracts.fields import ApiModel, Id, Page
@@ -16,8 +16,6 @@ MAX_BOXES = 20
 
 
 class PageQuery(Filters):
-    model_config = ConfigDict(extra="ignore")
-
     reader: Id | None = None
     """With a reader's token, leave it out."""
     article: Id | None = None

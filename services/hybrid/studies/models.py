@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from services.common.contracts.fields import MAX_BATCH, STORABLE, ApiModel, Id, Time
-from services.hybrid.editorial.models import Slug, StrictModel
+from services.hybrid.editorial.models import Slug
 from services.hybrid.filters import Filters
 
 
-class StudyIn(StrictModel):
+class StudyIn(ApiModel):
     name: Annotated[str, Field(min_length=1, max_length=200), STORABLE]
     id: Slug | None = None
     """Give one so that a retry finds the same study rather than make a second."""
@@ -20,7 +20,7 @@ class StudyIn(StrictModel):
     """The length of each α's list."""
 
 
-class StudyPatch(StrictModel):
+class StudyPatch(ApiModel):
     open: bool
     """A closed study takes no more participants or ratings."""
 
@@ -40,11 +40,11 @@ class Study(ApiModel):
     finished: int
 
 
-class Invitees(StrictModel):
+class Invitees(ApiModel):
     readers: list[Id] = Field(min_length=1, max_length=1_000)
 
 
-class Joining(StrictModel):
+class Joining(ApiModel):
     invitation: Id
 
 
@@ -131,5 +131,5 @@ class StudyReport(ApiModel):
     tests: list[PairedTest]
 
 
-class Application(StrictModel):
+class Application(ApiModel):
     placement: Slug

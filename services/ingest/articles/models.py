@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar, cast
 from pydantic import AfterValidator, Field, create_model
 
 from services.common.contracts.articles import FACETS, TEXT_FIELDS, CardFields
-from services.common.contracts.fields import MAX_BATCH, STORABLE, ApiModel, Id, Page, Time
+from services.common.contracts.fields import MAX_BATCH, STORABLE, ApiModel, Id, Page, Time, accepted_as
 from services.ingest.formats import markup
 from services.ingest.formats.items import BODY_LENGTH
 
@@ -97,11 +97,13 @@ class Stored(ApiModel):
     """Those that were already stored as given, or in a newer version."""
 
 
+@accepted_as(ArticleIn)
 class ArticleCard(CardFields):
     published_at: Time
     updated_at: Time | None
 
 
+@accepted_as(ArticleIn)
 class Article(ArticleCard):
     body: str
     """Plain text, with a blank line between paragraphs."""

@@ -1,7 +1,7 @@
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, ConfigDict, Field, HttpUrl, TypeAdapter, ValidationError, model_validator
+from pydantic import AfterValidator, Field, HttpUrl, TypeAdapter, ValidationError, model_validator
 
 from services.common.contracts.fields import PRINTABLE, ApiModel, Time
 from services.common.contracts.patterns import with_message
@@ -51,8 +51,6 @@ PlatformToken = Annotated[
 
 
 class Options(ApiModel):
-    model_config = ConfigDict(extra="forbid")
-
     url: Annotated[str, Field(max_length=500, pattern=PRINTABLE), AfterValidator(_address)] | None = None
     """The Mastodon server; or another Jetstream or X address than the usual one."""
     rules: list[Annotated[str, Field(min_length=1, max_length=2048, pattern=PRINTABLE)]] | None = Field(

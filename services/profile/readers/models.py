@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from services.common.contracts.fields import MAX_BATCH, ApiModel, Id
+from services.common.contracts.fields import MAX_BATCH, ApiModel, Id, accepted_as
 from services.common.contracts.patterns import with_message
 from services.ranking.catalog.subjects import SubjectKind
 
@@ -35,6 +35,7 @@ class Subject(ApiModel):
     """A `word` may be a phrase, and is looked for in headlines and summaries."""
 
 
+@accepted_as(ProfileIn)
 class Profile(ApiModel):
     id: str
     categories: dict[str, float]
@@ -50,6 +51,7 @@ class Influence(ApiModel):
     categories: dict[str, float]
 
 
+@accepted_as(ProfileIn)
 class ExplainedProfile(Profile):
     typed: dict[str, float]
     rated: dict[str, float]

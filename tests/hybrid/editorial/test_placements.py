@@ -89,7 +89,7 @@ def test_deleting_a_built_in_placement_restores_it(server):
 @pytest.mark.parametrize(
     ("path", "body", "detail"),
     [
-        ("placements/a", {"filters": {"sections": ["x"]}}, "filters.sections: Extra inputs are not permitted"),
+        ("placements/a", {"filters": {"sections": ["x"]}}, "filters.sections: unknown field; did you mean `section`?"),
         ("placements/a", {"alpha": 2}, "alpha: Input should be less than or equal to 1"),
         ("placements/a", {"experiment": {"name": "t", "variants": [{"name": "a"}] * 2}}, "a name of its own"),
         ("placements/a", {"filters": {"category": ["Sprots"]}}, 'filters.category: unknown category "Sprots"'),
