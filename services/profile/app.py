@@ -6,7 +6,7 @@ from fastapi import FastAPI
 from services.common.changefeed.change_log import ChangeLog
 from services.common.context import ServiceContext
 from services.common.contracts.readers import CHANGED_PATH
-from services.common.contracts.topics import ARTICLE_COUNTS, REVOCATIONS
+from services.common.contracts.topics import ARTICLE_COUNTS, READ_TIMES, REVOCATIONS
 from services.common.http.app import service_app
 from services.profile import internal_routes
 from services.profile.accounts import administration, sessions
@@ -19,7 +19,7 @@ from services.profile.privacy import routes as privacy
 from services.profile.readers import history
 from services.profile.readers import routes as reader_routes
 from services.profile.settings import ProfileSettings
-from services.profile.tables import decayed_counts, revocations
+from services.profile.tables import decayed_counts, read_times, revocations
 
 ROUTERS = [
     internal_routes.router,
@@ -38,6 +38,7 @@ ROUTERS = [
 def create_app(context: ServiceContext) -> FastAPI:
     logs: list[ChangeLog[Any]] = [
         ChangeLog(ARTICLE_COUNTS, context.database, decayed_counts),
+        ChangeLog(READ_TIMES, context.database, read_times),
         ChangeLog(REVOCATIONS, context.database, revocations),
     ]
     settings = ProfileSettings()

@@ -8,6 +8,7 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -108,6 +109,18 @@ decayed_counts = Table(
     Column("id", Text, primary_key=True),
     Column("at", Double, nullable=False),
     Column("counts", JSON, nullable=False),
+    *published_columns(),
+)
+
+# The times of readers' latest reads of articles, without the readers' ids, in slices of time.
+read_times = Table(
+    "read_times",
+    metadata,
+    # `start` as text, since a topic's ids are.
+    Column("id", Text, primary_key=True),
+    Column("start", BigInteger, nullable=False, index=True),
+    # An array of `ranking.catalog.recent_reads.READ`.
+    Column("reads", LargeBinary, nullable=False),
     *published_columns(),
 )
 

@@ -77,8 +77,9 @@ def recommend(
     live = context.live_articles
     if limit < 1 or not len(live.rows):
         return []
-    eligible = context.unread if eligible is None else context.unread & eligible
-    choices = LIVE_STRATEGIES[strategy](context).rank(eligible, limit)
+    ranking = LIVE_STRATEGIES[strategy](context)
+    allowed = context.not_rejected if context.is_chart or ranking.chart == "always" else context.unread
+    choices = ranking.rank(allowed if eligible is None else allowed & eligible, limit)
     place, popularity, personal = live.place.item, live.popularity.item, context.personal.item
     most_popular, most_personal = max_or_zero(live.popularity) or 1, max_or_zero(context.personal) or 1
     return [

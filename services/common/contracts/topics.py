@@ -68,6 +68,14 @@ class CountsChange(Change):
     """As in `ranking.catalog.decayed_counts`, decayed to `at`."""
 
 
+class ReadTimesChange(Change):
+    """The reads in one slice of time that are their readers' latest of an article."""
+
+    start: int
+    reads: bytes
+    """An array of `ranking.catalog.recent_reads.READ`."""
+
+
 class RevocationChange(Change):
     """Ends a key, a token, or a reader's tokens. Its id is one of `Caller.revocation_keys`."""
 
@@ -117,6 +125,7 @@ CARDS = Topic("cards", "ingest", CardChange, followers=("profile",))
 CLASSIFICATIONS = Topic("classifications", "classifier", ClassificationChange, followers=(INDEX, "profile"))
 POPULARITY = Topic("popularity", "popularity", PopularityChange)
 ARTICLE_COUNTS = Topic("tallies", "profile", CountsChange)
+READ_TIMES = Topic("read_times", "profile", ReadTimesChange)
 # The next three are not in TOPICS, so `?wait=true` does not wait for them. The routes that write to them do.
 RENAMES = Topic("renames", "classifier", RenameChange, followers=("profile", "hybrid"))
 # Every service follows this one.
@@ -125,4 +134,4 @@ REVOCATIONS = Topic("revocations", "profile", RevocationChange)
 EDITORIAL = Topic("desk", "hybrid", EditorialChange)
 
 # In the order that changes flow.
-TOPICS: tuple[Topic[Any], ...] = (ARTICLES, CARDS, CLASSIFICATIONS, POPULARITY, ARTICLE_COUNTS)
+TOPICS: tuple[Topic[Any], ...] = (ARTICLES, CARDS, CLASSIFICATIONS, POPULARITY, ARTICLE_COUNTS, READ_TIMES)

@@ -15,6 +15,7 @@ from services.common.contracts.topics import (
     CountsChange,
     EditorialChange,
     PopularityChange,
+    ReadTimesChange,
 )
 from services.common.settings import Settings
 from services.common.text.embedding import unpack_embedding
@@ -25,6 +26,7 @@ from services.hybrid.editorial.rules import EditorialRules
 from services.hybrid.settings import HybridSettings
 from services.ranking.arrays import Mask, padded
 from services.ranking.catalog.catalog import Card, Catalog
+from services.ranking.catalog.recent_reads import READ
 from services.ranking.ranker import Ranker
 from services.ranking.readers.reader import ReaderFeatures
 from services.ranking.strategies.context import RankingContext
@@ -104,6 +106,10 @@ class ArticleCache:
             else:
                 self.catalog.counts.replace(row, np.array(change.counts), change.at)
         self.popularity.refresh()
+
+    def apply_read_times(self, changes: list[ReadTimesChange]) -> None:
+        for change in changes:
+            self.catalog.recent_reads.replace_slice(change.start, np.frombuffer(change.reads, READ))
 
     def apply_editorial(self, changes: list[EditorialChange]) -> None:
         self.editorial.apply(changes)

@@ -6,8 +6,9 @@ from services.common import clock
 from services.common.contracts.topics import PopularityChange
 from services.common.settings import Settings
 from services.ranking.arrays import Rows, padded
-from services.ranking.blend import Scores, scaled_to_max
+from services.ranking.blend import Scores
 from services.ranking.catalog.catalog import NONE, Catalog
+from services.ranking.catalog.post_popularity import full_posts_score
 from services.ranking.catalog.read_popularity import reads_part
 
 PARTS = ("posts", "reads", "coverage")
@@ -27,6 +28,8 @@ class PopularityScores:
         self.parts: Scores = np.zeros((0, len(PARTS)))
         self.publishers: Rows = np.zeros(0, np.intp)
         """For each live row, how many cover its story."""
+        self.post_scores: Scores = np.zeros(0)
+        """Each row's score from posts, before it is scaled."""
         self._catalog = catalog
         self._plain = settings.matching == "plain"
         self._half_life = settings.half_life_hours * clock.HOUR
@@ -44,18 +47,24 @@ class PopularityScores:
         self._grow()
         if self._revision != catalog.revision:
             self._revision, self._live, self._counted = catalog.revision, np.flatnonzero(catalog.live), -1
+            self.post_scores = np.zeros(len(catalog.live))
             self.parts = np.zeros((len(catalog.live), len(PARTS)), order="F")
             self.parts[self._live, 2] = self._coverage(self._live) * (0 if self._plain else _COVERAGE_WEIGHT)
         live, (posts, reads, coverage) = self._live, self.parts.T
         if self._plain:
-            posts[:] = self._totals[:, 0]
+            posts[:] = self.post_scores[:] = self._totals[:, 0]
         else:
             reads[live] = reads_part(catalog.counts, live)
             if self._counted != self.changes:
                 self._counted, (score, at) = self.changes, self._totals.take(live, axis=0).T
                 # Each part decays from its own newest event rather than from now, so that an archive works too.
-                posts[live] = scaled_to_max(score * self._decay(at, newest=at.max(where=score > 0, initial=0)))
-        catalog.set_popularity(posts + reads + coverage, social=posts.copy())
+                self.post_scores[live] = score * self._decay(at, newest=at.max(where=score > 0, initial=0))
+            posts[:] = self.post_scores / self.full_score(self.post_scores.max(initial=0))
+        catalog.set_popularity(posts + reads + coverage, social=posts.copy(), coverage=coverage)
+
+    def full_score(self, top_score: float) -> float:
+        """What to divide scores from posts by, given the highest of them."""
+        return full_posts_score(top_score, self.parts[:, 1])
 
     def shares(self, row: int, popularity: float) -> dict[str, float]:
         """The parts, scaled so that they add up to the `popularity` that a list shows."""

@@ -6,7 +6,7 @@ from fastapi import Depends, Request
 
 from services.common.changefeed.follower import Mirror
 from services.common.context import ServiceContext
-from services.common.contracts.topics import ARTICLE_COUNTS, CARDS, CLASSIFICATIONS, EDITORIAL, POPULARITY
+from services.common.contracts.topics import ARTICLE_COUNTS, CARDS, CLASSIFICATIONS, EDITORIAL, POPULARITY, READ_TIMES
 from services.hybrid.cache.article_cache import ArticleCache
 
 
@@ -20,6 +20,7 @@ class CacheSync:
             Mirror(context, CLASSIFICATIONS, article_cache.apply_classifications, after=cards),
             Mirror(context, POPULARITY, article_cache.apply_popularity, after=cards),
             Mirror(context, ARTICLE_COUNTS, article_cache.apply_counts, after=cards),
+            Mirror(context, READ_TIMES, article_cache.apply_read_times, after=cards),
         ]
 
     async def check(self) -> None:

@@ -101,7 +101,7 @@ def _is_sendable(record: DigestRecord, sendable: dict[str, ItemData]) -> bool:
 
 def _items_to_store(builder: ListBuilder) -> list[ItemData]:
     return [
-        {field: item[field] for field in _STORED_FIELDS} | {"also": [report["id"] for report in item["also"]]}
+        {field: item.get(field) for field in _STORED_FIELDS} | {"also": [report["id"] for report in item["also"]]}
         for item in builder.items
     ]
 

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from services.common.contracts.fields import STORABLE, ApiModel, Id, Time, accepted_as
 from services.common.contracts.patterns import with_message
 from services.hybrid.filters import Filters
+from services.hybrid.windows import Window
 from services.ranking.ranker import STRATEGIES
 from services.ranking.strategies import StrategyName
 
@@ -69,6 +70,10 @@ class PlacementIn(ApiModel):
     """By default `hybrid` if there is an `alpha`, and otherwise the best one, `learned`."""
     alpha: Alpha | None = None
     """Popularity's share of the blend."""
+    window: Window | None = None
+    """Over which `most-read` counts readers, from 1h to 7d. By default an hour, or up to a day on a quiet site."""
+    chart: bool | None = None
+    """Whether `popular` is a chart here, as `most-read` always is. By default it is only in `most-talked-about`."""
     limit: Limit = DEFAULT_LIMIT
     filters: Filters = Filters()
     caps: Caps = Caps()
@@ -89,6 +94,10 @@ class Placement(PlacementIn):
     built_in: bool
     """Deleting a built-in placement restores its defaults."""
 
+    @property
+    def is_chart(self) -> bool:
+        return bool(BUILT_IN.get(self.name, self).chart if self.chart is None else self.chart)
+
 
 class Placements(ApiModel):
     items: list[Placement]
@@ -99,7 +108,8 @@ BUILT_IN = {
     for name, settings in dict[str, dict[str, object]](
         {
             "for-you": {"title": "For you", "strategy": "learned"},
-            "most-talked-about": {"title": "Most talked about", "strategy": "popular"},
+            "most-talked-about": {"title": "Most talked about", "strategy": "popular", "chart": True},
+            "most-read": {"title": "Most read", "strategy": "most-read"},
             "latest": {"title": "Latest", "strategy": "latest"},
             "related": {"title": "Related", "strategy": "related", "limit": 5},
             "digest": {"title": "Your news", "strategy": "learned"},

@@ -16,6 +16,7 @@ from services.hybrid.editorial.rules import NO_EFFECTS
 from services.hybrid.recommendations import cursors
 from services.hybrid.recommendations.list_spec import ListSpec
 from services.hybrid.recommendations.solr_scores import by_row
+from services.hybrid.windows import seconds_of
 from services.ranking.arrays import Mask
 from services.ranking.ranker import RankedArticle, recommend
 from services.ranking.readers.reader import ReaderFeatures
@@ -34,6 +35,8 @@ class ListBuilder:
         self.pinned: list[tuple[int, ItemData]] = []
         self.body: list[ItemData] = []
         self.more = False
+        self.window = spec.window if spec.strategy_class.counts_readers else None
+        """Over which the items' `reads` are counted."""
         self._cache = cache
         self._reader_features = reader_features
         self._start = start
@@ -47,7 +50,9 @@ class ListBuilder:
 
     @property
     def needs_older_articles(self) -> bool:
-        """Whether its filters ask for articles that are no longer live."""
+        """Whether its strategy or its filters ask for articles that are no longer live."""
+        if self.spec.strategy_class.counts_readers:
+            return True
         starts = [start for each in self._filters if (start := each.earliest()) is not None]
         return bool(starts) and clock.now() - max(starts) > self._cache.max_age
 
@@ -59,7 +64,7 @@ class ListBuilder:
             return
         wanted = np.zeros(len(cache.filter_index), np.bool_)
         wanted[list(places)] = True
-        context = cache.ranking_context(self._reader_features, include_older=not cache.catalog.live[wanted].all())
+        context = self._context(include_older=not cache.catalog.live[wanted].all())
         matching = spec.filters.matching(cache.filter_index) if spec.filters else None
         eligible = all_of(wanted, matching, effects.unblocked, self._unserved(served))
         # The order is not used. Ranking drops what the reader has read or muted, and gives each pin its scores.
@@ -76,9 +81,7 @@ class ListBuilder:
         cache, spec = self._cache, self.spec
         if spec.strategy_class.needs_article:
             raise InvalidError("a box of related articles needs the id of the page's own", field="article")
-        context = cache.ranking_context(
-            self._reader_features, alpha=spec.alpha, include_older=self.needs_older_articles
-        )
+        context = self._context(alpha=spec.alpha, include_older=self.needs_older_articles)
         if personal is not None:
             context.personal = by_row(personal, cache.catalog)[context.live_articles.rows]
         effects = cache.editorial.effects(spec.name) if self._is_edited else NO_EFFECTS
@@ -101,6 +104,14 @@ class ListBuilder:
 
         picks = self._select(rank, index, allowed, effects)
         self.body = [_with_scores(matches[pick.row], pick, _NO_PARTS) for pick in picks]
+
+    def _context(self, *, include_older: bool, alpha: float | None = None) -> RankingContext:
+        context = self._cache.ranking_context(self._reader_features, alpha=alpha, include_older=include_older)
+        context.is_chart = self.spec.is_chart
+        if self.spec.strategy_class.counts_readers:
+            self.window = self.window or f"{context.window / clock.HOUR:.0f}h"
+            context.window = seconds_of(self.window)
+        return context
 
     def _allowed_matches(self, index: FilterIndex, context: RankingContext, served: cursors.Served) -> Mask:
         """Those that have not been served, read or muted. Muted words are found only in articles that are cached."""
@@ -136,6 +147,8 @@ class ListBuilder:
     def _item(self, pick: RankedArticle, context: RankingContext, effects: RuleEffects) -> ItemData:
         cache = self._cache
         item = _with_scores(cache.listings[pick.row], pick, cache.popularity.shares(pick.row, pick.popularity))
+        if self.spec.strategy_class.counts_readers:
+            item["reads"] = context.readers.item(pick.row)
         item["also"] = also = []
         # These are the newest reports that the reader could have been given in its place.
         for other in context.live_articles.other_reports(pick.row):
@@ -154,4 +167,5 @@ def _with_scores(listing: ItemData, pick: RankedArticle, parts: dict[str, float]
         "personal": pick.personal,
         "reason": pick.reason,
         "pinned": False,
+        "reads": None,
     }

@@ -20,10 +20,16 @@ class ListSpec(NamedTuple):
     """The request's filters. Unlike the placement's, they apply to pins too."""
     placement: Placement | None = None
     variant: str | None = None
+    window: str | None = None
 
     @property
     def strategy_class(self) -> type[Strategy]:
         return STRATEGIES[self.strategy]
+
+    @property
+    def is_chart(self) -> bool:
+        when = self.strategy_class.chart
+        return when == "always" or (when != "never" and self.placement is not None and self.placement.is_chart)
 
     @property
     def name(self) -> str | None:
@@ -47,9 +53,10 @@ def list_spec(
     alpha: float | None = None,
     limit: int | None = None,
     filters: Filters | None = None,
+    window: str | None = None,
 ) -> ListSpec:
     if placement is None:
-        return ListSpec(chosen_strategy(strategy, alpha), alpha, limit or DEFAULT_LIMIT, filters)
+        return ListSpec(chosen_strategy(strategy, alpha), alpha, limit or DEFAULT_LIMIT, filters, window=window)
     # A request that chooses its own ranking is no part of an experiment.
     variant = _variant(placement, reader) if reader and strategy is None and alpha is None else None
     if variant:
@@ -61,6 +68,7 @@ def list_spec(
         filters,
         placement,
         variant.name if variant else None,
+        window or placement.window,
     )
 
 

@@ -10,6 +10,7 @@ from services.common.contracts.fields import ApiModel, Id, Page
 from services.hybrid.editorial.models import Alpha, Limit, Slug
 from services.hybrid.filters import Filters
 from services.hybrid.recommendations.cursors import MAX_LENGTH
+from services.hybrid.windows import Window
 from services.ranking.strategies import StrategyName
 
 MAX_BOXES = 20
@@ -20,6 +21,8 @@ class PageQuery(Filters):
     """With a reader's token, leave it out."""
     article: Id | None = None
     """The article on whose page the list will stand. Its story is left out, and `related` starts from it."""
+    window: Window | None = None
+    """Over which `most-read` counts readers, from 1h to 7d. By default the placement's."""
 
 
 class RecommendationsQuery(PageQuery):
@@ -77,6 +80,8 @@ class Recommendation(Listing):
     """Why it is here, in words for the reader."""
     pinned: bool
     """An editor put it in this place, and its `score` is 0."""
+    reads: int | None = None
+    """In a `most-read` list, how many people read it within the window."""
 
 
 class Degradable(ApiModel):
@@ -95,6 +100,8 @@ class Recommendations(Degradable, Page[Recommendation]):
     experiment: str | None
     variant: str | None
     strategy: StrategyName
+    window: str | None = None
+    """In a `most-read` list, the window that its items' `reads` are counted in."""
 
 
 class Boxes(ApiModel):

@@ -24,7 +24,13 @@ async def get_recommendations(request: Request) -> Response:
     recommendations = request.app.state.components[RecommendationService]
     placement = editorial.placement(query.placement) if query.placement else None
     spec = list_spec(
-        placement, query.reader, strategy=query.strategy, alpha=query.alpha, limit=query.limit, filters=query
+        placement,
+        query.reader,
+        strategy=query.strategy,
+        alpha=query.alpha,
+        limit=query.limit,
+        filters=query,
+        window=query.window,
     )
     (page,) = await recommendations.page(query.reader, [spec], article=query.article, cursor=query.cursor)
     return as_json(page)
@@ -33,9 +39,12 @@ async def get_recommendations(request: Request) -> Response:
 @router.get("/v1/boxes", response_model=Boxes, openapi_extra=_BOXES.openapi)
 @allow("read", "editorial")
 async def get_boxes(request: Request) -> Response:
-    """Fill several placements for one page, with no story twice. An earlier box has the first choice."""
+    """Fill several placements for one page, with no story twice outside charts. An earlier box chooses first."""
     query = _BOXES.read(request)
     editorial = (await loaded_cache(request)).editorial
     recommendations = request.app.state.components[RecommendationService]
-    specs = [list_spec(editorial.placement(name), query.reader, filters=query) for name in query.placement]
+    specs = [
+        list_spec(editorial.placement(name), query.reader, filters=query, window=query.window)
+        for name in query.placement
+    ]
     return as_json({"boxes": await recommendations.page(query.reader, specs, article=query.article)})

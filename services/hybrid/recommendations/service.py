@@ -40,7 +40,7 @@ class RecommendationService:
     async def page(
         self, reader: str | None, specs: Sequence[ListSpec], *, article: str | None = None, cursor: str | None = None
     ) -> list[dict[str, Any]]:
-        """A `Recommendations` for each spec, with no story in two of them. They share the request's filters."""
+        """A `Recommendations` for each spec. They share the request's filters."""
         if filters := specs[0].filters:
             await check_categories(filters.category, self._article_cache.catalog, self._service_client)
         unavailable = self._cache_sync.unavailable_services()
@@ -52,20 +52,37 @@ class RecommendationService:
         served = earlier.served
         if article:
             served = cursors.adding(served, [{"id": article, "story": article}])
+        # A chart keeps its true order, so it is filled as if it were alone on the page.
+        groups = [[each] for each in builders if each.spec.is_chart]
+        groups.append([each for each in builders if not each.spec.is_chart])
+        on_page: dict[ListBuilder, cursors.Served] = {}
+        for group in groups:
+            filled = await self._fill(group, served, reader_features, related if article else None, unavailable)
+            on_page |= dict.fromkeys(group, filled[len(earlier.stored) + len(earlier.carried) :])
+        return [await self._reply(builder, earlier, on_page[builder], unavailable) for builder in builders]
+
+    async def _fill(
+        self,
+        builders: Sequence[ListBuilder],
+        served: cursors.Served,
+        reader_features: ReaderFeatures,
+        related: list[ItemData] | None,
+        unavailable: set[str],
+    ) -> cursors.Served:
+        """Fills lists with no story in two of them, and returns `served` with their items added."""
         # Pins go first, or an earlier list could take a story that an editor pinned in a later one.
         for builder in builders:
             builder.pin(served)
             served = cursors.adding(served, [item for _, item in builder.pinned])
         for builder in builders:
-            if builder.spec.strategy_class.needs_article and article:
+            if builder.spec.strategy_class.needs_article and related is not None:
                 builder.fill_from_archive(related, served)
             elif builder.spec.strategy_class.scores_in_solr and not builder.spec.placement:
                 await self._fill_from_solr(builder, reader_features, served, unavailable)
             else:
                 builder.fill(served)
             served = cursors.adding(served, builder.body)
-        on_page = served[len(earlier.stored) + len(earlier.carried) :]
-        return [await self._reply(builder, earlier, on_page, unavailable) for builder in builders]
+        return served
 
     async def _reply(
         self, builder: ListBuilder, earlier: cursors.Cursor, on_page: cursors.Served, unavailable: set[str]
@@ -84,6 +101,7 @@ class RecommendationService:
             "experiment": spec.experiment,
             "variant": spec.variant,
             "strategy": spec.strategy,
+            "window": builder.window,
             "fallback": bool(unavailable),
             "unavailable": sorted(unavailable),
             "items": items,

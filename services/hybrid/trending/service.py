@@ -56,7 +56,8 @@ class TrendingService:
 
     def _from_memory(self, hours: int) -> social.MentionWindow:
         catalog, now = self._catalog, clock.now()
-        scores = {catalog.cards[row].id: catalog.social.item(row) for row in np.flatnonzero(catalog.social).tolist()}
+        posts = self._article_cache.popularity.post_scores
+        scores = {catalog.cards[row].id: posts.item(row) for row in np.flatnonzero(posts).tolist()}
         return social.MentionWindow(since=now - hours * clock.HOUR, until=now, scores=scores)
 
     def _shortlist(self, window: social.MentionWindow, *, category: int | None, length: int) -> list[StoryArticles]:
@@ -75,7 +76,7 @@ class TrendingService:
         stories, story = np.unique(catalog.story[rows], return_inverse=True)
         story_posts, story_others = np.bincount(story, posts[rows]), np.zeros(len(stories))
         np.maximum.at(story_others, story, others[rows])
-        top = story_posts.max(initial=0) or 1
+        top = self._article_cache.popularity.full_score(story_posts.max(initial=0))
         found = []
         for best in np.argsort(-story_posts / top - story_others, kind="stable")[:length]:
             own = rows[story == best]
@@ -87,7 +88,7 @@ class TrendingService:
         self, window: social.MentionWindow, counted: dict[StoryArticles, social.StoryMentions], limit: int
     ) -> TrendingStories:
         known, visible, popularity = self._catalog.rows, self._article_cache.visible(), self._article_cache.popularity
-        top, scored = max((mentions.score for mentions in counted.values()), default=0) or 1, []
+        top, scored = popularity.full_score(max((mentions.score for mentions in counted.values()), default=0)), []
         for story, mentions in counted.items():
             # An article may have been withdrawn while we waited for the counts.
             if rows := [known[article] for article in story if article in known and visible[known[article]]]:

@@ -1,7 +1,7 @@
 """Stores events, and updates what is derived from them: interaction summaries, click rates and article counts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -12,8 +12,9 @@ from sqlalchemy import JSON, BindParameter, Connection, Select, bindparam, colum
 from services.common import clock
 from services.common.contracts.fields import MAX_BATCH
 from services.common.db.database import insert_into, upsert
-from services.profile.events import article_counts, click_rates
+from services.profile.events import article_counts, click_rates, read_times
 from services.profile.events.article_counts import CountIncrement
+from services.profile.events.read_times import Read, ReadTimes
 from services.profile.readers import store
 from services.profile.tables import classifications, events, interactions, readers
 from services.ranking.readers.interactions import Action, list_key, summarise
@@ -38,7 +39,7 @@ def record(
     new = connection.execute(insert.returning(events.c.reader, events.c.id, *_ACTION), batch).all()
     actions = _summarise(connection, {(event.reader, event.article) for event in new})
     click_rates.count(connection, new, actions)
-    article_counts.add(connection, [*_views(new, counts), *_first_reads(new, actions, counts)])
+    article_counts.add(connection, [*_views(new, counts), *_count_reads(connection, new, actions, counts)])
     return {(event.reader, event.id) for event in new}
 
 
@@ -56,14 +57,31 @@ def _views(new: Sequence[Any], counts: CountFilter) -> list[CountIncrement]:
     ]
 
 
-def _first_reads(
-    new: Sequence[Any], actions: Mapping[Pair, list[Action]], counts: CountFilter
-) -> Iterator[CountIncrement]:
-    """A reader counts once, however often they come back."""
-    for pair, count in Counter((reader, article) for reader, _, article, kind, *_ in new if kind == "read").items():
-        reads = [action.at for action in actions[pair] if action.kind == "read"]
-        if len(reads) == count and counts(*pair, "read"):
-            yield CountIncrement(pair[1], min(reads), reads=1)
+def _count_reads(
+    connection: Connection, new: Sequence[Any], actions: Mapping[Pair, list[Action]], counts: CountFilter
+) -> list[CountIncrement]:
+    """A reader counts once, however often they come back: from their first read, and in a window by their latest."""
+    arrived: defaultdict[Pair, Counter[Read]] = defaultdict(Counter)
+    for reader, _, article, kind, at, *_ in new:
+        if kind == "read":
+            arrived[reader, article][Read(article, at)] += 1
+    before = {pair: max(Counter(_reads(actions[pair])) - reads, default=None) for pair, reads in arrived.items()}
+    times = ReadTimes(connection, filter(None, [*before.values(), *map(max, arrived.values())]))
+    first_reads = []
+    for pair, reads in arrived.items():
+        earlier, latest = before[pair], max(reads)
+        if earlier is None:
+            if counts(*pair, "read"):
+                first_reads.append(CountIncrement(*min(reads), reads=1))
+                times.add(latest)
+        elif latest > earlier and (times.discard(earlier) or counts(*pair, "read")):
+            times.add(latest)
+    times.save()
+    return first_reads
+
+
+def _reads(actions: Iterable[Action]) -> list[Read]:
+    return [Read(action.article, action.at) for action in actions if action.kind == "read"]
 
 
 def actions_on(connection: Connection, pairs: Collection[Pair]) -> dict[Pair, list[Action]]:
@@ -101,12 +119,23 @@ def move(connection: Connection, article: str, successor: str) -> None:
     """An article has a new id, and keeps its clicks."""
     interacted = select(interactions.c.reader).where(interactions.c.article == article)
     if its_readers := connection.scalars(interacted).all():
+        read_times.move(connection, _latest_reads(connection, interacted, article, successor), successor)
         theirs = events.c.reader.in_(interacted), events.c.article == article
         connection.execute(update(events).where(*theirs).values(article=successor))
         store.mark_changed(connection, its_readers)
         connection.execute(delete(interactions).where(interactions.c.article == article))
         resummarise(connection, {(reader, successor) for reader in its_readers})
     article_counts.move(connection, article, successor)
+
+
+def _latest_reads(connection: Connection, among: Select[Any], *articles: str) -> list[list[Read]]:
+    """For each of some readers, their latest read of each of the articles that they have read."""
+    pair = events.c.reader, events.c.article
+    wanted = events.c.reader.in_(among), events.c.article.in_(articles), events.c.type == "read"
+    latest: defaultdict[str, list[Read]] = defaultdict(list)
+    for reader, article, at in connection.execute(select(*pair, func.max(events.c.at)).where(*wanted).group_by(*pair)):
+        latest[reader].append(Read(article, at))
+    return list(latest.values())
 
 
 def resummarise(connection: Connection, pairs: Collection[Pair]) -> None:

@@ -6,7 +6,7 @@ from services.common import clock
 from services.common.context import ServiceContext
 from services.common.db.personal_data import ERASE_PATH
 from services.profile.credentials import revocations
-from services.profile.events import click_rates, event_store
+from services.profile.events import click_rates, event_store, read_times
 from services.profile.readers import store
 from services.profile.settings import ProfileSettings
 from services.profile.tables import decayed_counts, events, interactions, invitations, readers
@@ -24,6 +24,7 @@ def sweep(context: ServiceContext, settings: ProfileSettings) -> bool:
         revocations.purge(connection)
         connection.execute(delete(invitations).where(invitations.c.expires_at < clock.now()))
         purge_decayed_counts(connection)
+        read_times.purge(connection)
     purged = purge_events(context, settings.event_retention_days) if settings.event_retention_days else 0
     return _BATCH in (purged, expire_guests(context, settings.guest_idle_days))
 

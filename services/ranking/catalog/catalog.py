@@ -14,6 +14,7 @@ from services.common.text.tokens import MAX_WORDS, content_words, normalised
 from services.ranking.arrays import Mask, Vectors, padded
 from services.ranking.catalog.decayed_counts import DecayedCounts
 from services.ranking.catalog.embeddings import Embeddings
+from services.ranking.catalog.recent_reads import RecentReads
 from services.ranking.catalog.row_index import RowIndex
 
 MAX_TAGS = 10
@@ -55,7 +56,7 @@ class Catalog:
     """Live articles, which can be recommended, and older ones, which still explain what readers have read.
 
     Every array has spare rows, and a removed article's row is used again: anything derived from rows holds only
-    while `revision` stays the same. Popularity and `counts` change without a new revision.
+    while `revision` stays the same. Popularity, `counts` and `recent_reads` change without a new revision.
     """
 
     def __init__(self) -> None:
@@ -69,6 +70,7 @@ class Catalog:
         """The codes and weights of each article's main categories."""
         self.category_codes, self.section_codes, self.source_codes = NameCodes(), NameCodes(), NameCodes()
         self.counts = DecayedCounts()
+        self.recent_reads = RecentReads()
         self.embeddings = Embeddings()
         self._word_frequency = np.zeros(WORD_BUCKETS, np.float32)
         self._free_rows: list[int] = []
@@ -86,6 +88,7 @@ class Catalog:
         self.word_buckets = np.zeros((0, MAX_WORDS), np.int32)
         self.popularity = np.zeros(0)  # all its parts together
         self.social = np.zeros(0)  # the part that comes from social posts
+        self.coverage = np.zeros(0)  # the part that comes from other publishers' reports
         self.max_social = 0.0
         self._index = 0, RowIndex(self.key, self.story)
         self._section_shares = -1, np.zeros(0)
@@ -160,7 +163,14 @@ class Catalog:
             self.live = live.copy()
             self.revision += 1
 
-    def set_popularity(self, popularity: NDArray[np.float64], *, social: NDArray[np.float64]) -> None:
+    def set_popularity(
+        self,
+        popularity: NDArray[np.float64],
+        *,
+        social: NDArray[np.float64],
+        coverage: NDArray[np.float64] | None = None,
+    ) -> None:
+        self.coverage = self.coverage if coverage is None else coverage
         self.popularity, self.social, self.max_social = popularity, social, social.max(initial=0)
         self.popularity_revision += 1
 
@@ -211,5 +221,5 @@ class Catalog:
 
 _COLUMNS = (
     *("live", "key", "changed_at_revision", "published", "section", "source", "story", "category", "categories"),
-    *("word_buckets", "popularity", "social", "embargoed"),
+    *("word_buckets", "popularity", "social", "coverage", "embargoed"),
 )

@@ -17,6 +17,9 @@ class RowIndex:
         self._by_key: Rows = np.concatenate([earlier._by_key, added]) if earlier else added
         self._by_story: Rows = np.concatenate([earlier._by_story, added]) if earlier else added
 
+    def __len__(self) -> int:
+        return len(self._key)
+
     def rows_of(self, keys: NDArray[np.int64]) -> tuple[Rows, Rows]:
         """The places in `keys` of the articles that are in the catalog, and their rows."""
         known, places = find_sorted(self._sorted_keys, keys)

@@ -7,9 +7,9 @@ import numpy as np
 
 from services.common.clock import DAY
 from services.ranking.arrays import Rows
-from services.ranking.blend import scaled_to_max
 from services.ranking.catalog.catalog import Catalog
 from services.ranking.catalog.decayed_counts import one_read, one_view
+from services.ranking.catalog.post_popularity import full_posts_score
 from services.ranking.catalog.read_popularity import reads_part
 from services.ranking.offline.click_log import ClickLog, Impression
 from services.ranking.ranker import Ranker
@@ -61,6 +61,7 @@ class Replay:
         self._pending_views: deque[tuple[Impression, Rows]] = deque()
         self._reader_logs: defaultdict[str, ReaderLog] = defaultdict(ReaderLog)
         self._last_shown = np.zeros(2 * len(log.articles) + 64)
+        self._last_read: dict[tuple[str, str], float] = {}
         self._now = 0.0
 
     def __iter__(self) -> Iterator[tuple[Impression, Rows]]:
@@ -87,7 +88,8 @@ class Replay:
         catalog.set_live(self._last_shown[: len(catalog.live)] > max(self._now - LIVE_SPAN, 0))
         context = self.ranker.context(self.reader_features(reader), self._now)
         live, popularity = context.live_articles.rows, np.zeros(len(catalog.live))
-        popularity[live] = scaled_to_max(catalog.social[live]) + reads_part(catalog.counts, live)
+        posts, reads = catalog.social[live], reads_part(catalog.counts, live)
+        popularity[live] = posts / full_posts_score(posts.max(initial=0), reads) + reads
         catalog.set_popularity(popularity, social=catalog.social)
         return context
 
@@ -106,6 +108,10 @@ class Replay:
             row = self._row(action.article)
             if action.kind == "read" and not self._reader_logs[reader].has_read(action.article):
                 catalog.counts.add([row], one_read(), action.at)
+            if action.kind == "read":
+                pair = reader, action.article
+                catalog.recent_reads.add(catalog.key.item(row), action.at, earlier=self._last_read.get(pair))
+                self._last_read[pair] = action.at
             self._reader_logs[reader].record(action)
         while self._stated_profiles and self._stated_profiles[0].at < now:
             profile = self._stated_profiles.popleft()

@@ -11,6 +11,7 @@ REGISTRY = {
     "hybrid": "hybrid:HybridStrategy",
     "personal": "personal:PersonalStrategy",
     "popular": "popular:PopularStrategy",
+    "most-read": "most_read:MostReadStrategy",
     "latest": "latest:LatestStrategy",
     "related": "related:RelatedStrategy",
 }

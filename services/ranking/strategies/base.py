@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -30,6 +30,10 @@ class Strategy(ABC):
     """Editors' rules apply outside placements too. The other strategies then stay exactly their published methods."""
     applies_boosts: ClassVar[bool] = False
     """It reads `context.boosts`. For the other strategies, the caller multiplies the final scores."""
+    chart: ClassVar[Literal["always", "if the placement is", "never"]] = "never"
+    """When its list is a chart, which keeps what the reader has read or other lists have, and is never padded."""
+    counts_readers: ClassVar[bool] = False
+    """It ranks by `context.readers`, which its items show. An article that is read need not be live."""
 
     def __init__(self, context: RankingContext) -> None:
         self.context = context

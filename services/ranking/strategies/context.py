@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from services.ranking.arrays import Mask, Vectors
+from services.ranking.arrays import Mask, Rows, Vectors
 from services.ranking.blend import Scores
 from services.ranking.catalog.catalog import Catalog
 from services.ranking.catalog.live_articles import LiveArticles
@@ -32,15 +32,29 @@ class RankingContext:
     """An editor's factor for each catalog row, for a strategy that `applies_boosts`."""
     similarities: list[float] = field(default_factory=list)
     """For a strategy that `needs_article`: how similar to that article each of the archive's matches is."""
+    is_chart: bool = False
+    """See `Strategy.chart`."""
 
     @cached_property
     def unread(self) -> Mask:
         """The live rows that the reader has not muted, and of whose story they have read or disliked no report."""
-        mask = self.live_articles.mask.copy()
-        mask[self.reader_features.read_or_disliked] = False
-        if mutes := self.reader_features.reader.mutes:
-            mask[self.subjects.rows(mutes)] = False
-        return mask
+        return self._unmuted_except(self.reader_features.read_or_disliked)
+
+    @cached_property
+    def not_rejected(self) -> Mask:
+        """What a chart may list: the live rows that the reader has not muted, and whose story they did not dislike."""
+        features = self.reader_features
+        return self._unmuted_except(self.catalog.index.with_other_reports(features.rows[features.dismissed > 0]))
+
+    @cached_property
+    def window(self) -> float:
+        """The seconds over which `readers` are counted. Assign to it to choose them."""
+        return self.catalog.recent_reads.default_window(self.catalog.index)
+
+    @property
+    def readers(self) -> Rows:
+        """How many people read each catalog row within `window`."""
+        return self.catalog.recent_reads.readers(self.window, self.catalog.index)
 
     @cached_property
     def personal(self) -> NDArray[np.floating]:
@@ -62,3 +76,10 @@ class RankingContext:
             eligible = eligible.copy()
             eligible[liked] = False
         return eligible
+
+    def _unmuted_except(self, rows: Rows) -> Mask:
+        mask = self.live_articles.mask.copy()
+        mask[rows] = False
+        if mutes := self.reader_features.reader.mutes:
+            mask[self.subjects.rows(mutes)] = False
+        return mask

@@ -22,7 +22,9 @@ def interest(reader_features: ReaderFeatures, row: int) -> str | None:
 def popular(catalog: Catalog, row: int) -> str | None:
     if (popularity := catalog.popularity.item(row)) <= 0:
         return None
-    return "People are talking about this" if 2 * catalog.social.item(row) >= popularity else "Popular right now"
+    if 2 * catalog.social.item(row) >= popularity:
+        return "People are talking about this"
+    return "Several publishers report this" if 2 * catalog.coverage.item(row) > popularity else "Popular right now"
 
 
 def recent(catalog: Catalog, row: int) -> str:

@@ -9,7 +9,10 @@ from services.ranking.ranker import LIVE_STRATEGIES
 from services.ranking.readers.interactions import Action
 from tests.ranking.synthetic_site import NOW, SyntheticSite, reader, subjects
 
-pytestmark = pytest.mark.parametrize("strategy", LIVE_STRATEGIES)
+# A chart keeps what was read and is never padded, so it has tests of its own.
+pytestmark = pytest.mark.parametrize(
+    "strategy", [name for name, each in LIVE_STRATEGIES.items() if each.chart != "always"]
+)
 sizes = pytest.mark.parametrize("each", [4, 60])
 
 FAN = {"read": ["hockey-1", "hockey-2", "opera-3"], "categories": {"Sports": 80, "Arts": 20}}
