@@ -24,7 +24,7 @@ def export_rows(reader: Reader, context: ContextDep) -> personal_data.Records:
 def erase_rows(readers: list[str], context: ContextDep) -> None:
     with context.database.write() as connection:
         personal_data.erase_from(connection, metadata, readers)
-    context.database.truncate_wal()
+    context.database.overwrite_deleted()
 
 
 @router.post(personal_data.MERGE_PATH)

@@ -1,8 +1,12 @@
 """Export, erasure, expiry and requests that record nothing, across the services."""
 
 import json
+import random
+import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from more_itertools import chunked
 
 from tests.support.callers import BEHIND_A_PROXY, session_for, token_for
 from tests.support.server import eventually
@@ -66,6 +70,30 @@ def test_erasure_leaves_no_row_no_token_and_no_byte_on_disk(server, visitor):
     assert visitor.get("/v1/atom", params={"token": feed}).status_code == 401
     afresh = visitor.using(token_for(server, "forget-me-please")).recommend(strategy="latest")
     assert {item["id"] for item in afresh} == {"a", "b", "c"}
+
+
+@pytest.mark.embedded
+def test_erasure_leaves_no_byte_of_any_among_hundreds_of_readers(server):
+    """Rows that arrive in no order make SQLite move cells between pages, which leaves stale copies of them."""
+    dice = random.Random(0)
+    crowd = [f"crowd-{dice.getrandbits(64):016x}" for _ in range(300)]
+    for visit in range(12):
+        dice.shuffle(crowd)
+        events = [{"id": str(visit), "reader": each, "article": f"old {visit}", "type": "read"} for each in crowd]
+        server.write("/v1/events", {"events": events})
+    for edition in "123":
+        dice.shuffle(crowd)
+        server.write("/v1/digests", {"edition": edition, "readers": crowd})
+
+    def on_disk():
+        return set(re.findall(r"crowd-\w{16}", "".join(each.read_text("latin-1") for each in files)))
+
+    files = [server.data / f"{service}.sqlite{wal}" for service in ("profile", "hybrid") for wal in ("", "-wal")]
+    with ThreadPoolExecutor(25) as pool:
+        for erased in chunked(crowd, 100):
+            assert on_disk() >= set(erased)
+            assert all(pool.map(lambda each: server.delete(f"/v1/readers/{each}/data").is_success, erased))
+            assert on_disk() & set(erased) == set()
 
 
 def test_only_a_feed_token_is_taken_from_an_address(server, visitor):

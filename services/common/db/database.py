@@ -2,11 +2,13 @@
 
 import asyncio
 import sqlite3
+import subprocess
+import sys
 import threading
 import time
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,7 +18,8 @@ from sqlalchemy import URL, Connection, Engine, Insert, Table, create_engine, ev
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError
 
-from services.common.errors import InvalidError, RestoredError
+from services.common.db import scrub
+from services.common.errors import InvalidError, RestoredError, UnavailableError
 from services.common.settings import Settings
 
 T = TypeVar("T")
@@ -41,6 +44,8 @@ _AUTOCOMMIT_POOL = {
     "skip_autocommit_rollback": True,
 }
 _READ_GENERATION = "SELECT value FROM counters WHERE name = 'origin'"
+# Well within the time that one service waits for another.
+_SCRUB_WAIT_SECONDS = 10
 # Notices within about 20 s that the server's machine is gone, rather than after the system's 15 minutes.
 _TCP = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 3, "tcp_user_timeout": 20_000}
 
@@ -63,6 +68,8 @@ class Database:
         self._begin = "BEGIN IMMEDIATE" if self.embedded else lock
         self._generation: int | None = None
         self._thread_local = threading.local()
+        self._scrub_lock = threading.Lock()
+        self._scrubbed_at = 0.0
 
     def close(self) -> None:
         for engine in filter(None, (self.engine, self._autocommit_engine)):
@@ -135,11 +142,22 @@ class Database:
 
         return await asyncio.to_thread(run)
 
-    def truncate_wal(self) -> None:
-        """Empty SQLite's WAL, which still holds what was just erased. A backup in progress is not waited for."""
+    def overwrite_deleted(self) -> None:
+        """Overwrite what SQLite's files still hold of deleted rows. If that takes long, it ends in the background."""
         if self.embedded:
-            with self._write_lock, closing(sqlite3.connect(self.file, timeout=1)) as connection:
-                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            scrubbing = threading.Thread(target=self._scrub, args=[asked_at := time.monotonic()], daemon=True)
+            scrubbing.start()
+            scrubbing.join(_SCRUB_WAIT_SECONDS)
+            if not scrubbing.is_alive() and self._scrubbed_at < asked_at:
+                raise UnavailableError(f"{self.file.name} could not be overwritten; the server's log has the details.")
+
+    def _scrub(self, asked_at: float) -> None:
+        with self._scrub_lock:
+            # The erasures that arrive during one pass over the file share the next.
+            if self._scrubbed_at < asked_at:
+                began = time.monotonic()
+                subprocess.run([sys.executable, "-I", "-S", scrub.__file__, self.file.absolute()], check=True)
+                self._scrubbed_at = began
 
     def _thread_connection(self) -> Connection:
         """This thread's own connection for reads. Taking one from the pool costs as much as a small query."""

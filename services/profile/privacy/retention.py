@@ -66,4 +66,5 @@ def expire_guests(context: ServiceContext, days: float) -> int:
         with context.database.write() as connection:
             connection.execute(delete(readers).where(readers.c.id.in_(guests), idle))
             revocations.evict_cached(connection, guests)
+        context.database.overwrite_deleted()
     return len(guests)

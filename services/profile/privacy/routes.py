@@ -71,4 +71,4 @@ async def erase(context: ServiceContext, reader: str) -> None:
         await context.service_client.call("hybrid", "POST", ERASE_PATH, json=[reader])
         await context.database.write_async(remove)
         await revocations.wait_until_applied(context)
-    await asyncio.to_thread(context.database.truncate_wal)
+    await asyncio.to_thread(context.database.overwrite_deleted)
