@@ -12,6 +12,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    false,
     func,
 )
 
@@ -37,6 +38,9 @@ readers = Table(
     # Category shares from typed weights, and from the questionnaire.
     Column("typed", JSON, nullable=False, default=dict),
     Column("rated", JSON, nullable=False, default=dict),
+    # What the typed weights override, as in `StatedInterests`.
+    Column("typed_last", Boolean, nullable=False, server_default=false()),
+    Column("overridden_at", Double),
     # Lists of [kind, name].
     Column("follows", JSON, nullable=False, default=list),
     Column("mutes", JSON, nullable=False, default=list),
@@ -144,6 +148,8 @@ accounts = Table(
     Column("password_hash", Text, nullable=False, info={"secret": True}),
     Column("role", Text, nullable=False),
     Column("created_at", Double, nullable=False),
+    # Keyed hashes of the addresses that it last signed in from, the latest first.
+    Column("known_addresses", JSON, nullable=False, server_default="[]"),
 )
 
 invitations = Table(
@@ -189,7 +195,8 @@ articles = Table(
     Column("title", Text, nullable=False),
     Column("summary", Text, nullable=False),
     Column("url", Text, nullable=False),
-    Column("embargo_until", Double),
+    # A job clears it once it has passed.
+    Column("embargo_until", Double, index=True),
     Column("expires_at", Double),
 )
 

@@ -5,6 +5,8 @@ import pytest
 from services.common import clock
 from tests.access.routes import ROUTES, THE_READER
 from tests.support.callers import BEHIND_A_PROXY, refusal, server_key, session_for, token_for
+from tests.support.news import from_now
+from tests.support.server import eventually
 
 SETTINGS = BEHIND_A_PROXY
 BODY = "Zanzibar holds the quokka ledger. The harbour merger was agreed at dawn by the port's owners."
@@ -107,3 +109,41 @@ def test_claiming_to_have_read_an_embargoed_article_shows_nothing_of_it(server, 
     assert refusal(visitor.get("/v1/articles/soon")) == (404, 'There is no article "soon".')
     assert refusal(visitor.get("/v1/related?article=soon")) == (404, 'There is no article "soon".')
     assert visitor.using(credentials["editor session"]).read("/v1/articles/soon")["title"] == UNPUBLISHED
+
+
+def test_an_embargoed_id_gets_the_same_answers_as_an_unknown_one(server, visitor, publishable):
+    report = {"title": "Lighthouse keepers vote to strike over pay", "categories": {"Crime": 1}}
+    server.add_articles(report | {"id": "rival", "url": "https://rival.example/strike"})
+    server.add_articles(report | {"id": "scoop", "embargo_until": from_now(3600)})
+
+    def answers(article):
+        guest = visitor.become_guest(publishable)["reader"]
+        for kind in ("read", "like", "bookmark"):
+            visitor.report(kind, article)
+        replies = [
+            visitor.post("/v1/readers/me/ratings", json={"ratings": [{"article": article, "rating": 2}]}),
+            visitor.post("/v1/readers/me/marks", json={"articles": [article]}),
+            visitor.get("/v1/related", params={"article": article}),
+            visitor.get("/v1/related", params={"url": f"https://news.example/{article}"}),
+            *(visitor.get(f"/v1/readers/me/{path}") for path in ("history", "history?kind=saved")),
+            visitor.get("/v1/interests"),
+        ]
+        profile, export = (visitor.read(f"/v1/readers/me/{path}") for path in ("profile", "data"))
+        return {
+            "replies": [(each.status_code, each.text.replace(article, "ID").replace(guest, "")) for each in replies],
+            "profile": [profile["categories"], profile["behaviour"]],
+            "influences": [(each["title"], each["categories"]) for each in profile["influences"]],
+            "export": [export["articles"], [each["categories"] for each in export["records"]["traces"]]],
+            "list": visitor.listed(article=article, strategy="latest", limit=50),
+        }
+
+    assert answers("scoop") == answers("no-such")
+
+
+def test_a_read_under_embargo_counts_once_the_embargo_lifts(server):
+    server.add_reads("early", "dawn")
+    article = {"id": "dawn", "title": "Comet seen at dawn", "categories": {"Science": 1}}
+    server.add_articles(article | {"embargo_until": from_now(3600)})
+    assert server.read("/v1/readers/early/profile")["categories"] == {}
+    server.add_articles(article | {"embargo_until": from_now(3)})
+    assert eventually(lambda: server.read("/v1/readers/early/profile")["categories"]) == {"Science": 100}

@@ -7,8 +7,12 @@ from sqlalchemy import text
 
 from services.common import tables
 from services.common.contracts.topics import SERVICES
+from services.common.db.database import Database
 from services.common.errors import ConflictError
-from services.common.migrations import migrate
+from services.common.migrations import migrate, upgrade
+from services.common.settings import Settings
+from services.profile.accounts import store as accounts
+from services.profile.readers import interests
 
 
 @pytest.mark.parametrize("service", SERVICES)
@@ -26,3 +30,19 @@ def test_data_from_a_later_release_is_refused(new_context):
         connection.execute(text("INSERT INTO alembic_version VALUES ('profile_999')"))
     with pytest.raises(ConflictError, match="from a newer Broadsheet"):
         migrate(database)
+
+
+def test_the_first_releases_readers_keep_their_profiles_and_accounts(backend):
+    database = Database("profile", Settings(data=backend.new_folder(), database_url=backend.new_database()))
+    with database.write() as connection:
+        upgrade("profile", connection, ["common_001", "profile_001"])
+        connection.exec_driver_sql(
+            "INSERT INTO readers (id, version, rewritten, typed, rated, follows, mutes, stated_at, created_at)"
+            """ VALUES ('ada', 1, 1, '{"Arts": 100}', '{"Crime": 100}', '[]', '[]', 1, 1)"""
+        )
+        connection.exec_driver_sql("INSERT INTO accounts VALUES ('ada', 'Ada', 'ada', 'a hash', 'admin', 1)")
+    migrate(database)
+    with database.read() as connection:
+        assert interests.profile_of(connection, "ada").categories == {"Arts": 50, "Crime": 50}
+        assert accounts.named(connection, "ada").known_addresses == []
+    database.close()

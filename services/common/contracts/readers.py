@@ -1,6 +1,6 @@
 """What profile tells hybrid about readers: one reader's state for a list, and everyone's events for training."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict
 
 from pydantic import BaseModel
@@ -14,6 +14,9 @@ EVENTS_PATH = "/internal/profile/events"
 # A list's id is its placement, any experiment and variant, and this many random hex digits, with dots between.
 LIST_ID_DIGITS = 24
 
+# The fields of a `ranking.readers.profile.StatedInterests`.
+Stated = tuple[Mapping[str, float], Mapping[str, float], bool, float | None]
+
 
 class ReaderState(TypedDict):
     """A dict and not a model, because every list waits for it and validation takes time."""
@@ -22,7 +25,7 @@ class ReaderState(TypedDict):
     """0 for a reader that profile does not know."""
     whole: bool
     """Otherwise `traces` has only those that changed after the caller's version."""
-    stated: dict[str, float]
+    stated: Stated
     traces: Sequence[Sequence[Any]]
     """The fields of a `ranking.readers.interactions.InteractionSummary`, and then its article's categories."""
     follows: list[list[str]]
@@ -55,5 +58,5 @@ class EventsQuery(BaseModel):
 class EventPage(BaseModel):
     events: list[LoggedEvent]
     """The latest first. Empty after the last page."""
-    stated: dict[str, tuple[float, dict[str, float]]]
-    """For those of their readers who typed weights or rated: when they last did, and the shares that it gave."""
+    stated: dict[str, tuple[float, Stated]]
+    """For those of their readers who typed weights or rated: when they last did, and what they stated."""

@@ -6,8 +6,8 @@ from typing import NamedTuple, cast
 from services.common import clock
 from services.common.contracts.readers import ReaderState
 from services.ranking.catalog.subjects import SubjectKey, SubjectKind
-from services.ranking.readers.history import History
-from services.ranking.readers.interactions import by_category, combined_profile, decay_factor
+from services.ranking.readers.interactions import by_category, decay_factor
+from services.ranking.readers.profile import StatedInterests, category_profile
 from services.ranking.readers.reader import Reader
 
 
@@ -16,30 +16,37 @@ class CachedReader(NamedTuple):
 
     reader: Reader
     version: int = 0
-    stated: Mapping[str, float] = {}
+    stated: StatedInterests = StatedInterests()
     behaviour: Mapping[str, float] = {}
     """Each category's evidence, as it stood at `at`."""
+    later: Mapping[str, float] = {}
+    """The part of `behaviour` that came after the actions that typed weights override."""
     at: float = 0.0
 
     def updated(self, state: ReaderState | None) -> "CachedReader":
-        now, reader = clock.now(), self.reader
+        now = clock.now()
         if state is None:
             # Interests decay even while a reader does nothing.
-            if now - self.at < clock.HOUR or not self.behaviour:
-                return self
-            behaviour = self._decayed(now)
-            reader = reader._replace(categories=combined_profile(self.stated, behaviour))
-            return self._replace(reader=reader, behaviour=behaviour, at=now)
-        history, behaviour = (History(), {}) if state["whole"] else (reader.history, self._decayed(now))
-        history, gained = history.updated(state["traces"], now)
-        behaviour = by_category(gained, [summary[-1] for summary in state["traces"]], behaviour)
-        categories = combined_profile(state["stated"], behaviour)
-        reader = Reader(reader.id, categories, history, _subjects(state["follows"]), _subjects(state["mutes"]))
-        return CachedReader(reader, state["version"], state["stated"], behaviour, now)
+            return self if now - self.at < clock.HOUR or not self.behaviour else self._decayed(now)._with_profile()
+        old = CachedReader(Reader(self.reader.id)) if state["whole"] else self._decayed(now)
+        stated, summaries, later = StatedInterests(*state["stated"]), state["traces"], {}
+        categories = [summary[-1] for summary in summaries]
+        history, gained = old.reader.history.updated(summaries, now)
+        if stated.overridden_until is not None:
+            _, gained_later = old.reader.history.updated(summaries, now, after=stated.overridden_until)
+            later = by_category(gained_later, categories, old.later)
+        reader = Reader(self.reader.id, {}, history, _subjects(state["follows"]), _subjects(state["mutes"]))
+        behaviour = by_category(gained, categories, old.behaviour)
+        return CachedReader(reader, state["version"], stated, behaviour, later, now)._with_profile()
 
-    def _decayed(self, now: float) -> dict[str, float]:
+    def _decayed(self, now: float) -> "CachedReader":
         factor = float(decay_factor(now - self.at))
-        return {name: factor * evidence for name, evidence in self.behaviour.items()}
+        behaviour, later = ({name: factor * each for name, each in its.items()} for its in (self.behaviour, self.later))
+        return self._replace(behaviour=behaviour, later=later, at=now)
+
+    def _with_profile(self) -> "CachedReader":
+        categories, correction = category_profile(self.stated, self.behaviour, self.later)
+        return self._replace(reader=self.reader._replace(categories=categories, correction=correction))
 
 
 def _subjects(pairs: list[list[str]]) -> list[SubjectKey]:

@@ -20,6 +20,7 @@ from services.ranking.offline.click_log import (
     impressions_of,
 )
 from services.ranking.readers.interactions import Action
+from services.ranking.readers.profile import StatedInterests
 
 MAX_VIEWS = 600_000
 # Once `MAX_VIEWS` is reached, only older actions are fetched, because they make up the readers' histories.
@@ -69,7 +70,9 @@ def _events(service_client: ServiceClient) -> tuple[list[LoggedEvent], list[Stat
             break
         events += page.events
         views += sum(event.type == "shown" for event in page.events)
-        stated_profiles |= {reader: StatedProfile(at, reader, shares) for reader, (at, shares) in page.stated.items()}
+        stated_profiles |= {
+            reader: StatedProfile(at, reader, StatedInterests(*stated)) for reader, (at, stated) in page.stated.items()
+        }
     return events, sorted(stated_profiles.values(), key=lambda profile: profile.at)
 
 

@@ -69,6 +69,8 @@ def stories_of(served: Served, catalog: Catalog) -> NDArray[np.int64]:
     """Stories merge and split, so each article counts for the one that it is in now, or was in when it left."""
     keys, stories_then = served.T
     here = np.flatnonzero(among(catalog.key, keys))
+    # A request may name any article, and leaving out an embargoed one's story would give its subject away.
+    here = here[~catalog.embargoed[here]]
     return np.concatenate([catalog.story[here], stories_then[~np.isin(keys, catalog.key[here])]])
 
 

@@ -58,7 +58,8 @@ class RelatedSearch:
         found = orjson.loads(
             self._service_client.call_blocking("ingest", "GET", "/internal/ingest/article", params={"url": url})
         )
-        if found is None:
+        card = found and fetch_rows(self._service_client, CARDS, [found]).get(found)
+        if not card or (card.embargo_until or 0) > clock.now():
             raise NotFoundError(f"There is no article at {url}.")
         return str(found)
 

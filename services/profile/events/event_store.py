@@ -15,8 +15,8 @@ from services.common.db.database import insert_into, upsert
 from services.profile.events import article_counts, click_rates, read_times
 from services.profile.events.article_counts import CountIncrement
 from services.profile.events.read_times import Read, ReadTimes
-from services.profile.readers import store
-from services.profile.tables import classifications, events, interactions, readers
+from services.profile.readers import released, store
+from services.profile.tables import events, interactions, readers
 from services.ranking.readers.interactions import Action, list_key, summarise
 
 Pair = tuple[str, str]
@@ -27,7 +27,6 @@ CountFilter = Callable[[str, str, str], bool]
 _ACTION = [events.c[name] for name in ("article", "type", "at", "seconds", "rating", "list_id")]
 _IDS: BindParameter[Any] = bindparam("ids", expanding=True)
 _OWNERS = select(readers.c.id, readers.c.reset_at, readers.c.version).where(readers.c.id.in_(_IDS))
-_CATEGORIES = select(classifications.c.id, classifications.c.categories).where(classifications.c.id.in_(_IDS))
 
 
 def record(
@@ -151,7 +150,7 @@ def _summarise(connection: Connection, pairs: Collection[Pair]) -> dict[Pair, li
     owners = {row.id: row for row in connection.execute(_OWNERS, {"ids": list({reader for reader, _ in pairs})})}
     summed = {pair: summarise(its, reset_at=owners[pair[0]].reset_at or -np.inf) for pair, its in actions.items()}
     acted_on = {each.article for each in summed.values() if each.at}
-    categories = dict(connection.execute(_CATEGORIES, {"ids": list(acted_on)}).all() if acted_on else ())
+    categories = released.categories_of(connection, acted_on)
     rows = [each._asdict() | {"reader": who, "version": owners[who].version} for (who, _), each in summed.items()]
     # The summary for a purged article keeps the categories that it has.
     upsert(connection, interactions, [row for row in rows if row["article"] not in categories])

@@ -1,6 +1,8 @@
 """Merges a guest's data into the reader that they log in as."""
 
-from sqlalchemy import Connection, delete, select, update
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, select, update
 
 from services.common.auth.authenticator import Authenticator
 from services.common.context import ServiceContext
@@ -8,7 +10,7 @@ from services.common.db.personal_data import MERGE_PATH, reassign_rows
 from services.common.errors import UnauthorizedError, UnavailableError
 from services.profile.credentials import revocations
 from services.profile.events import click_rates, event_store
-from services.profile.readers import store
+from services.profile.readers import questionnaire, store
 from services.profile.tables import events, interactions, metadata, readers
 
 
@@ -33,16 +35,13 @@ async def adopt_guest(context: ServiceContext, authenticator: Authenticator, tok
 
 
 def merge(connection: Connection, guest: str, reader: str, *, keep_guest: bool = False) -> None:
-    """Actions add up. Where both stated an interest, the reader's is kept."""
+    """Actions and ratings add up. Where both typed weights, or rated one article, the reader's are kept."""
     guest_row = connection.execute(select(readers).where(readers.c.id == guest)).first()
     if guest_row is None:
         return
     store.touch(connection, [reader])
     reader_row = store.reader_row(connection, reader)
-    stating = reader_row if reader_row.typed or reader_row.rated else guest_row
-    store.change(connection, reader, typed=stating.typed, rated=stating.rated, stated_at=stating.stated_at)
-    if stating is reader_row:
-        store.forget_ratings(connection, guest)
+    _merge_typed(connection, guest_row, reader_row)
     settled = {(kind, name.casefold()) for kind, name in reader_row.follows + reader_row.mutes}
     for list_name in ("follows", "mutes"):
         new = [[kind, name] for kind, name in getattr(guest_row, list_name) if (kind, name.casefold()) not in settled]
@@ -59,6 +58,7 @@ def merge(connection: Connection, guest: str, reader: str, *, keep_guest: bool =
     in_both = connection.scalars(of_guest.intersect(of_reader)).all()
     click_rates.merge(connection, guest, reader)
     reassign_rows(connection, metadata, guest, reader)
+    questionnaire.update_shares(connection, reader)
     store.mark_changed(connection, [reader])
     event_store.resummarise(connection, [(reader, article) for article in in_both])
 
@@ -66,3 +66,20 @@ def merge(connection: Connection, guest: str, reader: str, *, keep_guest: bool =
     if keep_guest:
         store.touch(connection, [guest])
     revocations.evict_cached(connection, [guest])
+
+
+def _merge_typed(connection: Connection, guest: Row[Any], reader: Row[Any]) -> None:
+    """The weights that are kept override the other side's earlier ratings and actions too, but not its later ones."""
+    typist, other = (reader, guest) if reader.typed or not guest.typed else (guest, reader)
+    rated_since = bool(other.rated) and (other.stated_at or 0) > (typist.stated_at or 0)
+    overridden = [typist.overridden_at]
+    if typist.typed_last:
+        overridden.append(store.last_action_at(connection, other.id, until=typist.stated_at))
+    store.change(
+        connection,
+        reader.id,
+        typed=typist.typed,
+        typed_last=typist.typed_last and not rated_since,
+        overridden_at=max(filter(None, overridden), default=None),
+        stated_at=max(filter(None, (guest.stated_at, reader.stated_at)), default=None),
+    )

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sqlalchemy import JSON, BigInteger, Connection, Row, bindparam, cast, func, select
 
 from services.common import clock
-from services.common.contracts.readers import ReaderState
+from services.common.contracts.readers import ReaderState, Stated
 from services.common.db.lookups import AnySelect
 from services.profile.events import event_store
 from services.profile.readers import store
@@ -21,11 +21,10 @@ from services.ranking.readers.interactions import (
     InteractionSummary,
     as_columns,
     by_category,
-    combined_profile,
     current_actions,
     evidence,
 )
-from services.ranking.readers.profile import shares
+from services.ranking.readers.profile import StatedInterests, category_profile
 
 MAX_INFLUENCES = 20
 # Having been shown an article matters only while it may be shown again.
@@ -37,7 +36,7 @@ _SUMMARIES = select(*interactions.c[*InteractionSummary._fields, "categories"]).
 _CURRENT = _SUMMARIES.where((interactions.c.at != 0) | (interactions.c.shown_at > bindparam("shown_since")))
 _ACTED = _SUMMARIES.where(interactions.c.at != 0)
 _CHANGED = _SUMMARIES.where(interactions.c.version > bindparam("version"))
-_UNKNOWN_READER = ReaderState(version=0, whole=True, stated={}, traces=(), follows=[], mutes=[])
+_UNKNOWN_READER = ReaderState(version=0, whole=True, stated=({}, {}, False, None), traces=(), follows=[], mutes=[])
 
 
 class BehaviourEvidence:
@@ -45,14 +44,21 @@ class BehaviourEvidence:
 
     def __init__(self, connection: Connection, reader: str) -> None:
         self.rows = connection.execute(_ACTED, {"reader": reader}).all()
-        self.evidence: NDArray[np.float64] = evidence(as_columns(self.rows), clock.now())
-        self.behaviour = by_category(self.evidence, (row[-1] for row in self.rows), {})
+        self._columns, self._now = as_columns(self.rows), clock.now()
+        self.evidence: NDArray[np.float64] = evidence(self._columns, self._now)
+        self.behaviour = self._by_category(self.evidence)
+
+    def categories(self, reader: Row[Any]) -> dict[str, float]:
+        """The profile that it gives together with what the reader stated."""
+        later = self._by_category(evidence(self._columns, self._now, after=reader.overridden_at))
+        return category_profile(StatedInterests(*stated(reader)), self.behaviour, later).categories
+
+    def _by_category(self, weights: NDArray[np.float64]) -> dict[str, float]:
+        return by_category(weights, (row[-1] for row in self.rows), {})
 
 
-def stated(reader: Row[Any]) -> dict[str, float]:
-    if reader.typed and reader.rated:
-        return shares(Counter(reader.typed) + Counter(reader.rated))
-    return dict(reader.typed or reader.rated)
+def stated(reader: Row[Any]) -> Stated:
+    return reader.typed, reader.rated, reader.typed_last, reader.overridden_at
 
 
 def states_since(connection: Connection, known: Mapping[str, int]) -> dict[str, ReaderState]:
@@ -83,8 +89,9 @@ def _changed_readers(dialect: str) -> AnySelect:
     """Every list waits for this. It is one fixed statement, and has no rows for the readers who have not changed."""
     pairs = func.json_each if dialect == "sqlite" else func.json_each_text
     known = pairs(bindparam("known", type_=JSON)).table_valued("key", "value")
+    columns = readers.c["version", "rewritten", "follows", "mutes", "typed", "rated", "typed_last", "overridden_at"]
     return (
-        select(known.c.key, *readers.c["version", "rewritten", "typed", "rated", "follows", "mutes"])
+        select(known.c.key, *columns)
         .outerjoin_from(known, readers, readers.c.id == known.c.key)
         .where(func.coalesce(readers.c.version, 0) != cast(known.c.value, BigInteger))
     )
@@ -96,14 +103,14 @@ def _summaries_of(connection: Connection, reader: str) -> Sequence[Any]:
 
 def profile_of(connection: Connection, reader: str) -> Profile:
     row, behaviour_evidence = store.reader_row(connection, reader), BehaviourEvidence(connection, reader)
-    return Profile(id=reader, categories=combined_profile(stated(row), behaviour_evidence.behaviour))
+    return Profile(id=reader, categories=behaviour_evidence.categories(row))
 
 
 def explained(connection: Connection, reader: str) -> ExplainedProfile:
     row, behaviour_evidence = store.reader_row(connection, reader), BehaviourEvidence(connection, reader)
     return ExplainedProfile(
         id=reader,
-        categories=combined_profile(stated(row), behaviour_evidence.behaviour),
+        categories=behaviour_evidence.categories(row),
         typed=row.typed,
         rated=row.rated,
         behaviour=dict(Counter(behaviour_evidence.behaviour).most_common()),

@@ -1,6 +1,6 @@
 """What the routes for a reader's profile take and give."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
@@ -8,14 +8,26 @@ from services.common.contracts.fields import MAX_BATCH, ApiModel, Id, accepted_a
 from services.common.contracts.patterns import with_message
 from services.ranking.catalog.subjects import SubjectKind
 
+MAX_CATEGORIES = 1000
+
+ProfilePart = Literal["typed", "rated", "behaviour"]
+
 
 class ProfileIn(ApiModel):
     categories: dict[Id, Annotated[float, Field(ge=0, le=1e9)]] = Field(
-        max_length=1000, examples=[{"Entertainment": 70, "Sports": 30}]
+        max_length=MAX_CATEGORIES, examples=[{"Entertainment": 70, "Sports": 30}]
     )
     """Weights on any scale; only their proportions matter."""
     keep_behaviour: bool = True
-    """False forgets what the reader's past actions showed, so that the profile is exactly these weights."""
+    """False forgets what the reader's past actions showed. Ratings stay either way."""
+
+    @field_validator("categories", mode="before")
+    @classmethod
+    def _is_not_too_many(cls, categories: Any) -> Any:
+        # `max_length` counts only the valid entries, and an error for each of the others is slow to make.
+        if isinstance(categories, dict) and len(categories) > MAX_CATEGORIES:
+            raise ValueError(f"give {MAX_CATEGORIES:,} categories at most")
+        return categories
 
     @field_validator("categories")
     @classmethod
@@ -54,8 +66,9 @@ class Influence(ApiModel):
 @accepted_as(ProfileIn)
 class ExplainedProfile(Profile):
     typed: dict[str, float]
+    """In `categories`, these override the ratings and actions that came before them."""
     rated: dict[str, float]
-    """From the questionnaire. These and the typed shares are averaged, and together count as 20 reads."""
+    """From the questionnaire. These and earlier typed shares are averaged, and together count as 20 reads."""
     behaviour: dict[str, float]
     """What the reader's actions add to each category, in reads."""
     influences: list[Influence]

@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, get_args
 
 from fastapi import Query
 
@@ -9,7 +9,15 @@ from services.common.contracts.fields import Id
 from services.common.http.app import ContextDep
 from services.profile.readers import interests, questionnaire, store
 from services.profile.readers.category_names import with_known_names
-from services.profile.readers.models import ExplainedProfile, Profile, ProfileIn, Questionnaire, RatingsIn, Subject
+from services.profile.readers.models import (
+    ExplainedProfile,
+    Profile,
+    ProfileIn,
+    ProfilePart,
+    Questionnaire,
+    RatingsIn,
+    Subject,
+)
 from services.ranking.readers.profile import shares
 
 router = api_router("readers")
@@ -18,7 +26,10 @@ router = api_router("readers")
 @router.put("/v1/readers/{reader:path}/profile", dependencies=[WAITABLE])
 @allow("own")
 def set_profile(reader: Id, body: ProfileIn, context: ContextDep) -> Profile:
-    """Set a reader's interests from typed weights. Makes the reader if new."""
+    """Set a reader's interests from typed weights. Makes the reader if new.
+
+    They override earlier ratings and actions in the profile, and delete none.
+    """
     categories = shares(with_known_names(body.categories, context))
     with context.database.write() as connection:
         store.set_typed(connection, reader, categories)
@@ -37,11 +48,21 @@ def get_profile(reader: Id, context: ContextDep) -> ExplainedProfile:
 
 @router.delete("/v1/readers/{reader:path}/profile", status_code=204, dependencies=[WAITABLE])
 @allow("own")
-def reset_profile(reader: Id, context: ContextDep) -> None:
+def reset_profile(
+    reader: Id,
+    context: ContextDep,
+    part: Annotated[list[ProfilePart] | None, Query(description="Forget only these. It may be repeated.")] = None,
+) -> None:
     """Forget typed weights, ratings and what past actions showed. Follows, mutes and the reading history stay."""
+    parts = part or get_args(ProfilePart)
     with context.database.write() as connection:
         store.reader_row(connection, reader)
-        store.reset(connection, reader)
+        if "typed" in parts:
+            store.set_typed(connection, reader, {})
+        if "rated" in parts:
+            questionnaire.forget_ratings(connection, reader)
+        if "behaviour" in parts:
+            store.forget_behaviour(connection, reader)
 
 
 def _subject_routes(list_name: store.SubjectList, verb: str, effect: str) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any, Literal, get_args
 
-from sqlalchemy import Connection, Row, bindparam, delete, select, update
+from sqlalchemy import Connection, Row, bindparam, func, select, update
 
 from services.common import clock
 from services.common.categories import category_key
@@ -11,7 +11,7 @@ from services.common.changefeed.change_log import next_sequence_numbers
 from services.common.db.database import upsert
 from services.common.errors import InvalidError, NotFoundError
 from services.profile.readers.models import Subject
-from services.profile.tables import interactions, ratings, readers
+from services.profile.tables import interactions, readers
 
 SubjectList = Literal["follows", "mutes"]
 
@@ -48,25 +48,27 @@ def change(connection: Connection, reader: str, **columns: object) -> None:
 
 
 def set_typed(connection: Connection, reader: str, categories: Mapping[str, float]) -> None:
-    """An edit is of the whole profile, so it also replaces what the questionnaire gave."""
-    change(connection, reader, typed=categories, rated={}, stated_at=clock.now())
-    forget_ratings(connection, reader)
+    """They override the reader's ratings and actions so far, and delete none. With no weights, those count again."""
+    now = clock.now()
+    overridden_at = last_action_at(connection, reader, until=now) if categories else None
+    change(
+        connection, reader, typed=categories, typed_last=bool(categories), overridden_at=overridden_at, stated_at=now
+    )
+    mark_changed(connection, [reader])
 
 
-def forget_ratings(connection: Connection, reader: str) -> None:
-    connection.execute(delete(ratings).where(ratings.c.reader == reader))
+def last_action_at(connection: Connection, reader: str, *, until: float) -> float | None:
+    """Typed weights override up to this, and not up to their own time, so that a history imported later counts."""
+    acted = interactions.c.reader == reader, interactions.c.at != 0, interactions.c.at <= until
+    last: float | None = connection.scalar(select(func.max(interactions.c.at)).where(*acted))
+    return last
 
 
 def forget_behaviour(connection: Connection, reader: str) -> None:
     """What was read stays read, and what was saved stays saved."""
-    change(connection, reader, reset_at=clock.now())
+    change(connection, reader, reset_at=clock.now(), overridden_at=None)
     connection.execute(update(interactions).where(interactions.c.reader == reader).values(weight=0, rated=0))
     mark_changed(connection, [reader])
-
-
-def reset(connection: Connection, reader: str) -> None:
-    set_typed(connection, reader, {})
-    forget_behaviour(connection, reader)
 
 
 def set_subject(connection: Connection, reader: str, subject: Subject, list_name: SubjectList, *, wanted: bool) -> None:

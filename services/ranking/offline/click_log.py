@@ -10,6 +10,7 @@ from services.common.clock import HOUR
 from services.ranking.arrays import Vectors
 from services.ranking.catalog.catalog import Card
 from services.ranking.readers.interactions import Action, list_key
+from services.ranking.readers.profile import StatedInterests
 
 # A read this soon after an article was shown is a click on that list.
 CLICK_WINDOW = 0.5 * HOUR
@@ -43,7 +44,7 @@ class StatedProfile(NamedTuple):
 
     at: float
     reader: str
-    categories: Mapping[str, float]
+    stated: StatedInterests
 
 
 class SocialGain(NamedTuple):

@@ -1,7 +1,7 @@
 """Walk through a log in time order, and rebuild what the ranker would have known at each impression."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -14,7 +14,8 @@ from services.ranking.catalog.read_popularity import reads_part
 from services.ranking.offline.click_log import ClickLog, Impression
 from services.ranking.ranker import Ranker
 from services.ranking.readers.history import History
-from services.ranking.readers.interactions import Action, combined_profile, evidence, summarise
+from services.ranking.readers.interactions import Action, evidence, summarise
+from services.ranking.readers.profile import StatedInterests, category_profile
 from services.ranking.readers.reader import Reader, ReaderFeatures
 from services.ranking.strategies.context import RankingContext
 
@@ -26,7 +27,7 @@ class ReaderLog:
     """What one reader has done so far: the replay's counterpart of their rows in the profile service."""
 
     def __init__(self) -> None:
-        self.stated: Mapping[str, float] = {}
+        self.stated = StatedInterests()
         self.undated_reads: Sequence[str] = ()
         self._actions: dict[str, list[Action]] = {}
         self._changed: set[str] = set()
@@ -75,11 +76,18 @@ class Replay:
 
     def reader_features(self, reader: str) -> ReaderFeatures:
         catalog, reader_log = self.catalog, self._reader_logs[reader]
-        categories: dict[str, float] = {}
-        reader_features = ReaderFeatures(Reader(reader, categories, reader_log.history(self._now)), catalog)
-        behaviour = evidence(reader_features.columns, self._now) @ catalog.categories.take(reader_features.rows, axis=0)
-        by_name = dict(zip(catalog.category_codes.names, behaviour.tolist(), strict=True))
-        categories |= combined_profile(reader_log.stated, by_name)
+        reader_features = ReaderFeatures(Reader(reader, history=reader_log.history(self._now)), catalog)
+        categories, stated = catalog.categories.take(reader_features.rows, axis=0), reader_log.stated
+
+        def behaviour(after: float | None) -> dict[str, float]:
+            sums = evidence(reader_features.columns, self._now, after=after) @ categories
+            return dict(zip(catalog.category_codes.names, sums.tolist(), strict=True))
+
+        later = {} if stated.overridden_until is None else behaviour(stated.overridden_until)
+        profile = category_profile(stated, behaviour(None), later)
+        reader_features.reader = reader_features.reader._replace(
+            categories=profile.categories, correction=profile.correction
+        )
         return reader_features
 
     def context(self, reader: str) -> RankingContext:
@@ -115,7 +123,7 @@ class Replay:
             self._reader_logs[reader].record(action)
         while self._stated_profiles and self._stated_profiles[0].at < now:
             profile = self._stated_profiles.popleft()
-            self._reader_logs[profile.reader].stated = profile.categories
+            self._reader_logs[profile.reader].stated = profile.stated
 
     def _add_social_until(self, now: float) -> None:
         catalog, half_life = self.catalog, self._log.social_half_life

@@ -15,14 +15,16 @@ class History(NamedTuple):
     """The hashes of the articles' ids, in order."""
     columns: NDArray[np.float64] = interactions.as_columns(())
 
-    def updated(self, summaries: Sequence[Sequence[Any]], now: float) -> tuple["History", NDArray[np.float64]]:
+    def updated(
+        self, summaries: Sequence[Sequence[Any]], now: float, *, after: float | None = None
+    ) -> tuple["History", NDArray[np.float64]]:
         """The history with these summaries added or replaced, and the change in evidence that each one makes."""
         keys = np.array([cached_hash(summary[0]) for summary in summaries], np.int64)
         columns = interactions.as_columns(summaries)
-        gained = interactions.evidence(columns, now)
+        gained = interactions.evidence(columns, now, after=after)
         repeated, replaced = find_sorted(self.keys, keys)
         if len(repeated):
-            gained[repeated] -= interactions.evidence(self.columns.take(replaced, axis=1), now)
+            gained[repeated] -= interactions.evidence(self.columns.take(replaced, axis=1), now, after=after)
         keys, columns = np.concatenate([self.keys, keys]), np.concatenate([self.columns, columns], axis=1)
         keys[replaced] = -1
         order = keys.argsort(kind="stable")[len(replaced) :]

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from services.common.clock import DAY
-from services.ranking.readers.profile import shares
 
 ActionKind = Literal[
     "shown", "read", "like", "dislike", "bookmark", "share", "rating", "unlike", "unbookmark", "answer"
@@ -33,8 +32,6 @@ HALF_LIFE = 14 * DAY
 RECOMMENDED_SHARE = 0.5
 USUAL_SECONDS = 30.0
 
-# Typed weights and ratings together count as this many reads, and do not decay.
-STATED_READS = 20.0
 _EPSILON = 1e-9
 
 
@@ -122,9 +119,13 @@ def summarise(actions: Sequence[Action], *, reset_at: float = -math.inf) -> Inte
     )
 
 
-def evidence(summaries: NDArray[np.float64], now: float) -> NDArray[np.float64]:
-    """How much each summary, given as a column from `as_columns`, adds to its article's categories now."""
-    return np.asarray((summaries[_WEIGHT] - summaries[_RATED]) * decay_factor(now - summaries[_AT]))
+def evidence(summaries: NDArray[np.float64], now: float, *, after: float | None = None) -> NDArray[np.float64]:
+    """How much each summary, given as a column from `as_columns`, adds to its article's categories now.
+
+    With `after`, those whose last action is no later than that add nothing.
+    """
+    added = np.asarray((summaries[_WEIGHT] - summaries[_RATED]) * decay_factor(now - summaries[_AT]))
+    return added if after is None else np.where(summaries[_AT] > after, added, 0)
 
 
 def by_category(
@@ -144,13 +145,3 @@ def as_columns(summaries: Sequence[Sequence[Any]]) -> NDArray[np.float64]:
     """A column for each summary, with its fields after `article` as the rows."""
     flat = np.fromiter(chain.from_iterable(each[1 : 1 + _NUMERIC_FIELDS] for each in summaries), np.float64)
     return flat.reshape(-1, _NUMERIC_FIELDS).T
-
-
-def combined_profile(stated: Mapping[str, float], behaviour: Mapping[str, float]) -> dict[str, float]:
-    """A category profile from stated shares, which sum to 100, and each category's evidence."""
-    if not any(behaviour.values()):
-        return dict(stated)
-    mixed = {
-        name: STATED_READS * stated.get(name, 0) / 100 + behaviour.get(name, 0) for name in {**stated, **behaviour}
-    }
-    return shares({name: share for name, share in mixed.items() if share > 0})

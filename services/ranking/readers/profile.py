@@ -2,6 +2,50 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+# Typed weights and ratings together count as this many reads, and do not decay.
+STATED_READS = 20.0
+
+
+class StatedInterests(NamedTuple):
+    """What a reader has told us. Typed weights override all that came before them, which is kept nonetheless."""
+
+    typed: Mapping[str, float] = {}
+    rated: Mapping[str, float] = {}
+    typed_last: bool = False
+    """No rating has been given since the weights were typed."""
+    overridden_until: float | None = None
+    """The time of the reader's last action before the weights were typed, if there was one."""
+
+
+class CategoryProfile(NamedTuple):
+    categories: dict[str, float]
+    """Shares that sum to 100."""
+    correction: dict[str, float]
+    """How far typed weights moved each share, from -1 to 1. It fades with the behaviour that they overrode."""
+
+
+def category_profile(
+    stated: StatedInterests, behaviour: Mapping[str, float], later: Mapping[str, float]
+) -> CategoryProfile:
+    """`behaviour` is each category's evidence, and `later` is the part of it after `stated.overridden_until`."""
+    rated = {} if stated.typed_last else stated.rated
+    told = shares(Counter(stated.typed) + Counter(rated)) if stated.typed and rated else stated.typed or rated
+    if stated.overridden_until is None:
+        return CategoryProfile(_mixed(told, behaviour), {})
+    categories, untyped = _mixed(told, later), _mixed(stated.rated, behaviour)
+    earlier = sum(abs(total - later.get(name, 0)) for name, total in behaviour.items())
+    scale = earlier and earlier / (earlier + sum(map(abs, later.values()))) / 100
+    correction = {name: scale * (categories.get(name, 0) - untyped.get(name, 0)) for name in categories | untyped}
+    return CategoryProfile(categories, correction)
+
+
+def _mixed(told: Mapping[str, float], behaviour: Mapping[str, float]) -> dict[str, float]:
+    if not any(behaviour.values()):
+        return dict(told)
+    mixed = {name: STATED_READS * told.get(name, 0) / 100 + behaviour.get(name, 0) for name in {**told, **behaviour}}
+    return shares({name: share for name, share in mixed.items() if share > 0})
 
 
 def shares(weights: Mapping[str, float]) -> dict[str, float]:

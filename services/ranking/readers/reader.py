@@ -27,6 +27,8 @@ class Reader(NamedTuple):
     history: History = History()
     follows: Sequence[SubjectKey] = ()
     mutes: Sequence[SubjectKey] = ()
+    correction: Mapping[str, float] = {}
+    """As in `CategoryProfile`."""
 
 
 class ReaderFeatures:
@@ -59,7 +61,11 @@ class ReaderFeatures:
     @cached_property
     def categories(self) -> NDArray[np.float32]:
         """The category profile, as weights on the catalog's columns."""
-        return np.array([self.reader.categories.get(name, 0) for name in self.catalog.category_codes.names], np.float32)
+        return self._on_columns(self.reader.categories)
+
+    @cached_property
+    def correction(self) -> NDArray[np.float32]:
+        return self._on_columns(self.reader.correction)
 
     @cached_property
     def shares(self) -> list[float]:
@@ -107,6 +113,9 @@ class ReaderFeatures:
     def places(self, rows: Rows) -> tuple[Rows, Rows]:
         """For the given rows that are in the reader's history: their places in `rows`, and in `self.rows`."""
         return find_sorted(self.catalog.key.take(self.rows), self.catalog.key.take(rows))
+
+    def _on_columns(self, weights: Mapping[str, float]) -> NDArray[np.float32]:
+        return np.array([weights.get(name, 0) for name in self.catalog.category_codes.names], np.float32)
 
     def _latest(self, chosen: NDArray[np.bool_], count: int) -> Rows:
         places = chosen.nonzero()[0]

@@ -29,14 +29,15 @@ async def interests(context: ReaderContext) -> Response:
 @router.post("/interests")
 async def set_interests(context: ReaderContext) -> Response:
     weights = {name: weight for name, weight in context.prefixed_fields("weight:").items() if weight != "0"}
-    await _replace_profile(context, weights, "Give at least one subject some weight.")
+    await _set_weights(context, weights, "Give at least one subject some weight.")
     return context.redirect("/interests", "Your interests are saved.")
 
 
 @router.post("/forget-interests")
 async def reset_interests(context: ReaderContext) -> Response:
-    await context.api.call("DELETE", _PROFILE)
-    return context.redirect("/interests", "Your interests are blank again.")
+    part = context.field("part")
+    await context.api.call("DELETE", _PROFILE, part=part)
+    return context.redirect("/interests", "That is forgotten." if part else "Your interests are blank again.")
 
 
 @router.get("/welcome")
@@ -46,9 +47,7 @@ async def quick_start(context: ReaderContext) -> Response:
 
 @router.post("/welcome")
 async def choose_subjects(context: ReaderContext) -> Response:
-    await _replace_profile(
-        context, dict.fromkeys(context.field_values("category"), "1"), "Choose at least one subject."
-    )
+    await _set_weights(context, dict.fromkeys(context.field_values("category"), "1"), "Choose at least one subject.")
     return context.redirect("/", "This is your front page. It learns from what you read.")
 
 
@@ -81,11 +80,18 @@ async def profile_of(context: PageContext) -> Json:
         # A reader has no profile until their first action.
         if error.status != 404:
             raise
-        return {"categories": {}, "rated": {}, "influences": [], "follows": [], "mutes": []}
+        return {
+            "categories": {},
+            "typed": {},
+            "rated": {},
+            "behaviour": {},
+            "influences": [],
+            "follows": [],
+            "mutes": [],
+        }
 
 
-async def _replace_profile(context: PageContext, weights: dict[str, str], when_empty: str) -> None:
-    """Past reading is dropped, or it would mix with these weights and change the chart that the reader drew."""
+async def _set_weights(context: PageContext, weights: dict[str, str], when_empty: str) -> None:
     if not weights:
         raise InvalidError(when_empty)
-    await context.api.call("PUT", _PROFILE, {"categories": weights, "keep_behaviour": False})
+    await context.api.call("PUT", _PROFILE, {"categories": weights})

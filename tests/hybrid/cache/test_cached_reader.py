@@ -42,6 +42,8 @@ def test_changes_add_up_to_the_whole_whatever_happens(db, monkeypatch):  # noqa:
         rng.choice(rarer)() if step % 4 == 3 else act()
         cached, whole = cached.updated(changes_for(db, cached)), NEW.updated(changes_for(db, NEW))
         assert cached.reader.categories == pytest.approx(whole.reader.categories)
+        assert cached.reader.categories == pytest.approx(interests.profile_of(db, "ada").categories)
+        assert cached.reader.correction == pytest.approx(whole.reader.correction, abs=1e-6)
         for ours, theirs in zip(cached.reader.history, whole.reader.history, strict=True):
             np.testing.assert_array_equal(ours, theirs)
 

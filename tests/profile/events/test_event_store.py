@@ -10,7 +10,7 @@ from services.common import clock
 from services.common.db.database import upsert
 from services.profile.events import event_store
 from services.profile.readers import interests, store
-from services.profile.tables import classifications, decayed_counts
+from services.profile.tables import articles, classifications, decayed_counts
 from services.ranking.catalog.decayed_counts import EXPOSURE, HALF_LIVES, READS, VIEWS
 
 NOW = 1_800_000_000.0
@@ -30,6 +30,7 @@ def classify(db, article, category):
     row = {"id": article, "categories": {category: 1.0}, "top_category": category, "story": article}
     event_store.recategorise(db, {article: row["categories"]})
     upsert(db, classifications, [row | {"labelled": True, "confidence": 1.0}])
+    upsert(db, articles, [{"id": article, "title": article, "summary": "", "url": ""}])
 
 
 def event(kind, article, **fields):
@@ -81,7 +82,7 @@ def test_an_event_that_came_before_its_article_counts_once_it_is_classified(db):
 
 def test_a_reset_forgets_interests_but_not_what_was_read(db):
     event_store.record(db, [event("read", "sports"), event("share", "sports")])
-    store.reset(db, "ada")
+    store.forget_behaviour(db, "ada")
     event_store.record(db, [event("shown", "sports"), event("read", "arts", at=NOW + 1)])
     assert profile(db) == {"Arts": 100}
     assert sorted(row.article for row in interests.BehaviourEvidence(db, "ada").rows) == ["arts", "sports"]

@@ -10,10 +10,11 @@ from services.common.contracts.topics import SERVICES
 from services.profile.events import event_store
 from services.profile.events.crawlers import _names_a_crawler
 from services.profile.privacy import merging, retention
-from services.profile.readers import interests, store
-from services.profile.readers.models import Subject
+from services.profile.readers import interests, questionnaire, store
+from services.profile.readers.models import Rating, Subject
 from services.profile.settings import ProfileSettings
 from services.profile.tables import decayed_counts, events, interactions, ratings, readers
+from tests.profile.events.test_event_store import classify
 
 NOW = 1_800_000_000.0
 GUEST = f"{store.GUEST_PREFIX}1"
@@ -67,8 +68,24 @@ def test_a_merge_keeps_what_the_reader_stated(context, own, merged):
         merging.merge(db, GUEST, "ada")
         state = interests.explained(db, "ada")
     assert state.categories == merged
-    assert rows(context, ratings.c.reader) == (set() if own else {("ada",)})
+    assert rows(context, ratings.c.reader) == {("ada",)}
     assert [[each.name for each in subjects] for subjects in (state.follows, state.mutes)] == [["opera"], ["Golf"]]
+
+
+def test_a_merge_keeps_both_sides_ratings_and_the_guests_weights(context, set_time):
+    with context.database.write() as db:
+        for category in ("Sports", "Arts", "Crime"):
+            classify(db, category.lower(), category)
+        questionnaire.rate(db, "ada", [Rating(article="sports", rating=2), Rating(article="crime", rating=0)])
+    record(context, "ada", "1 read sports")
+    set_time(1)
+    with context.database.write() as db:
+        questionnaire.rate(db, GUEST, [Rating(article="arts", rating=2), Rating(article="crime", rating=2)])
+        store.set_typed(db, GUEST, {"Health": 100})
+        merging.merge(db, GUEST, "ada")
+        state = interests.explained(db, "ada")
+    assert rows(context, ratings.c.article, ratings.c.rating) == {("sports", 2), ("arts", 2), ("crime", 0)}
+    assert (state.rated, state.categories) == ({"Sports": 50, "Arts": 50}, {"Health": 100})
 
 
 def test_old_events_go_with_what_they_showed_but_bookmarks_stay(context, set_time):

@@ -5,6 +5,7 @@ import pytest
 from services.cli.demo import dated
 from services.profile.readers.category_names import with_known_names
 from services.profile.tables import classifications
+from tests.support.news import hours_ago
 from tests.support.publisher import Publisher
 
 ARTICLES = {each["id"]: each for each in dated("articles.jsonl", "published_at")}
@@ -83,11 +84,52 @@ def test_rating_can_be_resumed_and_a_rating_changed(server):
     assert rated == {"demo/arts-01": 2, "demo/crime-01": 1, "demo/money-01": 1}
 
 
-def test_ratings_that_typed_weights_replaced_do_not_come_back(server):
-    rate(server, "fickle", {"demo/arts-01": 2})
-    server.set_profile("fickle", {"Sports": 1})
-    rate(server, "fickle", {"demo/money-01": 1})
-    assert server.read("/v1/readers/fickle/profile")["rated"] == {"Money": 100}
+def parts(server, reader):
+    profile = server.read(f"/v1/readers/{reader}/profile")
+    return {name: pytest.approx(profile[name], abs=0.01) for name in ("typed", "rated", "behaviour")}
+
+
+def test_ratings_outlast_typed_weights_and_count_again_with_the_next_rating(server):
+    rate(server, "fickle", {"demo/arts-01": 1})
+    assert server.set_profile("fickle", {"Sports": 1})["categories"] == {"Sports": 100}
+    profile = rate(server, "fickle", {"demo/money-01": 1}).json()["categories"]
+    assert profile == {"Sports": 50, "Arts": 25, "Money": 25}
+
+
+@pytest.mark.parametrize(
+    ("part", "left"),
+    [
+        ("typed", {"Arts": 95.24, "Crime": 4.76}),
+        ("rated", {"Sports": 100}),
+        ("behaviour", {"Sports": 100}),
+    ],
+)
+def test_each_part_of_a_profile_is_forgotten_by_itself(server, part, left):
+    reader = f"forgets-{part}"
+    rate(server, reader, {"demo/arts-01": 2})
+    server.add_reads(reader, "demo/crime-01")
+    server.set_profile(reader, {"Sports": 1})
+    whole = {"typed": {"Sports": 100}, "rated": {"Arts": 100}, "behaviour": {"Crime": 1}}
+    assert parts(server, reader) == whole
+    server.write(f"/v1/readers/{reader}/profile", method="DELETE", part=part)
+    assert parts(server, reader) == whole | {part: {}}
+    export = server.read(f"/v1/readers/{reader}/data")["records"]
+    answers = [each for each in export["events"] if each["type"] == "answer"]
+    assert len(export["ratings"]) == len(answers) == (part != "rated")
+    assert server.read(f"/v1/readers/{reader}/profile")["categories"] == pytest.approx(left, abs=0.01)
+    server.write(f"/v1/readers/{reader}/profile", method="DELETE")
+    assert parts(server, reader) == {name: {} for name in whole}
+
+
+def test_a_profile_of_too_many_categories_is_refused_before_they_are_checked(server):
+    reply = server.put("/v1/readers/greedy/profile", json={"categories": {f"{n:x}": -1 for n in range(85_000)}})
+    assert (reply.status_code, reply.json()["detail"]) == (422, "categories: give 1,000 categories at most")
+
+
+def test_a_rating_that_is_sent_again_is_one_event(server):
+    for _ in range(2):
+        server.write("/v1/readers/insistent/ratings", {"ratings": [{"article": "demo/arts-01", "rating": 2}] * 500})
+    assert len(server.read("/v1/readers/insistent/data")["records"]["events"]) == 1
 
 
 def test_all_zero_ratings_are_refused_and_change_nothing(server):
@@ -101,3 +143,35 @@ def test_all_zero_ratings_are_refused_and_change_nothing(server):
 def test_an_event_that_is_sent_again_counts_once(server):
     assert server.add_reads("retrier", "demo/arts-01") == {"accepted": 1, "duplicates": 0}
     assert server.add_reads("retrier", "demo/arts-01", "demo/arts-02") == {"accepted": 1, "duplicates": 1}
+
+
+def test_typed_weights_lead_the_next_list_of_a_heavy_reader_who_loses_nothing(server):
+    def leading(**query):
+        return [next(iter(item["categories"])) for item in server.recommend(reader="fan", **query)[:5]]
+
+    rate(server, "fan", {item["id"]: 1 + ("sports" in item["id"]) for item in questions(server, "fan")})
+    sports = [each for each in ARTICLES.values() if each["section"] == "Sports"][:4]
+    read = [
+        {"id": f"match-{n}", "title": f"{sports[n % 4]['title']} ({n})", "categories": {"Sports": 1}}
+        | {"published_at": hours_ago(24 * 20)}
+        for n in range(300)
+    ]
+    server.add_articles(*read)
+    server.add_reads("fan", *(each["id"] for each in read))
+    before, chart = parts(server, "fan"), server.read("/v1/readers/fan/profile")["categories"]
+    assert leading().count("Sports") >= 4
+
+    assert server.set_profile("fan", chart)["categories"] == pytest.approx(chart)
+    assert leading().count("Sports") >= 4
+
+    assert server.set_profile("fan", {"Arts": 100})["categories"] == {"Arts": 100}
+    assert leading() == leading(strategy="personal") == ["Arts"] * 5
+    after = server.read("/v1/readers/fan/profile")
+    assert (after["rated"], after["behaviour"]) == (before["rated"], before["behaviour"])
+    assert len(server.read("/v1/readers/fan/data")["records"]["ratings"]) == 75
+
+    server.set_profile("fan", {"Arts": 80, "Sports": 20})
+    assert leading().count("Arts") >= 4
+    server.add_reads("fan", *(f"demo/crime-0{n}" for n in range(1, 6)))
+    taught = server.read("/v1/readers/fan/profile")["categories"]
+    assert taught == pytest.approx({"Arts": 64, "Crime": 20, "Sports": 16}, abs=0.01)

@@ -5,11 +5,21 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from services.ranking.catalog.catalog import Card
 from services.ranking.model.features import features
-from services.ranking.offline.click_log import Impression, ReaderEvent, SocialGain, StatedProfile, impressions_of
+from services.ranking.offline.click_log import (
+    ClickLog,
+    Impression,
+    LoggedArticle,
+    ReaderEvent,
+    SocialGain,
+    StatedProfile,
+    impressions_of,
+)
 from services.ranking.offline.replay import Replay
 from services.ranking.ranker import LIVE_STRATEGIES
 from services.ranking.readers.interactions import Action
+from services.ranking.readers.profile import StatedInterests
 from tests.ranking.simulated import busy_log
 
 
@@ -48,7 +58,9 @@ def planted(log, target, at):
         "view": replace(log, impressions=sorted([rival, *log.impressions], key=lambda each: each.at)),
         "another's read": with_event("rival", "read"),
         "own like": with_event(target.reader, "like"),
-        "typed weights": replace(log, stated_profiles=[StatedProfile(at, target.reader, {"sport": 100})]),
+        "typed weights": replace(
+            log, stated_profiles=[StatedProfile(at, target.reader, StatedInterests({"sport": 100}))]
+        ),
         "social posts": replace(log, social=[SocialGain(at, article, 5)]),
     }
 
@@ -82,3 +94,12 @@ def test_events_become_lists_and_a_read_is_a_click_on_the_last_of_them():
         Impression(59, "bo", ["a", "b"], [False, True]),
         Impression(100, "ada", ["a", "c"], [True, False]),
     ]
+
+
+def test_typed_weights_override_the_reads_before_them_as_they_do_when_serving():
+    articles = {name: LoggedArticle(Card(name, name, 0), {name: 1.0}) for name in ("Sports", "Crime")}
+    reads = [ReaderEvent("ada", Action(name, "read", at)) for at, name in enumerate(articles, 1)]
+    stated = StatedProfile(1.5, "ada", StatedInterests({"Arts": 100}, {"Money": 100}, True, 1))
+    replay = Replay(ClickLog(articles, [Impression(3, "ada", ["Sports"], [False])], reads, [stated]))
+    (profile,) = (replay.reader_features("ada").reader.categories for _ in replay)
+    assert profile == pytest.approx({"Arts": 100 * 20 / 21, "Crime": 100 / 21}, abs=0.01)

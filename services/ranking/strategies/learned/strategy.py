@@ -14,6 +14,7 @@ from services.ranking.strategies.learned.reranking import diversify
 # The model learns only from what was shown, so these adjustments are applied on top of its score.
 FOLLOW_BONUS = 1.5
 INTEREST_BONUS = 1.5  # for a category that is all of the profile; a broad profile gives each category less
+CORRECTION_BONUS = 3.0  # offsets the similarity to earlier reads that the reader's typed weights have overridden
 NOVELTY_BONUS = 0.5  # halves each hour, by when there are clicks to go on
 STALE_PENALTY = 0.3  # for each day behind the newest article
 IGNORED_PENALTY = 0.7  # for each showing after the second, so that a reload does not change the page
@@ -62,6 +63,9 @@ class LearnedStrategy(Strategy):
         change = -STALE_PENALTY * days_behind - IGNORED_PENALTY * times_ignored
         change += INTEREST_BONUS * self._features["category"] ** 2
         change += NOVELTY_BONUS * np.exp2(np.minimum(published[rows] - context.now, 0) / HOUR)
+        if context.reader_features.reader.correction:
+            categories = context.catalog.categories.take(rows, axis=0)
+            change += CORRECTION_BONUS * (categories @ context.reader_features.correction)
         if follows := context.reader_features.reader.follows:
             change += FOLLOW_BONUS * np.isin(rows, context.subjects.rows(follows))
         if context.boosts is not None:
