@@ -35,6 +35,9 @@ async def _known_error(request: Request, error: BroadsheetError) -> Response:
         context.field("back") if request.method == "POST" else f"{request.url.path}?{request.url.query}".rstrip("?")
     )
     response = context.redirect(link("/sign-in", next=None if wanted == "/" else wanted))
+    if context.wants_json:
+        # The page's script must not take this for the redirect that follows a success.
+        response.status_code = 401
     cookies.write(request, response, "sample", "")
     return response
 

@@ -5,7 +5,7 @@ from itertools import groupby
 import pytest
 from playwright.sync_api import expect
 
-from tests.web.browsing import follow, press, rate, signed_in, submit
+from tests.web.browsing import enter, follow, press, rate, signed_in, submit
 
 
 @pytest.fixture
@@ -66,6 +66,95 @@ def test_the_chart_stays_as_it_was_drawn(demo, page):
 
     submit(page, "Forget my interests")
     assert profile(demo, page) == {}
+
+
+def test_saving_interests_keeps_ratings_and_reading_until_each_is_forgotten(demo, page):
+    def parts():
+        whole = demo.read(f"/v1/readers/{page.reader}/profile")
+        return [name for name in ("typed", "rated", "behaviour") if whole[name]]
+
+    demo.write(f"/v1/readers/{page.reader}/ratings", {"ratings": [{"article": "demo/arts-01", "rating": 2}]})
+    demo.add_reads(page.reader, "demo/crime-01", "demo/sports-01")
+    chart = profile(demo, page)
+    page.goto("/interests")
+    submit(page, "Save the chart")
+    assert profile(demo, page) == pytest.approx(chart, abs=0.01)
+    page.goto("/welcome")
+    page.get_by_label("Science").check()
+    submit(page, "Make my front page")
+    assert profile(demo, page) == {"Science": 100}
+    assert parts() == ["typed", "rated", "behaviour"]
+
+    page.goto("/interests")
+    submit(page, "Forget my ratings")
+    assert parts() == ["typed", "behaviour"]
+    submit(page, "Forget my weights")
+    assert parts() == ["behaviour"]
+    submit(page, "Forget what my reading showed")
+    assert parts() == []
+
+
+@pytest.mark.parametrize("kind", ["questionnaire", "pool"])
+def test_only_stored_ratings_are_counted_and_the_rest_are_sent_later(demo, page, kind):
+    path = "/rate"
+    if kind == "pool":
+        path = f"/studies/{demo.write('/v1/studies', {'name': 'Patchy'})['id']}"
+        demo.set_profile(page.reader, {"Arts": 1})
+        demo.write(f"/v1{path}/participants", {"readers": [page.reader]})
+        demo.write(f"/v1{path}/pool", reader=page.reader)
+
+    def answer(*places):
+        for place in places:
+            page.get_by_label("Very interesting").nth(place).check()
+
+    def expect_stored(count):
+        expect(page.locator(".tally output")).to_have_text(str(count))
+        if kind == "pool":
+            items = demo.write(f"/v1{path}/pool", reader=page.reader)["items"]
+        else:
+            items = demo.read(f"/v1/readers/{page.reader}/questionnaire")["items"]
+        assert sum(item["rating"] == 2 for item in items) == count
+
+    warning = page.locator(".tally").get_by_role("alert")
+    page.goto(path)
+    answer(0)
+    expect_stored(1)
+    page.context.set_offline(True)
+    answer(1, 2)
+    expect(warning).to_contain_text("2 ratings are not saved yet")
+    expect_stored(1)
+    page.context.set_offline(False)
+    answer(3)
+    expect_stored(4)
+    expect(warning).to_be_hidden()
+
+    demo.write(f"/v1/readers/{page.reader}/tokens", method="DELETE")
+    answer(4, 5)
+    expect(warning).to_contain_text("2 ratings are not saved yet")
+    press(page, "Done")
+    expect_stored(4)
+    follow(page, "Sign in again")
+    enter(page, page.username, "Sign in")
+    expect_stored(6)
+    expect(page.get_by_label("Very interesting").nth(5)).to_be_checked()
+
+    # Signing in from another tab changes the token that this page's form needs.
+    demo.write(f"/v1/readers/{page.reader}/tokens", method="DELETE")
+    answer(6)
+    expect(warning).to_contain_text("1 rating is not saved yet")
+    other_tab = page.context.new_page()
+    other_tab.goto("/sign-in")
+    enter(other_tab, page.username, "Sign in")
+    expect_stored(7)
+    if kind == "pool":
+        demo.write(f"/v1{path}", method="DELETE")
+
+
+def test_a_like_after_the_session_has_ended_is_not_shown_as_stored(demo, page):
+    page.goto("/latest")
+    demo.write(f"/v1/readers/{page.reader}/tokens", method="DELETE")
+    page.locator("[data-mark=like]").first.click()
+    expect(page).to_have_url(f"{demo.url}/sign-in?next=%2Flatest")
 
 
 def test_the_trees_interests_show_with_their_keywords(demo, page):

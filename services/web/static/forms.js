@@ -9,6 +9,7 @@ async function post(action, fields) {
   if (reply.headers.get("Content-Type")?.includes("json")) {
     const answer = await reply.json();
     if (reply.ok) return answer;
+    if (reply.status === 401) return { go: answer.go, signedOut: true };
     throw new Error(answer.detail);
   }
   if (reply.ok) return { page: new DOMParser().parseFromString(await reply.text(), "text/html") };
@@ -77,10 +78,9 @@ document.addEventListener("submit", async (event) => {
   sending.add(submitter ?? form);
   form.ariaBusy = true;
   try {
-    await answersSent;
     const action = submitter?.getAttribute("formaction") ?? form.getAttribute("action");
     const answer = await post(action, form.enctype === "multipart/form-data" ? fields : new URLSearchParams(fields));
-    if (submitter?.dataset.mark) toggle(submitter);
+    if (submitter?.dataset.mark && !answer.signedOut) toggle(submitter);
     else follow(answer);
   } catch (error) {
     complain(form, error.message);
@@ -89,20 +89,3 @@ document.addEventListener("submit", async (event) => {
     form.ariaBusy = false;
   }
 });
-
-// Ratings are kept as they are given, and in that order.
-let answersSent = Promise.resolve();
-const ratings = document.querySelector("[data-ratings]");
-ratings?.addEventListener("change", ({ target }) => {
-  const fields = new URLSearchParams({ csrf: ratings.elements.csrf.value, partial: "yes", [target.name]: target.value });
-  const given = ratings.querySelectorAll(":checked").length;
-  answersSent = answersSent
-    .then(() => post(ratings.getAttribute("action"), fields))
-    .then(() => {
-      ratings.querySelector("output").value = ratings.querySelector("progress").value = given;
-    })
-    .catch((error) => complain(ratings, error.message));
-});
-if (ratings?.querySelector(":checked")) {
-  ratings.querySelector(".question:not(:has(:checked))")?.scrollIntoView({ block: "center" });
-}
