@@ -94,6 +94,27 @@ def test_guessing_is_throttled_without_locking_the_owner_out(server, visitor):
     assert sign_in(visitor, "cy", "a fresh start").status_code == 200
 
 
+def test_many_addresses_cannot_lock_out_one_that_has_signed_in_before(server, visitor):
+    session_for(server, "dora")
+    assert sign_in(visitor, "dora").status_code == 200
+
+    def guess(n):
+        return sign_in(visitor, "dora", "a guess", headers={"X-Forwarded-For": f"203.0.113.{n}"}).status_code
+
+    assert 429 in map(guess, range(10, 100))
+    visitor.using(sign_in(visitor, "dora").json()["token"])
+    change = {"current_password": PASSWORD, "password": "a fresh start"}
+    assert visitor.put("/v1/sessions/current/password", json=change).status_code == 200
+
+
+def test_a_new_password_ends_feed_tokens_too_and_a_new_role_does_not(server, visitor):
+    feed = visitor.using(session_for(server, "eli")["token"]).write("/v1/readers/me/feed-token")["token"]
+    del visitor.headers["Authorization"]
+    for change, status in (({"role": "editor"}, 200), ({"password": "a fresh start"}, 401)):
+        server.write("/v1/accounts/eli", change, method="PATCH")
+        assert visitor.get("/v1/atom", params={"token": feed}).status_code == status
+
+
 def test_the_command_resets_a_password_and_ends_its_sessions(server, visitor):
     token = session_for(server, "Di Vine")["token"]
     command = [BROADSHEET, "accounts", "reset-password", "di vine"]

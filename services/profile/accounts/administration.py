@@ -83,7 +83,7 @@ async def create_account(username: Username, body: AccountIn, context: ContextDe
 
 @router.patch("/v1/accounts/{username}")
 async def change_account(username: Username, body: AccountPatch, context: ContextDep) -> Account:
-    """Give an account another role or a new password. Either ends its sessions."""
+    """Give an account another role or a new password. Either ends its sessions, and a password all its tokens."""
     password_hash = await passwords.hashed(body.password) if body.password else None
     account = await context.database.write_async(
         lambda connection: store.change(connection, username, role=body.role, password_hash=password_hash)

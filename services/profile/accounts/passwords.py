@@ -22,7 +22,7 @@ async def hashed(password: str) -> str:
 
 
 class Throttle:
-    """Only failures count. One address cannot lock an account's owner out, and many cannot guess on for ever."""
+    """Only failures count. Many addresses cannot guess on for ever, nor lock out one that the owner has used."""
 
     def __init__(self) -> None:
         self._by_address = RateLimiter(30, 15 * clock.MINUTE, "failed sign-ins from this address")
@@ -30,11 +30,14 @@ class Throttle:
         self._by_account = RateLimiter(50, clock.HOUR, "wrong passwords")
         self.sign_ups = RateLimiter(60, clock.HOUR, "sign-ups from this address")
 
-    async def matches(self, password: str, stored: str | None, *, username: str, origin: str) -> bool:
+    async def matches(self, password: str, stored: str | None, *, username: str, origin: str, known: bool) -> bool:
+        """An origin that is `known` to the account does not share the allowance that all the others can spend."""
         # Failures are counted by the stored hash, so that a new password lifts the lock. Each attempt is counted before
         # it is checked and refunded if it is right, since guesses may come all at once.
         target = stored or username
-        allowances = [(self._by_address, origin), (self._by_pair, f"{origin} {target}"), (self._by_account, target)]
+        allowances = [(self._by_address, origin), (self._by_pair, f"{origin} {target}")]
+        if not known:
+            allowances.append((self._by_account, target))
         for rate, key in allowances:
             rate.spend(key)
         if right := await asyncio.wrap_future(_WORKERS.submit(_verify, stored, password)):

@@ -54,12 +54,15 @@ async def sign_up(
         await context.database.read_async(lambda connection: store.invited_role(connection, code))
     elif settings.sign_up == "closed":
         raise ForbiddenError("Sign-up is closed; ask the operator for an invitation.")
-    throttle.sign_ups.spend(code or authenticator.address_hash(request, caller_of(request)))
+    origin = authenticator.address_hash(request, caller_of(request))
+    throttle.sign_ups.spend(code or origin)
     password_hash = await passwords.hashed(body.password)
 
     def create(connection: Connection) -> Account:
         role = store.redeem(connection, code) if code else "reader"
-        return store.create(connection, body.username, password_hash, role, reader=None)
+        account = store.create(connection, body.username, password_hash, role, reader=None)
+        store.remember_address(connection, account.reader, _address_for(authenticator, account.reader, origin))
+        return account
 
     account = await context.database.write_async(create)
     await adopt_guest(context, authenticator, body.guest_token, account.reader)
@@ -76,9 +79,14 @@ async def sign_in(
     began = clock.now()
     row = await context.database.read_async(lambda connection: store.named(connection, body.username))
     stored, origin = row.password_hash if row else None, authenticator.address_hash(request, caller_of(request))
-    is_right = await throttle.matches(body.password, stored, username=store.folded(body.username), origin=origin)
+    address = _address_for(authenticator, row.reader if row else "", origin)
+    known = row is not None and address in row.known_addresses
+    is_right = await throttle.matches(
+        body.password, stored, username=store.folded(body.username), origin=origin, known=known
+    )
     if not (row and is_right):
         raise UnauthorizedError("The username or the password is wrong.")
+    await context.database.write_async(lambda connection: store.remember_address(connection, row.reader, address))
     await adopt_guest(context, authenticator, body.guest_token, row.reader)
     return _session(authenticator, store.to_account(row), began)
 
@@ -105,9 +113,11 @@ async def sign_out(caller: CallerDep, context: ContextDep) -> None:
 async def change_password(
     body: PasswordChange, request: Request, context: ContextDep, authenticator: AuthenticatorDep, throttle: ThrottleDep
 ) -> Session:
-    """Ends all of the account's sessions, and opens a new one."""
+    """Ends all of the account's sessions and tokens, feed tokens too, and opens a new session."""
     row = await _account_of(caller_of(request), context)
-    if not await throttle.matches(body.current_password, row.password_hash, username=row.folded, origin=row.reader):
+    if not await throttle.matches(
+        body.current_password, row.password_hash, username=row.folded, origin=row.reader, known=True
+    ):
         raise InvalidError("is wrong", field="current_password")
     new = await passwords.hashed(body.password)
     account = await context.database.write_async(
@@ -122,6 +132,11 @@ async def _account_of(caller: Caller, context: ServiceContext) -> Row[Any]:
     if row is None or caller.kind != "session":
         raise ForbiddenError("This takes the token of an account's session, from `POST /v1/sessions`.")
     return row
+
+
+def _address_for(authenticator: Authenticator, reader: str, origin: str) -> str:
+    """It differs for each account, so that the stored hashes do not show which accounts share an address."""
+    return authenticator.signer.pseudonym(f"{reader} {origin}")
 
 
 def _session(authenticator: Authenticator, account: Account, began: float) -> Session:

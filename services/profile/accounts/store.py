@@ -16,6 +16,7 @@ from services.profile.readers import store
 from services.profile.tables import accounts, invitations
 
 SESSION_LIFETIME = 30 * clock.DAY
+MAX_KNOWN_ADDRESSES = 20
 
 _OF_READER = select(accounts).where(accounts.c.reader == bindparam("reader"))
 
@@ -68,7 +69,10 @@ def create(connection: Connection, username: str, password_hash: str, role: Role
 
 
 def change(connection: Connection, username: str, *, role: Role | None, password_hash: str | None) -> Account:
-    """A session carries its role and was opened with the old password, so either change ends them all."""
+    """A session carries its role and was opened with the old password, so either change ends them all.
+
+    A new password ends the reader's other tokens too, since whoever had the old one could make a feed token.
+    """
     row = require(connection, username)
     values = {"role": role or row.role, "password_hash": password_hash or row.password_hash}
     if values != {"role": row.role, "password_hash": row.password_hash}:
@@ -76,8 +80,16 @@ def change(connection: Connection, username: str, *, role: Role | None, password
             refuse_if_only_admin(connection, row.reader)
         connection.execute(update(accounts).where(accounts.c.reader == row.reader).values(values))
         revocations.revoke(connection, [revocation_key(row.reader, "session")], until=clock.now() + SESSION_LIFETIME)
+        if password_hash:
+            revocations.revoke(connection, [revocation_key(row.reader)])
         _delete_first_admin_invitations(connection)
     return to_account(require(connection, username))
+
+
+def remember_address(connection: Connection, reader: str, address: str) -> None:
+    if row := of_reader(connection, reader):
+        known = list(dict.fromkeys([address, *row.known_addresses]))[:MAX_KNOWN_ADDRESSES]
+        connection.execute(update(accounts).where(accounts.c.reader == reader).values(known_addresses=known))
 
 
 def invite(connection: Connection, role: Role, *, lasts: float, first: bool = False) -> dict[str, Any]:

@@ -20,7 +20,8 @@ async def account(context: ReaderContext) -> Response:
 async def change_password(context: ReaderContext) -> Response:
     passwords = {name: context.field(name) for name in ("current_password", "password")}
     session = await context.api.call("PUT", "/v1/sessions/current/password", passwords)
-    return signed_in(context, context.redirect("/account", "Your password is changed."), session)
+    notice = "Your password is changed. If you had a private feed address, make a new one."
+    return signed_in(context, context.redirect("/account", notice), session)
 
 
 @router.post("/account/atom")
