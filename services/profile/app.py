@@ -3,6 +3,7 @@ from typing import Any
 
 from fastapi import FastAPI
 
+from services.common.auth.list_ids import ListSigner
 from services.common.changefeed.change_log import ChangeLog
 from services.common.context import ServiceContext
 from services.common.contracts.readers import CHANGED_PATH
@@ -42,7 +43,7 @@ def create_app(context: ServiceContext) -> FastAPI:
         ChangeLog(REVOCATIONS, context.database, revocations),
     ]
     settings = ProfileSettings()
-    recorder = EventRecorder(context.database, settings)
+    recorder = EventRecorder(context.database, settings, ListSigner(context.settings))
     parts = [settings, recorder, tokens.GuestRateLimiter(settings), Throttle()]
     return service_app(
         context,

@@ -18,7 +18,7 @@ from services.common.contracts.readers import (
 from services.common.http.app import ContextDep, as_json
 from services.profile.readers import interests
 from services.profile.readers.models import ArticleIds
-from services.profile.tables import events, interactions, readers
+from services.profile.tables import IS_GUEST, ORIGIN, events, interactions, readers
 
 EVENTS_PER_PAGE = 5_000
 
@@ -50,13 +50,16 @@ def event_log(query: EventsQuery, context: ContextDep) -> EventPage:
     page = select(*(events.c[name] for name in LoggedEvent._fields)).order_by(*(column.desc() for column in order))
     if query.before:
         page = page.where(events.c.at <= query.before[0], tuple_(*order) < query.before)
-    if not query.with_shown:
-        page = page.where(events.c.type != "shown")
+    is_action = events.c.type != "shown"
+    page = page.where(is_action | events.c.verified if query.with_shown else is_action)
     with context.database.read() as connection:
         logged = [LoggedEvent(*row) for row in connection.execute(page.limit(EVENTS_PER_PAGE))]
-        stating = readers.c.id.in_({event.reader for event in logged}) & readers.c.stated_at.is_not(None)
-        rows = connection.execute(select(readers).where(stating))
-        return EventPage(events=logged, stated={row.id: (row.stated_at, interests.stated(row)) for row in rows})
+        theirs = readers.c.id.in_({event.reader for event in logged})
+        guests = dict(connection.execute(select(readers.c.id, ORIGIN).where(theirs, IS_GUEST)).all())
+        rows = connection.execute(select(readers).where(theirs, readers.c.stated_at.is_not(None)))
+        return EventPage(
+            events=logged, guests=guests, stated={row.id: (row.stated_at, interests.stated(row)) for row in rows}
+        )
 
 
 @router.post("/internal/profile/saved")

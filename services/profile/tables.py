@@ -14,6 +14,7 @@ from sqlalchemy import (
     Text,
     false,
     func,
+    true,
 )
 
 from services.common import clock
@@ -50,6 +51,8 @@ readers = Table(
     Column("created_at", Double, nullable=False),
     # Null for all but guests.
     Column("guest_active_at", Double, index=True),
+    # For a guest who has reported events: a keyed hash of the network that asked for the guest.
+    Column("network_hash", Text),
 )
 
 events = Table(
@@ -64,6 +67,8 @@ events = Table(
     Column("seconds", Double),
     Column("rating", Integer),
     Column("list_id", Text),
+    # False if a browser claimed a list that we did not serve to this reader with this article.
+    Column("verified", Boolean, nullable=False, server_default=true()),
     # The reader comes first, so that the events of one visit are written side by side.
     Index("ix_events_reader_article", "reader", "article"),
 )
@@ -211,6 +216,11 @@ classifications = Table(
     Column("story", Text, nullable=False),
     Index("ix_classifications_surest", "top_category", "labelled", "confidence"),
 )
+
+
+# Whom a limit on weight applies to: a reader, or all the guests of one network together.
+ORIGIN = func.coalesce(readers.c.network_hash, readers.c.id)
+IS_GUEST = readers.c.guest_active_at.is_not(None)
 
 
 def is_published() -> ColumnElement[bool]:

@@ -53,8 +53,12 @@ class Authenticator:
             self._by_reader.spend(caller.reader)
 
     def address_hash(self, request: Request, caller: Caller) -> str:
-        """A keyed hash of the client's address. The address itself is never stored."""
-        return self._pseudonym(network_of(client_address(request, self._settings, trust_peer=caller.kind == "server")))
+        """A keyed hash of the client's address. The address itself is never stored.
+
+        For IPv6 it is a hash of the /48, a dot and a hash of the /64, since one subscriber may be given a whole /48.
+        """
+        address = client_address(request, self._settings, trust_peer=caller.kind == "server")
+        return ".".join(map(self._pseudonym, dict.fromkeys((network_of(address, 48), network_of(address)))))
 
     def _apply(self, changes: list[RevocationChange]) -> None:
         self._revoked |= {change.id: change for change in changes}

@@ -55,6 +55,11 @@ class Caller:
         )
 
     @property
+    def network_hash(self) -> str | None:
+        """The part of `address_hash` that all of one subscriber's addresses share."""
+        return self.address_hash and self.address_hash.partition(".")[0]
+
+    @property
     def sees_restricted(self) -> bool:
         """Only server keys do. Every other credential lives in a browser, even an admin's session."""
         return self.kind == "server" and self.may("articles")
@@ -127,6 +132,9 @@ class Signer:
     def fingerprint(self) -> str:
         """Identifies the signing key without revealing it."""
         return self.pseudonym("fingerprint")
+
+    def key_for(self, purpose: str) -> bytes:
+        return self._serializer.make_signer(purpose).derive_key()
 
     def pseudonym(self, text: str) -> str:
         return self._serializer.make_signer("pseudonyms").get_signature(text).decode()[:11]

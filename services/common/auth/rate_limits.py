@@ -57,10 +57,10 @@ def client_address(request: Request, settings: Settings, *, trust_peer: bool = F
 
 
 @lru_cache(4096)
-def network_of(address: str) -> str:
+def network_of(address: str, ipv6_prefix: int = 64) -> str:
     """One household has one IPv4 address, but a whole /64 of IPv6."""
     parsed = _parsed(address)
-    return str(ipaddress.ip_network((parsed, 64), strict=False) if parsed and parsed.version == 6 else parsed)
+    return str(ipaddress.ip_network((parsed, ipv6_prefix), strict=False) if parsed and parsed.version == 6 else parsed)
 
 
 def _is_among(address: str, networks: tuple[Network, ...]) -> bool:

@@ -23,6 +23,7 @@ T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 
 MAX_BATCH = 10_000
+MAX_ID_LENGTH = 256
 MAX_BODY_BYTES = 64 * 2**20
 MAX_BROWSER_BODY_BYTES = 2**20
 MAX_JSON_VALUES = 500_000
@@ -58,7 +59,7 @@ def _seconds(value: Any) -> float:
 
 PRINTABLE = with_message(r"^[^\x00-\x1f\x7f-\x9f]*$", "printable text")
 
-Id = Annotated[str, Field(min_length=1, max_length=256, pattern=PRINTABLE, coerce_numbers_to_str=True)]
+Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH, pattern=PRINTABLE, coerce_numbers_to_str=True)]
 # Give a length with `Annotated[str, Field(max_length=…), STORABLE]`, so that the limit is checked natively.
 STORABLE = BeforeValidator(_storable)
 Text = Annotated[str, STORABLE]

@@ -11,7 +11,7 @@ STATES_PATH = "/internal/profile/states"
 CLICKS_PATH = "/internal/profile/clicks"
 EVENTS_PATH = "/internal/profile/events"
 
-# A list's id is its placement, any experiment and variant, and this many random hex digits, with dots between.
+# A list's short id is its placement, any experiment and variant, and this many random hex digits, with dots between.
 LIST_ID_DIGITS = 24
 
 # The fields of a `ranking.readers.profile.StatedInterests`.
@@ -41,6 +41,7 @@ class LoggedEvent(NamedTuple):
     seconds: float | None
     rating: int | None
     list_id: str | None
+    verified: bool
 
 
 class ClicksQuery(BaseModel):
@@ -57,6 +58,8 @@ class EventsQuery(BaseModel):
 
 class EventPage(BaseModel):
     events: list[LoggedEvent]
-    """The latest first. Empty after the last page."""
+    """The latest first, without the views of lists that we did not serve. Empty after the last page."""
+    guests: dict[str, str]
+    """For those of their readers who are guests: what all the guests of their network have in common."""
     stated: dict[str, tuple[float, Stated]]
     """For those of their readers who typed weights or rated: when they last did, and what they stated."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from more_itertools import chunked
 
+from services.common.auth.list_ids import ListSigner
 from services.common.context import ServiceContext
 from services.common.errors import InvalidError
 from services.hybrid.cache.article_cache import ArticleCache
@@ -24,10 +25,13 @@ _STORED_FIELDS = ["id", "story", *(field for field in Recommendation.model_field
 
 
 class DigestBuilder:
-    def __init__(self, context: ServiceContext, article_cache: ArticleCache, request: DigestsIn) -> None:
+    def __init__(
+        self, context: ServiceContext, article_cache: ArticleCache, list_signer: ListSigner, request: DigestsIn
+    ) -> None:
         self.placement = article_cache.editorial.placement(request.placement)
         self._context = context
         self._article_cache = article_cache
+        self._list_signer = list_signer
         self._request = request
         if len(request.readers) * (request.limit or self.placement.limit) > MAX_ITEMS:
             raise InvalidError(f"one call gives {MAX_ITEMS:,} items at most; send fewer at a time", field="readers")
@@ -41,10 +45,12 @@ class DigestBuilder:
             # An article may have been withdrawn while the later readers were being done.
             sendable = self._sendable_listings(records.values())
             pending = [reader for reader, record in records.items() if not _is_sendable(record, sendable)]
-        return [
-            {"reader": reader, **record, "items": _with_listings(record, sendable)}
-            for reader, record in records.items()
-        ]
+        return [self._digest(reader, record, sendable) for reader, record in records.items()]
+
+    def _digest(self, reader: str, record: DigestRecord, sendable: dict[str, ItemData]) -> ItemData:
+        """A record holds the short id, which is signed here because a withdrawn article may have been replaced."""
+        items = _with_listings(record, sendable)
+        return {"reader": reader, **record, "id": self._list_signer.sign(record["id"], reader, items), "items": items}
 
     async def _records(self, ids: Sequence[str]) -> dict[str, DigestRecord]:
         database, edition = self._context.database, self._request.edition

@@ -18,6 +18,8 @@ from services.hybrid.recommendations.service import RecommendationService
 
 router = api_router("digests")
 
+RecommendationsDep = Annotated[RecommendationService, component(RecommendationService)]
+
 
 class Atom(Response):
     media_type = "application/atom+xml"
@@ -39,10 +41,12 @@ async def make_digests(
     context: ContextDep,
     article_cache: ArticleCacheDep,
     cache_sync: Annotated[CacheSync, component(CacheSync)],
+    recommendations: RecommendationsDep,
 ) -> Response:
     """A newsletter's list for each of many readers, with no story that they were sent before and nothing they read."""
     await check_categories(body.category, article_cache.catalog, context.service_client)
-    builder, unavailable = DigestBuilder(context, article_cache, body), sorted(cache_sync.unavailable_services())
+    builder = DigestBuilder(context, article_cache, recommendations.list_signer, body)
+    unavailable = sorted(cache_sync.unavailable_services())
     head = {"edition": body.edition, "title": builder.placement.title}
     return as_json(
         head | {"fallback": bool(unavailable), "unavailable": unavailable, "digests": await builder.digests()}
@@ -53,7 +57,7 @@ async def make_digests(
 @allow("feed", "own")
 async def get_atom_feed(
     query: Annotated[AtomQuery, Query()],
-    recommendations: Annotated[RecommendationService, component(RecommendationService)],
+    recommendations: RecommendationsDep,
     article_cache: ArticleCacheDep,
 ) -> Atom:
     """A reader's ranked list as a private Atom feed."""

@@ -11,7 +11,7 @@ from services.common.contracts.readers import CLICKS_PATH, ClicksQuery
 from services.common.http.app import ContextDep
 from services.hybrid.editorial.models import Placement, Slug
 from services.hybrid.editorial.routes import EditorialDep
-from services.ranking.experiments.ab_tests import ClickSums, compare
+from services.ranking.experiments.ab_tests import Clicks, ClickSums, compare
 
 router = api_router("placements")
 
@@ -45,6 +45,7 @@ class ClickRate(ApiModel):
     """Articles seen in lists, each once a list. One that was opened was seen."""
     reads: int
     rate: float
+    """Reads over views, after the most active readers, and addresses' guests, are scaled down to a limit."""
     low: float
     """With `high`, the rate's 95 % interval."""
     high: float
@@ -69,13 +70,16 @@ async def get_attribution(
         placements=[placement.name for placement in placements],
     )
     found = await context.service_client.post_json("profile", CLICKS_PATH, clicks_query.model_dump())
-    arms = {tuple(kind.split(".")): ClickSums(*sums) for kind, sums in found.items()}
+    arms = {
+        tuple(kind.split(".")): Clicks(readers, shown, reads, ClickSums(*sums))
+        for kind, (readers, shown, reads, sums) in found.items()
+    }
     return Attribution(items=[rate for placement in placements for rate in _rates(placement, arms)])
 
 
-def _rates(placement: Placement, arms: dict[tuple[str, ...], ClickSums]) -> list[ClickRate]:
+def _rates(placement: Placement, arms: dict[tuple[str, ...], Clicks]) -> list[ClickRate]:
     rates = [_rate(placement.name, None, None, plain, None)] if (plain := arms.get((placement.name,))) else []
-    experiments: dict[str, dict[str, ClickSums]] = {}
+    experiments: dict[str, dict[str, Clicks]] = {}
     for arm in sorted(arm for arm in arms if len(arm) == 3 and arm[0] == placement.name):
         experiments.setdefault(arm[1], {})[arm[2]] = arms[arm]
     for name, variants in experiments.items():
@@ -89,9 +93,9 @@ def _rates(placement: Placement, arms: dict[tuple[str, ...], ClickSums]) -> list
 
 
 def _rate(
-    placement: str, experiment: str | None, variant: str | None, own: ClickSums, control: ClickSums | None
+    placement: str, experiment: str | None, variant: str | None, own: Clicks, control: Clicks | None
 ) -> ClickRate:
-    low, high = own.interval()
+    low, high = own.sums.interval()
     return ClickRate(
         placement=placement,
         experiment=experiment,
@@ -99,8 +103,8 @@ def _rate(
         readers=own.readers,
         shown=own.shown,
         reads=own.reads,
-        rate=own.rate,
+        rate=own.sums.rate,
         low=low,
         high=high,
-        versus_control=control and Comparison(**compare(own, control)._asdict()),
+        versus_control=control and Comparison(**compare(own.sums, control.sums)._asdict()),
     )

@@ -23,11 +23,13 @@
   }
 
   async function call(path, credential, { body, method = body ? "POST" : "GET" } = {}) {
+    const json = body && JSON.stringify(body);
     const reply = await fetch(`${server}/v1/${path}`, {
       method,
       headers: { Authorization: `Bearer ${credential}`, ...(body && { "Content-Type": "application/json" }) },
-      body: body && JSON.stringify(body),
-      keepalive: Boolean(body),
+      body: json,
+      // Browsers refuse to keep more than 64 KiB alive, and a long list has a long id.
+      keepalive: json?.length < 30_000,
     });
     const answer = await reply.json();
     if (!reply.ok) throw Object.assign(new Error(answer.detail), { status: reply.status });
@@ -52,7 +54,8 @@
 
   function report(token, type, list, article) {
     if (!token || isPrivate()) return;
-    const event = { id: `${type} ${list.id} ${list.items.indexOf(article)}`, type, article: article.id, list_id: list.id };
+    const id = `${type} ${list.id.split("~")[0]} ${list.items.indexOf(article)}`;
+    const event = { id, type, article: article.id, list_id: list.id };
     remember("events", [...waiting(), { owner: ownerOf(token), event }].slice(-MOST_WAITING));
     clearTimeout(timer);
     if (type === "read") send(token);

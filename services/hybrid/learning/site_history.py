@@ -1,6 +1,7 @@
 """Builds a `ClickLog` of the site's recent events from the profile, ingest, classifier and popularity services."""
 
 import math
+from collections import Counter
 from collections.abc import Collection
 
 from services.common import clock
@@ -11,6 +12,7 @@ from services.common.contracts.topics import CARDS, CLASSIFICATIONS
 from services.common.http.client import ServiceClient
 from services.common.text.embedding import unpack_embedding
 from services.hybrid.cache.article_cache import card_of
+from services.hybrid.learning.log_limits import LogLimiter
 from services.ranking.offline.click_log import (
     ClickLog,
     LoggedArticle,
@@ -25,23 +27,29 @@ from services.ranking.readers.profile import StatedInterests
 MAX_VIEWS = 600_000
 # Once `MAX_VIEWS` is reached, only older actions are fetched, because they make up the readers' histories.
 MAX_ACTIONS = 400_000
+# More of one network's guests' events are skipped, or they could push everyone else's past those two limits.
+MAX_GUEST_EVENTS = 10_000
 
 
 def site_click_log(service_client: ServiceClient) -> ClickLog:
-    """Withdrawn and purged articles are left out of it."""
-    events, stated_profiles = _events(service_client)
+    """Withdrawn and purged articles are left out of it, and so is what any origin has beyond its share."""
+    events, guests, stated_profiles = _events(service_client)
     articles = _articles(service_client, {event.article for event in events})
     events = [event for event in reversed(events) if event.article in articles]
     views = [(each.reader, each.list_id, each.article, each.at) for each in events if each.type == "shown"]
-    actions = [
-        ReaderEvent(each.reader, Action(each.article, each.type, each.at, each.seconds, each.rating, each.list_id))
-        for each in events
-        if each.type != "shown"
-    ]
+    actions = [_reader_event(each) for each in events if each.type != "shown"]
+    clicks = [_reader_event(each) for each in events if each.type == "read" and each.verified]
+    limiter = LogLimiter(guests)
+    impressions = limiter.impressions(impressions_of(views, clicks))
     social, half_life = (
         _social_gains(service_client, articles, since=views[0][3] - 3 * clock.DAY) if views else ([], math.inf)
     )
-    return ClickLog(articles, impressions_of(views, actions), actions, stated_profiles, social, half_life)
+    return ClickLog(articles, impressions, limiter.events(actions), stated_profiles, social, half_life)
+
+
+def _reader_event(event: LoggedEvent) -> ReaderEvent:
+    action = Action(event.article, event.type, event.at, event.seconds, event.rating, event.list_id)
+    return ReaderEvent(event.reader, action)
 
 
 def _social_gains(
@@ -57,23 +65,31 @@ def _social_gains(
     return sorted(social), reply.half_life or math.inf
 
 
-def _events(service_client: ServiceClient) -> tuple[list[LoggedEvent], list[StatedProfile]]:
+def _events(service_client: ServiceClient) -> tuple[list[LoggedEvent], dict[str, str], list[StatedProfile]]:
     events: list[LoggedEvent] = []
     stated_profiles: dict[str, StatedProfile] = {}
-    views = 0
+    guests: dict[str, str] = {}
+    views, before, by_origin = 0, None, Counter[str]()
     while len(events) - views < MAX_ACTIONS:
-        query = EventsQuery(before=events[-1][:3] if events else None, with_shown=views < MAX_VIEWS)
+        query = EventsQuery(before=before, with_shown=views < MAX_VIEWS)
         page = EventPage.model_validate_json(
             service_client.call_blocking("profile", "POST", EVENTS_PATH, json=query.model_dump())
         )
         if not page.events:
             break
-        events += page.events
-        views += sum(event.type == "shown" for event in page.events)
+        before = page.events[-1][:3]
+        for event in page.events:
+            if origin := page.guests.get(event.reader):
+                if by_origin[origin] >= MAX_GUEST_EVENTS:
+                    continue
+                by_origin[origin] += 1
+                guests[event.reader] = origin
+            events.append(event)
+            views += event.type == "shown"
         stated_profiles |= {
             reader: StatedProfile(at, reader, StatedInterests(*stated)) for reader, (at, stated) in page.stated.items()
         }
-    return events, sorted(stated_profiles.values(), key=lambda profile: profile.at)
+    return events, guests, sorted(stated_profiles.values(), key=lambda profile: profile.at)
 
 
 def _articles(service_client: ServiceClient, wanted: Collection[str]) -> dict[str, LoggedArticle]:

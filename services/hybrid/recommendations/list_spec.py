@@ -40,7 +40,7 @@ class ListSpec(NamedTuple):
         return self.placement.experiment.name if self.placement and self.placement.experiment and self.variant else None
 
     def new_id(self) -> str:
-        """It names the placement and the variant, so events can be attributed though serving stores nothing."""
+        """The short id. It names the placement and the variant, so events can be attributed to them."""
         unique = os.urandom(LIST_ID_DIGITS // 2).hex()
         return ".".join(filter(None, (self.name, self.experiment, self.variant, unique)))
 

@@ -93,7 +93,7 @@ class Degradable(ApiModel):
 
 class Recommendations(Degradable, Page[Recommendation]):
     id: str
-    """Send it as the `list_id` of the events that come of this list."""
+    """Send it whole as the `list_id` of the events that come of this list. It is signed, and grows with the list."""
     placement: str | None
     title: str
     """The placement's heading."""

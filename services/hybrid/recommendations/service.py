@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy.exc import SQLAlchemyError
 
 from services.common import clock
+from services.common.auth.list_ids import ListSigner
 from services.common.context import ServiceContext
 from services.common.errors import NotFoundError, UnavailableError
 from services.common.http.circuit_breaker import CircuitBreaker
@@ -30,6 +31,7 @@ class RecommendationService:
         self, context: ServiceContext, article_cache: ArticleCache, cache_sync: CacheSync, related_search: RelatedSearch
     ) -> None:
         self.reader_cache = ReaderCache(context.service_client, article_cache.catalog)
+        self.list_signer = ListSigner(context.settings)
         self._database, self._service_client = context.database, context.service_client
         self._article_cache = article_cache
         self._cache_sync = cache_sync
@@ -59,7 +61,7 @@ class RecommendationService:
         for group in groups:
             filled = await self._fill(group, served, reader_features, related if article else None, unavailable)
             on_page |= dict.fromkeys(group, filled[len(earlier.stored) + len(earlier.carried) :])
-        return [await self._reply(builder, earlier, on_page[builder], unavailable) for builder in builders]
+        return [await self._reply(builder, reader, earlier, on_page[builder], unavailable) for builder in builders]
 
     async def _fill(
         self,
@@ -85,7 +87,12 @@ class RecommendationService:
         return served
 
     async def _reply(
-        self, builder: ListBuilder, earlier: cursors.Cursor, on_page: cursors.Served, unavailable: set[str]
+        self,
+        builder: ListBuilder,
+        reader: str | None,
+        earlier: cursors.Cursor,
+        on_page: cursors.Served,
+        unavailable: set[str],
     ) -> dict[str, Any]:
         spec, items, cursor = builder.spec, builder.items, None
         if builder.more:
@@ -95,7 +102,7 @@ class RecommendationService:
             except SQLAlchemyError:
                 unavailable.add("database")
         return {
-            "id": spec.new_id(),
+            "id": self.list_signer.sign(spec.new_id(), reader, items),
             "placement": spec.name,
             "title": spec.placement.title if spec.placement else "",
             "experiment": spec.experiment,

@@ -7,15 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Insert, bindparam, delete, func, select
+import numpy as np
+from sqlalchemy import Connection, Insert, Integer, Select, bindparam, cast, delete, func, select
 
 from services.common import clock
 from services.common.auth.access import api_router
 from services.common.contracts.readers import CLICKS_PATH, LIST_ID_DIGITS, ClicksQuery
 from services.common.db.database import INSERTS
 from services.common.http.app import ContextDep
-from services.profile.tables import list_views
-from services.ranking.experiments.ab_tests import ClickSums
+from services.profile.tables import IS_GUEST, ORIGIN, list_views, readers
+from services.ranking.experiments.ab_tests import Clicks, ClickSums
 from services.ranking.readers.interactions import Action
 
 router = api_router()
@@ -53,27 +54,49 @@ def merge(connection: Connection, guest: str, reader: str) -> None:
     _add(connection, ((row.kind, reader, row.hour_at, row.shown, row.reads) for row in rows))
 
 
-def purge(connection: Connection, readers: Collection[str], *, before: float) -> None:
-    connection.execute(delete(list_views).where(list_views.c.reader.in_(readers), list_views.c.hour_at < before))
+def purge(connection: Connection, reader_ids: Collection[str], *, before: float) -> None:
+    connection.execute(delete(list_views).where(list_views.c.reader.in_(reader_ids), list_views.c.hour_at < before))
 
 
 @router.post(CLICKS_PATH)
-def clicks_by_list(query: ClicksQuery, context: ContextDep) -> dict[str, ClickSums]:
-    within = list_views.c.hour_at >= _hour(query.since), list_views.c.hour_at < query.until
-    by_reader = select(func.sum(list_views.c.shown), func.sum(list_views.c.reads)).group_by(list_views.c.reader)
-    shown, reads = by_reader.where(list_views.c.kind == bindparam("kind"), *within).subquery().c
-    sums = select(func.count(), *map(func.sum, (shown, reads, shown * shown, reads * reads, shown * reads)))
+def clicks_by_list(query: ClicksQuery, context: ContextDep) -> dict[str, Clicks]:
+    histogram = _histogram(query)
 
     def of_kind(kind: str) -> Sequence[Any]:
-        """Within one kind, each reader's rows come together in the table's own order, so nothing is sorted."""
         with context.database.read() as connection:
-            return connection.execute(sums.where(shown > 0, shown >= reads), {"kind": kind}).one()
+            return connection.execute(histogram, {"kind": kind}).all()
 
     with context.database.read() as connection:
         kinds = [kind for kind in _kinds(connection) if kind.partition(".")[0] in query.placements]
     with ThreadPoolExecutor(_KINDS_AT_ONCE) as pool:
-        found = dict(zip(kinds, pool.map(of_kind, kinds), strict=True))
-    return {kind: ClickSums(*map(int, row)) for kind, row in found.items() if row[0]}
+        return {kind: _clicks(rows) for kind, rows in zip(kinds, pool.map(of_kind, kinds), strict=True) if rows}
+
+
+def _histogram(query: ClicksQuery) -> Select[*tuple[Any, ...]]:
+    """How many origins, with how many readers, had each number of views and reads. It is short, however many read."""
+    views = list_views.c
+    by_reader = (
+        select(views.reader, func.sum(views.shown).label("shown"), func.sum(views.reads).label("reads"))
+        .where(views.kind == bindparam("kind"), views.hour_at >= _hour(query.since), views.hour_at < query.until)
+        .group_by(views.reader)
+        .subquery()
+    )
+    reader, shown, reads = by_reader.c
+    *counts, members = (
+        select(func.sum(shown), func.sum(reads), cast(IS_GUEST, Integer).label("is_guest"), func.count())
+        .join_from(by_reader, readers, readers.c.id == reader)
+        .where(shown > 0, shown >= reads)
+        .group_by(ORIGIN, IS_GUEST)
+        .subquery()
+        .c
+    )
+    return select(*counts, func.count(), func.sum(members)).group_by(*counts)
+
+
+def _clicks(histogram: Sequence[Any]) -> Clicks:
+    *counts, origins, members = np.array([list(map(int, row)) for row in histogram]).T
+    shown, reads, is_guest = (np.repeat(each, origins) for each in counts)
+    return Clicks(int(members.sum()), int(shown.sum()), int(reads.sum()), ClickSums.of(shown, reads, is_guest > 0))
 
 
 def _kinds(connection: Connection) -> Iterator[str]:

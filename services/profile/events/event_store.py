@@ -7,7 +7,20 @@ from typing import Any
 
 import numpy as np
 from more_itertools import chunked
-from sqlalchemy import JSON, BindParameter, Connection, Select, bindparam, column, delete, func, select, update
+from sqlalchemy import (
+    JSON,
+    BindParameter,
+    Connection,
+    Select,
+    bindparam,
+    case,
+    column,
+    delete,
+    func,
+    literal_column,
+    select,
+    update,
+)
 
 from services.common import clock
 from services.common.contracts.fields import MAX_BATCH
@@ -24,7 +37,10 @@ Pair = tuple[str, str]
 CountFilter = Callable[[str, str, str], bool]
 """Whether a reader's event on an article, of some type, is added to the article's counts."""
 
-_ACTION = [events.c[name] for name in ("article", "type", "at", "seconds", "rating", "list_id")]
+# Stands in for the id of a list that we did not serve, so that such an event is never taken for one of a real list.
+_UNVERIFIED = "\t"
+_LIST_ID = case((events.c.verified, events.c.list_id), else_=literal_column(f"'{_UNVERIFIED}'")).label("list_id")
+_ACTION = [*events.c["article", "type", "at", "seconds", "rating"], _LIST_ID]
 _IDS: BindParameter[Any] = bindparam("ids", expanding=True)
 _OWNERS = select(readers.c.id, readers.c.reset_at, readers.c.version).where(readers.c.id.in_(_IDS))
 
@@ -46,7 +62,7 @@ def _views(new: Sequence[Any], counts: CountFilter) -> list[CountIncrement]:
     views = [
         (reader, article, at, list_key(reader, list_id, at))
         for reader, _, article, kind, at, _, _, list_id in new
-        if kind == "shown"
+        if kind == "shown" and list_id != _UNVERIFIED
     ]
     lengths = Counter(view[-1] for view in views)
     return [

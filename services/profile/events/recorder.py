@@ -2,24 +2,29 @@
 
 import asyncio
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, bindparam, update
 
 from services.common import clock
 from services.common.auth.callers import Caller
+from services.common.auth.list_ids import ListSigner, short_id
 from services.common.auth.rate_limits import RateLimiter
 from services.common.contracts.fields import MAX_BATCH
 from services.common.db.database import Database
 from services.common.errors import InvalidError
 from services.profile.events import event_store
+from services.profile.events.count_limits import CountLimiter
 from services.profile.settings import ProfileSettings
+from services.profile.tables import readers
 
 _GUESTS_PER_ADDRESS = 5
 # When several callers are reporting, those just answered get this long to join the next commit.
 _BATCHING_SECONDS = 0.003
-# What one reader, or all the guests of one address together, can add to an article's counts in a day.
-DAILY_COUNT_LIMITS = {"read": 3, "shown": 10}
+# A day's quota, as minutes at the full rate. It bounds the disk that one address can fill.
+_MINUTES_PER_DAY = 20
+_SET_NETWORK = update(readers).where(readers.c.id == bindparam("guest"), readers.c.network_hash.is_(None))
 
 
 class _PendingBatch(NamedTuple):
@@ -31,23 +36,25 @@ class _PendingBatch(NamedTuple):
 class EventRecorder:
     """Batches of events that arrive during one commit share the next, since a commit costs more than its rows."""
 
-    def __init__(self, database: Database, settings: ProfileSettings) -> None:
+    def __init__(self, database: Database, settings: ProfileSettings, list_signer: ListSigner) -> None:
+        self._list_signer = list_signer
         self._database = database
         self._waiting: list[_PendingBatch] = []
         self._arrived = asyncio.Event()
         self._per_minute = settings.reader_events_per_minute
-        self._by_reader = RateLimiter(self._per_minute, clock.MINUTE, "events for this reader")
-        self._by_address = RateLimiter(self._per_minute * _GUESTS_PER_ADDRESS, clock.MINUTE, "events from this address")
-        self._count_limiters = {kind: RateLimiter(count, clock.DAY) for kind, count in DAILY_COUNT_LIMITS.items()}
+        self._by_reader = _rate_limiters(self._per_minute, "for this reader")
+        self._by_address = _rate_limiters(self._per_minute * _GUESTS_PER_ADDRESS, "from this address")
+        self._count_limiter = CountLimiter()
 
     async def record(self, rows: list[dict[str, Any]], caller: Caller) -> int:
         """Returns how many were new, once they are committed."""
         if caller.kind != "server":
             if len(rows) > self._per_minute:
                 raise InvalidError(f"a token may send {self._per_minute} events a minute at most", field="events")
-            self._by_reader.spend(caller.reader, len(rows))
-            if caller.address_hash:
-                self._by_address.spend(caller.address_hash, len(rows))
+            self._spend(caller, len(rows))
+            self._verify(rows)
+        for row in rows:
+            row["list_id"] = row["list_id"] and short_id(row["list_id"])
         batch = _PendingBatch(rows, caller, asyncio.get_running_loop().create_future())
         self._waiting.append(batch)
         self._arrived.set()
@@ -60,6 +67,19 @@ class EventRecorder:
                 await self._commit(group := self._next_group())
                 if len(group) + len(self._waiting) > 1:
                     await asyncio.sleep(_BATCHING_SECONDS)
+
+    def _spend(self, caller: Caller, events: int) -> None:
+        for limiters, key in (self._by_reader, caller.reader), (self._by_address, caller.network_hash):
+            for limiter in limiters if key else ():
+                limiter.spend(key, events)
+
+    def _verify(self, rows: list[dict[str, Any]]) -> None:
+        """Marks the events that claim a list which we cannot show that we served. Every view claims some list."""
+        served_tags = cache(self._list_signer.served_tags)
+        for row in rows:
+            if row["list_id"] or row["type"] == "shown":
+                tags = served_tags(row["list_id"] or "", row["reader"])
+                row["verified"] = self._list_signer.is_among(row["article"], tags)
 
     def _next_group(self) -> list[_PendingBatch]:
         group, size = [], 0
@@ -80,11 +100,22 @@ class EventRecorder:
             batch.accepted.set_result(len(accepted))
 
     def _record(self, connection: Connection, group: Sequence[_PendingBatch]) -> set[tuple[str, str]]:
-        browsers = {each.caller.reader: each.caller.address_hash for each in group if each.caller.kind != "server"}
+        browsers = [each.caller for each in group if each.caller.kind != "server"]
+        origins = {each.reader: each.network_hash or each.reader for each in browsers}
+        new = event_store.record(
+            connection,
+            [row for batch in group for row in batch.rows],
+            counts=lambda reader, article, kind: self._count_limiter.admits(origins.get(reader), article, kind),
+        )
+        if guests := [
+            {"guest": each.reader, "network_hash": each.network_hash} for each in browsers if each.network_hash
+        ]:
+            connection.execute(_SET_NETWORK, guests)
+        return new
 
-        def counts(reader: str, article: str, kind: str) -> bool:
-            return reader not in browsers or not self._count_limiters[kind].try_spend(
-                (browsers[reader] or reader, article)
-            )
 
-        return event_store.record(connection, [row for batch in group for row in batch.rows], counts=counts)
+def _rate_limiters(per_minute: int, whose: str) -> tuple[RateLimiter, RateLimiter]:
+    return (
+        RateLimiter(per_minute, clock.MINUTE, f"events {whose}"),
+        RateLimiter(per_minute * _MINUTES_PER_DAY, clock.DAY, f"events {whose} today"),
+    )

@@ -37,4 +37,4 @@ async def record_events(
 def _row(event: Event, place: int, caller: Caller, now: float) -> dict[str, Any]:
     if (reader := caller.reader_for(event.reader)) is None:
         raise InvalidError("Field required, unless the caller is the reader", field=f"events[{place}].reader")
-    return vars(event) | {"reader": reader, "at": min(event.at or now, now)}
+    return vars(event) | {"reader": reader, "at": min(event.at or now, now), "verified": True}

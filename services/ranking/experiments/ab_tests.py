@@ -3,10 +3,16 @@
 import math
 from collections.abc import Mapping
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
 
 from services.common.text.hashing import hash63
 from services.ranking.offline.metrics import Z_95
+from services.ranking.readers.weight_limits import weight_limits
+
+_FEW_VIEWS = 10
 
 
 def bucket(experiment: str, reader: str, weights: Mapping[str, float]) -> str:
@@ -19,14 +25,21 @@ def bucket(experiment: str, reader: str, weights: Mapping[str, float]) -> str:
 
 
 class ClickSums(NamedTuple):
-    """Sums over readers. One reader's views are not independent, so the reader is the unit of every interval."""
+    """Weighted sums over origins. One origin's views are not independent, so it is the unit of every interval."""
 
-    readers: int
-    shown: int
-    reads: int
-    shown_squared: int
-    reads_squared: int
-    shown_by_reads: int
+    origins: int
+    shown: float
+    reads: float
+    shown_squared: float
+    reads_squared: float
+    shown_by_reads: float
+
+    @classmethod
+    def of(cls, shown: NDArray[np.int64], reads: NDArray[np.int64], is_guest: NDArray[np.bool_]) -> Self:
+        """From each origin's counts. One that is over its limit is scaled down to it, and keeps its own rate."""
+        weights = np.minimum(weight_limits(shown, is_guest, few=_FEW_VIEWS) / shown, 1)
+        views, clicks = weights * shown, weights * reads
+        return cls(len(shown), *(float(each.sum()) for each in (views, clicks, views**2, clicks**2, views * clicks)))
 
     @property
     def rate(self) -> float:
@@ -37,11 +50,11 @@ class ClickSums(NamedTuple):
         """The number of independent views that would estimate the rate as precisely as these do."""
         rate = self.rate
         spread = self.reads_squared - 2 * rate * self.shown_by_reads + rate**2 * self.shown_squared
-        # Until the variance between readers can be estimated, each reader counts as one view.
+        # Until the variance between origins can be estimated, each counts as one view.
         conservative = self.shown**2 / self.shown_squared
-        if self.readers < 2 or self.reads in (0, self.shown):
+        if self.origins < 2 or self.reads in (0, self.shown):
             return conservative
-        variance = max(spread, 0) / self.shown**2 * self.readers / (self.readers - 1)
+        variance = max(spread, 0) / self.shown**2 * self.origins / (self.origins - 1)
         return min(rate * (1 - rate) / variance, self.shown) if variance else self.shown
 
     def interval(self) -> tuple[float, float]:
@@ -49,6 +62,15 @@ class ClickSums(NamedTuple):
         rate, slack = self.rate, Z_95**2 / self.effective_sample_size
         margin = math.sqrt(slack * rate * (1 - rate) + slack**2 / 4)
         return max((rate + slack / 2 - margin) / (1 + slack), 0), min((rate + slack / 2 + margin) / (1 + slack), 1)
+
+
+class Clicks(NamedTuple):
+    """The plain counts of one kind of list, and the sums that its rate comes from."""
+
+    readers: int
+    shown: int
+    reads: int
+    sums: ClickSums
 
 
 class Difference(NamedTuple):

@@ -6,6 +6,7 @@ import httpx
 import pytest
 
 from services.common import clock
+from services.common.auth.list_ids import short_id
 from services.common.errors import ConflictError
 from services.hybrid.digests import store
 from services.hybrid.jobs import purge_expired
@@ -61,7 +62,7 @@ def test_a_retry_is_the_same_but_for_what_was_withdrawn_or_blocked(server):
     server.write("/v1/articles/retry-1", method="DELETE")
     server.rule("block", "retry-2", placement="newest")
     (again,) = digests(server, "one", "bea", **options)
-    assert (again["id"], ids(again)) == (first[0]["id"], ["retry-0", "newer", "retry-3"])
+    assert (short_id(again["id"]), ids(again)) == (short_id(first[0]["id"]), ["retry-0", "newer", "retry-3"])
     assert ids(*digests(server, "two", "bea", **options)) == named("retry", 4, 5)
 
 

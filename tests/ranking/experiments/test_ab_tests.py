@@ -9,8 +9,7 @@ READERS = [f"reader {n}" for n in range(6000)]
 
 
 def clicks(shown, reads):
-    shown, reads = np.array(shown), np.array(reads)
-    return ClickSums(len(shown), *(int(each.sum()) for each in (shown, reads, shown**2, reads**2, shown * reads)))
+    return ClickSums.of(np.array(shown), np.array(reads), np.zeros(len(shown), bool))
 
 
 def test_buckets_follow_the_weights_and_a_ramp_moves_readers_one_way():
@@ -45,3 +44,19 @@ def test_intervals_hold_when_a_few_keen_readers_make_most_of_the_views():
     arms = [(arm(), arm()) for _ in range(1000)]
     assert 0.92 < np.mean([low < 0.1 < high for low, high in (first.interval() for first, _ in arms)]) < 0.97
     assert 0.03 < np.mean([compare(*pair).p < 0.05 for pair in arms]) < 0.07
+
+
+def test_the_limit_on_weight_hardly_moves_an_honest_rate_and_blunts_a_forged_one():
+    dice = np.random.default_rng(0)
+    shown = dice.geometric(1 / 40, 300)
+    reads = dice.binomial(shown, dice.beta(1, 9, 300))
+    honest, forged = clicks(shown, reads), clicks([*shown, 50_000], [*reads, 50_000])
+    assert honest.rate == pytest.approx(reads.sum() / shown.sum(), abs=0.002)
+    assert forged.rate == pytest.approx(honest.rate, abs=0.012)
+    assert compare(forged, honest).p > 0.3
+
+
+def test_two_account_holders_have_their_plain_rate_and_a_guest_cannot_outweigh_them():
+    assert clicks([900, 100], [90, 30]).rate == 0.12
+    with_guest = ClickSums.of(np.array([900, 100, 5000]), np.array([90, 30, 5000]), np.array([False, False, True]))
+    assert with_guest.rate == pytest.approx(130 / 1010)
