@@ -65,9 +65,9 @@ def last_action_at(connection: Connection, reader: str, *, until: float) -> floa
 
 
 def forget_behaviour(connection: Connection, reader: str) -> None:
-    """What was read stays read, and what was saved stays saved."""
+    """What was read stays read, what was saved stays saved, and ratings keep their weight."""
     change(connection, reader, reset_at=clock.now(), overridden_at=None)
-    connection.execute(update(interactions).where(interactions.c.reader == reader).values(weight=0, rated=0))
+    connection.execute(update(interactions).where(interactions.c.reader == reader).values(weight=interactions.c.rated))
     mark_changed(connection, [reader])
 
 

@@ -97,7 +97,7 @@ def current_actions(actions: Iterable[Action]) -> dict[ActionKind, Action]:
 
 
 def summarise(actions: Sequence[Action], *, reset_at: float = -math.inf) -> InteractionSummary:
-    """Sum up a reader's actions on one article, given in any order. Those up to `reset_at` show no interest."""
+    """Sum up a reader's actions on one article, given in any order. Up to `reset_at`, only answers count."""
     views = [action.at for action in actions if action.kind == "shown"]
     if len(views) == len(actions):
         return InteractionSummary(actions[0].article, shown=len(views), shown_at=max(views))
@@ -105,7 +105,8 @@ def summarise(actions: Sequence[Action], *, reset_at: float = -math.inf) -> Inte
     at = max(action.at for action in last.values())
     # Having read an article is no point in its favour once the reader has said that they disliked it.
     counted = [last["dislike"]] if "dislike" in last else last.values()
-    weights = {each.kind: weight(each) * 2 ** ((each.at - at) / HALF_LIFE) for each in counted if each.at > reset_at}
+    kept = [each for each in counted if each.at > reset_at or each.kind == "answer"]
+    weights = {each.kind: weight(each) * 2 ** ((each.at - at) / HALF_LIFE) for each in kept}
     return InteractionSummary(
         article=actions[0].article,
         weight=sum(weights.values()),

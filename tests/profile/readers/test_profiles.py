@@ -116,6 +116,9 @@ def test_each_part_of_a_profile_is_forgotten_by_itself(server, part, left):
     export = server.read(f"/v1/readers/{reader}/data")["records"]
     answers = [each for each in export["events"] if each["type"] == "answer"]
     assert len(export["ratings"]) == len(answers) == (part != "rated")
+    server.write("/v1/events", {"events": [{"id": "v", "reader": reader, "article": "demo/arts-01", "type": "shown"}]})
+    for records in (export, server.read(f"/v1/readers/{reader}/data")["records"]):
+        assert sum(each["rated"] for each in records["traces"]) == 2 * (part != "rated")
     assert server.read(f"/v1/readers/{reader}/profile")["categories"] == pytest.approx(left, abs=0.01)
     server.write(f"/v1/readers/{reader}/profile", method="DELETE")
     assert parts(server, reader) == {name: {} for name in whole}
