@@ -130,7 +130,7 @@ def test_a_bad_file_is_explained_and_changes_nothing(saved, tmp_path):
         (b"".join(lines), "still gzipped"),
         (whole[:-6], "damaged or cut short"),
         (gzip.compress(b"".join(lines[:5])), "damaged or cut short"),
-        (gzip.compress(b"".join(lines).replace(b"profile_001", b"profile_999")), "from a newer Broadsheet"),
+        (gzip.compress(b"".join(lines).replace(b"profile_0", b"profile_9")), "from a newer Broadsheet"),
     ]:
         (tmp_path / "bad").write_bytes(bad)
         assert message in broadsheet("restore", tmp_path / "bad", "--replace", data=data).stderr
