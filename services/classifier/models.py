@@ -1,13 +1,14 @@
 """The request and response models of the classifier's routes."""
 
-from typing import Annotated
+from typing import Annotated, Any, Self
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, PrivateAttr
 
 from services.classifier.categories.labels import LabelOrigin
 from services.classifier.categories.taxonomy import MAX_CATEGORIES, Category, CategoryName, Taxonomy
 from services.classifier.learning.predictors import CategoryMethod
 from services.common.contracts.fields import MAX_BATCH, ApiModel, Text, Time, accepted_as
+from services.common.http.versions import Versioned
 
 
 class TextsIn(ApiModel):
@@ -29,8 +30,21 @@ class Scheme(Taxonomy):
     pass
 
 
-class Categories(ApiModel):
+@accepted_as(Scheme)
+class Categories(Versioned):
     items: list[Category]
+    # The version is that of the whole taxonomy, even where the items are shown without their details.
+    _digest: str = PrivateAttr("")
+
+    @classmethod
+    def of(cls, taxonomy: Taxonomy, *, details: bool = True, **more: Any) -> Self:
+        fields = None if details else {"items": {"__all__": {"name", "description"}}}
+        categories = cls.model_validate(taxonomy.model_dump(include=fields) | more)
+        categories._digest = taxonomy.digest
+        return categories
+
+    def editable(self) -> dict[str, Any]:
+        return {"categories": [self._digest]}
 
 
 @accepted_as(Scheme)
@@ -59,7 +73,7 @@ class Correction(ApiModel):
 
 
 @accepted_as(CorrectionIn)
-class Classification(ApiModel):
+class Classification(Versioned):
     model_config = ConfigDict(from_attributes=True)
 
     id: str
@@ -71,6 +85,11 @@ class Classification(ApiModel):
     origin: LabelOrigin
     """What decided the categories."""
     story: str
+
+    def editable(self) -> dict[str, Any]:
+        """Only its correction counts, since a new model may change the rest at any time."""
+        shares = (f"{name} {weight:.0%}" for name, weight in self.categories.items())
+        return {"correction": ", ".join(shares) if self.origin == "correction" else None}
 
 
 class Story(ApiModel):

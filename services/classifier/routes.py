@@ -3,6 +3,7 @@ from collections.abc import AsyncIterator
 from typing import Annotated
 
 from fastapi import Depends, Query
+from sqlalchemy import Connection
 
 from services.classifier import queries, store
 from services.classifier.categories import corrections
@@ -30,6 +31,7 @@ from services.common.contracts.patterns import with_message
 from services.common.contracts.topics import EDITORIAL, RENAMES
 from services.common.errors import ForbiddenError, UnavailableError
 from services.common.http.app import ContextDep, component
+from services.common.http.versions import Precondition, PreconditionDep
 from services.common.jobs.stall_timeout import StallTimeout
 
 router = api_router("categories")
@@ -83,24 +85,21 @@ def list_categories(
     if details and not caller.may("editorial"):
         raise ForbiddenError("`details` takes the scope `editorial`.")
     with classifier.database.read() as connection:
-        fields = None if details else {"items": {"__all__": {"name", "description"}}}
-        return Categories.model_validate(classifier.taxonomy(connection).model_dump(include=fields))
+        return Categories.of(classifier.taxonomy(connection), details=details)
 
 
 @router.put("/v1/categories", dependencies=_RETRAINS)
 @allow("editorial")
-def replace_categories(body: Scheme, classifier: ClassifierDep) -> Replacement:
+def replace_categories(body: Scheme, classifier: ClassifierDep, precondition: PreconditionDep) -> Replacement:
     """Replace the categories with your own. Every article is then classified again, in the background."""
-    with classifier.database.write() as connection:
-        return replace_taxonomy(connection, classifier.taxonomy(connection), body)
+    return _replace(classifier, body, precondition)
 
 
 @router.delete("/v1/categories", dependencies=_RETRAINS)
 @allow("editorial")
-def reset_categories(classifier: ClassifierDep) -> Replacement:
+def reset_categories(classifier: ClassifierDep, precondition: PreconditionDep) -> Replacement:
     """Go back to the categories that Broadsheet ships with."""
-    with classifier.database.write() as connection:
-        return replace_taxonomy(connection, classifier.taxonomy(connection), None)
+    return _replace(classifier, None, precondition)
 
 
 @router.get("/v1/categories/model")
@@ -152,17 +151,21 @@ def list_corrections(classifier: ClassifierDep, limit: LimitParam = 50, cursor: 
 
 @router.put("/v1/categories/corrections/{article:path}", dependencies=[WAITABLE])
 @allow("editorial")
-def correct_categories(article: Id, body: CorrectionIn, classifier: ClassifierDep) -> Classification:
+def correct_categories(
+    article: Id, body: CorrectionIn, classifier: ClassifierDep, precondition: PreconditionDep
+) -> Classification:
     """Set an article's categories for good. The model learns from it."""
     with classifier.database.write() as connection:
+        _check_correction(connection, article, precondition)
         return Classification.model_validate(corrections.correct(connection, classifier, article, body.categories))
 
 
 @router.delete("/v1/categories/corrections/{article:path}", dependencies=[WAITABLE], status_code=204)
 @allow("editorial")
-def withdraw_correction(article: Id, classifier: ClassifierDep) -> None:
+def withdraw_correction(article: Id, classifier: ClassifierDep, precondition: PreconditionDep) -> None:
     """Take a correction back, so that the article is classified as before."""
     with classifier.database.write() as connection:
+        _check_correction(connection, article, precondition)
         corrections.withdraw(connection, classifier, article)
 
 
@@ -172,3 +175,17 @@ def list_stories(classifier: ClassifierDep, limit: LimitParam = 50) -> Stories:
     """Events that have several reports, the most recently reported first."""
     with classifier.database.read() as connection:
         return Stories(items=queries.stories(connection, limit=limit))
+
+
+def _replace(classifier: Classifier, own: Scheme | None, precondition: Precondition) -> Replacement:
+    with classifier.database.write() as connection:
+        old = classifier.taxonomy(connection)
+        precondition.check(Categories.of(old, details=False), "the taxonomy")
+        return replace_taxonomy(connection, old, own)
+
+
+def _check_correction(connection: Connection, article: str, precondition: Precondition) -> None:
+    """An article with no correction has a version too, but `If-None-Match: *` asks only whether it has one."""
+    found = store.by_id(connection, [article]).get(article)
+    exists = found and (found.origin == "correction" or precondition.if_match is not None)
+    precondition.check(Classification.model_validate(found) if exists else None, "this article's categorisation")

@@ -41,6 +41,12 @@ class ConflictError(BroadsheetError):
     status = 409
 
 
+class StaleError(BroadsheetError):
+    """A conditional write found that someone else had got there first."""
+
+    status = 412
+
+
 class TooManyError(BroadsheetError):
     status = 429
 

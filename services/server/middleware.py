@@ -75,7 +75,7 @@ def with_cors(app: ASGIApp, settings: Settings) -> ASGIApp:
             re.escape(origin).replace(r"\*", "[a-z0-9.-]+") for origin in settings.cors_origins
         ),
         allow_methods=["*"],
-        allow_headers=["Authorization", "Content-Type"],
-        expose_headers=["Retry-After"],
+        allow_headers=["Authorization", "Content-Type", "If-Match", "If-None-Match"],
+        expose_headers=["Retry-After", "ETag"],
         max_age=7200,
     )

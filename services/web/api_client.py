@@ -2,9 +2,9 @@
 
 import asyncio
 from collections.abc import Awaitable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 import aiohttp
 import orjson
@@ -38,6 +38,14 @@ class ApiClient:
         """A client that sends this credential. A blank one is not sent, as some proxies refuse a trailing space."""
         signed = {"Authorization": f"Bearer {credential}"} if credential else {}
         return ApiClient(self.connections, self.url, {**self.headers, **signed})
+
+    def if_unchanged(self, version: str) -> "ApiClient":
+        """A client whose writes are refused unless this is still the version of what they change."""
+        return replace(self, headers={**self.headers, "If-Match": f'"{quote(version)}"'}) if version else self
+
+    def if_new(self) -> "ApiClient":
+        """A client whose writes replace nothing."""
+        return replace(self, headers={**self.headers, "If-None-Match": "*"})
 
     async def get(self, path: str, /, **query: object) -> Any:
         return await self.call("GET", path, **query)

@@ -16,7 +16,7 @@ from starlette.datastructures import FormData
 
 from services.common.errors import ForbiddenError, UnauthorizedError, UnavailableError
 from services.web import cookies
-from services.web.api_client import ApiError, Json, optional
+from services.web.api_client import ApiClient, ApiError, Json, optional
 from services.web.state import SiteState
 from services.web.templating import TEMPLATES
 
@@ -47,7 +47,7 @@ class PageContext:
         session = cookies.read(request, "session")
         self._token = session if session.isascii() and session.isprintable() else ""
         self._visitor = cookies.read(request, "visitor") or secrets.token_urlsafe()
-        self.api = self.site.api_for(request).using(self._token)
+        self.api: ApiClient = self.site.api_for(request).using(self._token)
         self.user: SignedInUser | None = None
         self.categories: list[Json] = []
         self.form = FormData()
@@ -61,6 +61,11 @@ class PageContext:
     def wants_json(self) -> bool:
         """Whether the page's script sent the form, and will show the outcome itself."""
         return self.request.headers.get("accept") == "application/json"
+
+    @property
+    def api_if_unchanged(self) -> ApiClient:
+        """For saving a form: the API refuses if someone else has changed the thing since the form was drawn."""
+        return self.api.if_unchanged(self.field("version"))
 
     async def load(self) -> None:
         if self.request.method == "POST":

@@ -179,6 +179,26 @@ def test_a_placement_is_made_filtered_and_tested(server, page):
     assert accessibility_problems(page) == []
 
 
+def test_a_stale_form_keeps_a_colleagues_test_and_what_was_typed(server, page):
+    server.place("shared")
+    page.goto("/desk/placements/shared")
+    theirs = server.place("shared", experiment={"name": "trial", "variants": [{"name": "a"}, {"name": "b"}]})
+    page.get_by_label("Title").fill("A new title")
+    press(page, "Save the placement")
+    expect(page.get_by_role("alert")).to_contain_text("since you loaded it: there is a change to its experiment")
+    expect(page.get_by_label("Title")).to_have_value("A new title")
+    assert server.read("/v1/placements/shared") == theirs
+
+
+def test_trendings_pin_leaves_a_colleagues_pin_and_its_note(server, page):
+    page.goto("/desk")
+    theirs = server.rule("pin", "a/comet", placement="for-you", position=3, note="Until the landing")
+    press(row(page, "comet"), "Pin")
+    expect(page.locator(".toast")).to_contain_text("(at position 3, noted “Until the landing”)")
+    assert server.read("/v1/rules")["items"] == [theirs]
+    server.write(f"/v1/rules/{theirs['id']}", method="DELETE")
+
+
 def test_a_preview_is_the_readers_list_and_leaves_no_trace(server, page):
     server.set_profile("auth0|12", {"Arts": 1})
     before = server.read("/v1/readers/auth0|12/data")["records"]

@@ -12,6 +12,7 @@ from services.common.categories import category_key
 from services.common.contracts.fields import PRINTABLE, STORABLE, ApiModel
 from services.common.errors import InvalidError
 from services.common.http.problems import describe
+from services.common.text.hashing import hash_hex
 
 MAX_CATEGORIES = 100
 MAX_TEXTS = 10_000
@@ -70,6 +71,10 @@ class Taxonomy(ApiModel):
     @property
     def names(self) -> list[str]:
         return [category.name for category in self.items]
+
+    @cached_property
+    def digest(self) -> str:
+        return hash_hex(self.model_dump_json())
 
     def named(self, name: str) -> str | None:
         """Our spelling of a category's name, or of a former one: "Life Style" for "lifestyle"."""

@@ -25,7 +25,7 @@ def replace_taxonomy(connection: Connection, old: Taxonomy, own: Taxonomy | None
     if moved:
         numbers = next_sequence_numbers(connection, renames, len(moved))
         upsert(connection, renames, [{"id": name, "successor": moved[name], "seq": next(numbers)} for name in moved])
-    return Replacement(items=new.items, moved=moved, dropped=[name for name in successors if name not in moved])
+    return Replacement.of(new, moved=moved, dropped=[name for name in successors if name not in moved])
 
 
 def _successor(category: Category, new: Taxonomy) -> str | None:

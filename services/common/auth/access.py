@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Annotated, Any, TypeVar
 from urllib.parse import quote, unquote_to_bytes
 
+import orjson
 from fastapi import APIRouter, Depends, Query, Request, Response, params
 from fastapi.dependencies.utils import get_flat_params
 from fastapi.exceptions import RequestValidationError
@@ -21,8 +22,10 @@ from services.common.errors import BroadsheetError, ForbiddenError, Unauthorized
 from services.common.http.json_bodies import JsonRequest, refuse_too_many_values
 from services.common.http.problems import PROBLEM_RESPONSES
 from services.common.http.unknown_names import model_in, refuse_unknown_parameters
+from services.common.http.versions import Versioned
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
+Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 SECURITY_SCHEMES = {
     "key": {"type": "http", "scheme": "bearer", "description": "A key or a token. `broadsheet key` prints the admin's."}
@@ -75,8 +78,10 @@ class GuardedRoute(APIRoute):
         options["openapi_extra"] = security | (options.get("openapi_extra") or {})
         super().__init__(path, endpoint, **options)
 
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+    def get_route_handler(self) -> Handler:
         handle = super().get_route_handler()
+        if isinstance(self.response_model, type) and issubclass(self.response_model, Versioned):
+            handle = _with_etag(handle)
         model = model_in(self.body_field.field_info.annotation) if self.body_field else None
         takes_body = self.body_field or "requestBody" in (self.openapi_extra or {})
 
@@ -161,6 +166,15 @@ def _admit_public(request: Request) -> Request:
 
 def _is_untrusted(caller: Caller) -> bool:
     return caller.kind != "server" and caller.effective_scopes <= _READER_ROUTE_SCOPES
+
+
+def _with_etag(handle: Handler) -> Handler:
+    async def tagged(request: Request) -> Response:
+        response = await handle(request)
+        response.headers["ETag"] = f'"{orjson.loads(response.body)["version"]}"'
+        return response
+
+    return tagged
 
 
 def _with_body_limit(request: Request) -> Request:

@@ -89,7 +89,7 @@ def accepted_as(request: type[BaseModel], *, in_part: bool = False) -> Callable[
     def mark(reply: type[M]) -> type[M]:
         required = {name for name, field in reply.model_fields.items() if field.is_required() and not in_part}
         _ACCEPTED_REPLIES.setdefault(request, []).append(
-            (required - set(request.model_fields), set(reply.model_fields))
+            (required - set(request.model_fields), {*reply.model_fields, *reply.model_computed_fields})
         )
         return reply
 

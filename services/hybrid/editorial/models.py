@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from services.common.contracts.fields import STORABLE, ApiModel, Id, Time, accepted_as
 from services.common.contracts.patterns import with_message
+from services.common.http.versions import Versioned
 from services.hybrid.filters import Filters
 from services.hybrid.windows import Window
 from services.ranking.ranker import STRATEGIES
@@ -50,7 +51,7 @@ class Variant(ApiModel):
 
 class Experiment(ApiModel):
     name: Slug
-    """A new name deals the readers out afresh and starts new results."""
+    """A new name deals the readers out afresh and starts new results. A variant's ranking cannot change without one."""
     variants: list[Variant] = Field(min_length=2, max_length=10)
     """The first is the control."""
 
@@ -89,7 +90,9 @@ class PlacementIn(ApiModel):
 
 
 @accepted_as(PlacementIn, in_part=True)
-class Placement(PlacementIn):
+class Placement(PlacementIn, Versioned):
+    editable_fields = tuple(PlacementIn.model_fields)
+
     name: str
     built_in: bool
     """Deleting a built-in placement restores its defaults."""
@@ -147,12 +150,16 @@ class RuleIn(ApiModel):
         return (self.starts_at is None or self.starts_at <= now) and (self.expires_at is None or now < self.expires_at)
 
 
-class StoredRule(RuleIn):
+class VersionedRule(RuleIn, Versioned):
+    editable_fields = ("position", "factor", "starts_at", "expires_at", "note")
+
+
+class StoredRule(VersionedRule):
     reports: tuple[str, ...] = ()
     """Some articles of a story. Its id ends if it merges into a larger one, and they show where it went."""
 
 
-class Rule(RuleIn):
+class Rule(VersionedRule):
     id: str
     title: str | None
     """The headline, for a rule on an article or a story that we have."""

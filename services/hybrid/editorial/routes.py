@@ -9,6 +9,7 @@ from services.common.auth.access import allow, api_router
 from services.common.contracts.fields import Id
 from services.common.errors import InvalidError, NotFoundError
 from services.common.http.app import ContextDep
+from services.common.http.versions import PreconditionDep
 from services.hybrid.cache.article_cache import ArticleCache
 from services.hybrid.cache.sync import ArticleCacheDep
 from services.hybrid.editorial import store
@@ -58,7 +59,7 @@ async def get_placement(name: Slug, editorial: EditorialDep) -> Placement:
 @placements.put("/v1/placements/{name}")
 @allow("editorial")
 async def put_placement(
-    name: Slug, body: PlacementIn, context: ContextDep, article_cache: ArticleCacheDep
+    name: Slug, body: PlacementIn, context: ContextDep, article_cache: ArticleCacheDep, precondition: PreconditionDep
 ) -> Placement:
     """Make a named box, or replace its settings. Every replica serves the change by the time of the reply."""
     if needs_article(body.strategy) and name in WITHOUT_ARTICLE:
@@ -66,18 +67,17 @@ async def put_placement(
     await check_categories(
         body.filters.category, article_cache.catalog, context.service_client, field="filters.category"
     )
-    await store.put_placement(context, name, body)
+    await store.put_placement(context, name, body, precondition)
     return article_cache.editorial.placement(name)
 
 
 @placements.delete("/v1/placements/{name}", status_code=204)
 @allow("editorial")
-async def delete_placement(name: Slug, context: ContextDep, editorial: EditorialDep) -> None:
+async def delete_placement(
+    name: Slug, context: ContextDep, editorial: EditorialDep, precondition: PreconditionDep
+) -> None:
     """Delete a placement and its rules, or restore a built-in one's defaults."""
-    if not editorial.placement(name).built_in:
-        for rule in [rule for rule, settings in editorial.rules.items() if settings.placement == name]:
-            await store.remove(context, "rule", rule)
-    await store.remove(context, "placement", name)
+    await store.remove_placement(context, editorial.placement(name).name, precondition)
 
 
 @rules.get("/v1/rules")
@@ -92,7 +92,9 @@ async def list_rules(article_cache: ArticleCacheDep) -> Rules:
 
 @rules.post("/v1/rules")
 @allow("editorial")
-async def add_rule(body: RuleIn, context: ContextDep, article_cache: ArticleCacheDep) -> Rule:
+async def add_rule(
+    body: RuleIn, context: ContextDep, article_cache: ArticleCacheDep, precondition: PreconditionDep
+) -> Rule:
     """Pin, boost, bury or block. It replaces any rule with the same action, target and placement."""
     if body.placement and body.placement not in article_cache.editorial.placements:
         raise InvalidError(f'there is no placement "{body.placement}"', field="placement")
@@ -106,16 +108,16 @@ async def add_rule(body: RuleIn, context: ContextDep, article_cache: ArticleCach
     if body.expires_at is not None and body.expires_at <= start:
         raise InvalidError("should be in the future, and after `starts_at`", field="expires_at")
     rule = article_cache.editorial.to_store(body)
-    return _rule_reply(await store.put_rule(context, rule), rule, article_cache)
+    return _rule_reply(await store.put_rule(context, rule, precondition), rule, article_cache)
 
 
 @rules.delete("/v1/rules/{rule}", status_code=204)
 @allow("editorial")
-async def delete_rule(rule: Id, context: ContextDep, editorial: EditorialDep) -> None:
+async def delete_rule(rule: Id, context: ContextDep, editorial: EditorialDep, precondition: PreconditionDep) -> None:
     """End a rule now."""
     if rule not in editorial.rules:
         raise NotFoundError(f'There is no rule "{rule}".')
-    await store.remove(context, "rule", rule)
+    await store.remove_rule(context, rule, precondition)
 
 
 def _rule_reply(name: str, rule: StoredRule, article_cache: ArticleCache) -> Rule:

@@ -17,6 +17,10 @@ def target_of(rule: RuleIn) -> FilterKey:
     return filter_key(rule.kind, rule.target)
 
 
+def no_such_placement(name: str) -> NotFoundError:
+    return NotFoundError(f'There is no placement "{name}"; PUT /v1/placements/{name} makes it.')
+
+
 class EditorialRules:
     def __init__(self, filter_index: FilterIndex) -> None:
         self.placements = dict(BUILT_IN)
@@ -72,7 +76,7 @@ class EditorialRules:
 
     def placement(self, name: str) -> Placement:
         if name not in self.placements:
-            raise NotFoundError(f'There is no placement "{name}"; PUT /v1/placements/{name} makes it.')
+            raise no_such_placement(name)
         return self.placements[name]
 
     def effects(self, placement: str | None) -> RuleEffects:

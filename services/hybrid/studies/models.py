@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from services.common.contracts.fields import MAX_BATCH, STORABLE, ApiModel, Id, Time
+from services.common.http.versions import Versioned
 from services.hybrid.editorial.models import Slug
 from services.hybrid.filters import Filters
 
@@ -25,7 +26,9 @@ class StudyPatch(ApiModel):
     """A closed study takes no more participants or ratings."""
 
 
-class Study(ApiModel):
+class Study(Versioned):
+    editable_fields = ("open",)
+
     id: str
     name: str
     created_at: Time

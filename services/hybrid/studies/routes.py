@@ -11,11 +11,12 @@ from services.common.auth.access import allow, api_router
 from services.common.contracts.fields import Id, Page
 from services.common.errors import ConflictError, ForbiddenError, UnavailableError
 from services.common.http.app import ContextDep, component
+from services.common.http.versions import PreconditionDep
 from services.hybrid.cache.reader_cache import fetch_readers
 from services.hybrid.cache.sync import ArticleCacheDep, CacheSync
-from services.hybrid.editorial.models import Placement, PlacementIn, Slug
+from services.hybrid.editorial.models import Placement, Slug
 from services.hybrid.editorial.routes import EditorialDep
-from services.hybrid.editorial.store import put_placement
+from services.hybrid.editorial.store import change_placement
 from services.hybrid.studies import models, participants, pools, report, store
 from services.hybrid.studies.models import Participation, Study, StudyReport
 from services.hybrid.tables import studies
@@ -71,18 +72,20 @@ def get_study(found: StudyDep, context: ContextDep) -> Study:
 
 @router.patch("/v1/studies/{study}")
 @allow("editorial")
-def change_study(found: StudyDep, body: models.StudyPatch, context: ContextDep) -> Study:
+def change_study(found: StudyDep, body: models.StudyPatch, context: ContextDep, precondition: PreconditionDep) -> Study:
     """Close a study, or open it again."""
     with context.database.write() as connection:
+        precondition.check(store.described(connection, store.find(connection, found.id)), "this study")
         connection.execute(update(studies).filter_by(id=found.id).values(open=body.open))
         return store.described(connection, store.find(connection, found.id))
 
 
 @router.delete("/v1/studies/{study}", status_code=204)
 @allow("editorial")
-def delete_study(found: StudyDep, context: ContextDep) -> None:
+def delete_study(found: StudyDep, context: ContextDep, precondition: PreconditionDep) -> None:
     """Delete a study with all its ratings."""
     with context.database.write() as connection:
+        precondition.check(store.described(connection, store.find(connection, found.id)), "this study")
         connection.execute(delete(studies).filter_by(id=found.id))
 
 
@@ -122,14 +125,20 @@ def export_study(found: StudyDep, context: ContextDep) -> Csv:
 @router.post("/v1/studies/{study}/apply")
 @allow("editorial")
 async def apply_study(
-    found: StudyDep, body: models.Application, context: ContextDep, editorial: EditorialDep
+    found: StudyDep,
+    body: models.Application,
+    context: ContextDep,
+    editorial: EditorialDep,
+    precondition: PreconditionDep,
 ) -> Placement:
-    """Make a placement rank by `hybrid` with the study's best α. Its other settings stay."""
+    """Make a placement rank by `hybrid` with the study's best α. Its other settings stay.
+
+    `If-Match` takes the placement's version.
+    """
     alpha = (await asyncio.to_thread(get_study_report, found, context)).best_alpha
     if alpha is None:
         raise ConflictError("No participant has finished yet, so there is no best α.")
-    settings = dict(editorial.placement(body.placement)) | {"strategy": "hybrid", "alpha": alpha}
-    await put_placement(context, body.placement, PlacementIn.model_validate(settings))
+    await change_placement(context, body.placement, precondition, strategy="hybrid", alpha=alpha)
     return editorial.placement(body.placement)
 
 

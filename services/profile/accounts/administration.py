@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import Query, Request
-from sqlalchemy import delete, select
+from sqlalchemy import Connection, delete, select
 
 from services.common import clock
 from services.common.auth.access import api_router
@@ -11,6 +11,7 @@ from services.common.contracts.fields import PRINTABLE, Id, Page
 from services.common.contracts.readers import FIRST_ADMIN_PATH
 from services.common.errors import NotFoundError
 from services.common.http.app import ContextDep
+from services.common.http.versions import PreconditionDep
 from services.profile.accounts import passwords, store
 from services.profile.accounts.models import (
     Account,
@@ -82,20 +83,26 @@ async def create_account(username: Username, body: AccountIn, context: ContextDe
 
 
 @router.patch("/v1/accounts/{username}")
-async def change_account(username: Username, body: AccountPatch, context: ContextDep) -> Account:
+async def change_account(
+    username: Username, body: AccountPatch, context: ContextDep, precondition: PreconditionDep
+) -> Account:
     """Give an account another role or a new password. Either ends its sessions, and a password all its tokens."""
     password_hash = await passwords.hashed(body.password) if body.password else None
-    account = await context.database.write_async(
-        lambda connection: store.change(connection, username, role=body.role, password_hash=password_hash)
-    )
+
+    def change(connection: Connection) -> Account:
+        precondition.check(store.to_account(store.require(connection, username)), "this account")
+        return store.change(connection, username, role=body.role, password_hash=password_hash)
+
+    account = await context.database.write_async(change)
     await revocations.wait_until_applied(context)
     return account
 
 
 @router.delete("/v1/accounts/{username}", status_code=204)
-async def delete_account(username: Username, context: ContextDep) -> None:
+async def delete_account(username: Username, context: ContextDep, precondition: PreconditionDep) -> None:
     """Erase an account, with all of its reader's data."""
     row = await context.database.read_async(lambda connection: store.require(connection, username))
+    precondition.check(store.to_account(row), "this account")
     await erase(context, row.reader)
 
 

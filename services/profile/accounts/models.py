@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from services.common.contracts.fields import PRINTABLE, ApiModel, Id, Time
+from services.common.http.versions import Versioned
 from services.profile.credentials.tokens import GuestToken
 
 Role = Literal["reader", "editor", "admin"]
@@ -22,7 +23,9 @@ NewPassword = Annotated[str, Field(min_length=8, max_length=1_000)]
 PasswordAttempt = Annotated[str, Field(max_length=1_000)]
 
 
-class Account(ApiModel):
+class Account(Versioned):
+    editable_fields = ("reader", "role")
+
     username: str
     reader: str
     """The id under which its profile and events are kept."""

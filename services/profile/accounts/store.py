@@ -63,7 +63,7 @@ def create(connection: Connection, username: str, password_hash: str, role: Role
     account = Account(username=username, reader=reader, role=role, created_at=clock.now())
     store.touch(connection, [reader])
     secret = {"folded": folded(username), "password_hash": password_hash}
-    connection.execute(insert(accounts), account.model_dump() | secret)
+    connection.execute(insert(accounts), dict(account) | secret)
     _delete_first_admin_invitations(connection)
     return account
 

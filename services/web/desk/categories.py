@@ -25,13 +25,15 @@ async def categories(
 async def correct(context: EditorContext) -> Response:
     category = context.field("category")
     path = f"/v1/categories/corrections/{path_segment(context.field('article'))}"
-    article = await context.api.call("PUT", path, {"categories": {category: 1}}, wait=True)
+    article = await context.api_if_unchanged.call("PUT", path, {"categories": {category: 1}}, wait=True)
     return context.redirect_back(f"“{article['title']}” is now in {category}.")
 
 
 @router.post("/undo")
 async def undo_correction(context: EditorContext) -> Response:
-    await context.api.call("DELETE", f"/v1/categories/corrections/{path_segment(context.field('article'))}", wait=True)
+    await context.api_if_unchanged.call(
+        "DELETE", f"/v1/categories/corrections/{path_segment(context.field('article'))}", wait=True
+    )
     return context.redirect_back("The correction is withdrawn.")
 
 

@@ -68,7 +68,7 @@ async def feed_page(context: EditorContext, feed: str) -> Response:
 @router.post("/feeds/{feed}")
 async def change_feed(context: EditorContext, feed: str) -> Response:
     names = {name: context.field(name).strip() or None for name in ("title", "folder", "section")}
-    await context.api.call(
+    await context.api_if_unchanged.call(
         "PATCH", f"/v1/feeds/{path_segment(feed)}", names | {"full_text": bool(context.field("full_text"))}
     )
     return context.redirect("/desk/feeds", "The feed is changed.")
@@ -81,7 +81,7 @@ async def poll_feed(context: EditorContext, feed: str) -> Response:
 
 @router.post("/feeds/{feed}/remove")
 async def remove_feed(context: EditorContext, feed: str) -> Response:
-    await context.api.call("DELETE", f"/v1/feeds/{path_segment(feed)}")
+    await context.api_if_unchanged.call("DELETE", f"/v1/feeds/{path_segment(feed)}")
     return context.redirect("/desk/feeds", "The feed is removed. The articles that it brought stay.")
 
 

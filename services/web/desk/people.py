@@ -40,7 +40,7 @@ async def withdraw_invitation(context: AdminContext) -> Response:
 
 @router.post("/role")
 async def set_role(context: AdminContext) -> Response:
-    account = await context.api.call(
+    account = await context.api_if_unchanged.call(
         "PATCH", f"/v1/accounts/{path_segment(context.field('username'))}", context.filled_fields("role")
     )
     return context.redirect_back(f"{account['username']} now has the role {account['role']}, and must sign in again.")
@@ -48,7 +48,7 @@ async def set_role(context: AdminContext) -> Response:
 
 @router.post("/remove")
 async def remove_account(context: AdminContext) -> Response:
-    await context.api.call("DELETE", f"/v1/accounts/{path_segment(context.field('username'))}")
+    await context.api_if_unchanged.call("DELETE", f"/v1/accounts/{path_segment(context.field('username'))}")
     return context.redirect_back("The account and all its data are deleted.")
 
 

@@ -4,7 +4,6 @@ import asyncio
 
 from fastapi import APIRouter, Response
 
-from services.common.errors import ConflictError
 from services.common.text.urls import path_segment
 from services.ranking.strategies import REGISTRY, chosen_strategy
 from services.web.api_client import Json, optional
@@ -28,9 +27,9 @@ async def placements(context: EditorContext) -> Response:
 @router.post("")
 async def add_placement(context: EditorContext) -> Response:
     name = "-".join(context.field("name").lower().split())
-    if any(each["name"] == name for each in await context.api.items("/v1/placements")):
-        raise ConflictError(f"There is a placement named {name} already.")
-    await context.api.call("PUT", f"/v1/placements/{path_segment(name)}", {"title": context.field("name").strip()})
+    await context.api.if_new().call(
+        "PUT", f"/v1/placements/{path_segment(name)}", {"title": context.field("name").strip()}
+    )
     return context.redirect(f"/desk/placements/{path_segment(name)}")
 
 
@@ -58,13 +57,13 @@ async def change_placement(context: EditorContext, name: str) -> Response:
         "caps": _given(context.prefixed_fields("cap:")),
         "experiment": _experiment(context),
     }
-    await context.api.call("PUT", path, placement)
+    await context.api_if_unchanged.call("PUT", path, placement)
     return context.redirect_back("The placement is saved, and is being served.")
 
 
 @router.post("/{name}/remove")
 async def remove_placement(context: EditorContext, name: str) -> Response:
-    await context.api.call("DELETE", f"/v1/placements/{path_segment(name)}")
+    await context.api_if_unchanged.call("DELETE", f"/v1/placements/{path_segment(name)}")
     return context.redirect("/desk/placements", "Done.")
 
 

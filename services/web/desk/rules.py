@@ -32,12 +32,12 @@ async def add_rule(context: EditorContext, hours: Annotated[int | None, Form(ge=
         rule.setdefault("placement", "for-you")
     if hours:
         rule["expires_at"] = clock.iso(clock.now() + hours * clock.HOUR)
-    made = await context.api.post("/v1/rules", rule)
+    made = await context.api.if_new().post("/v1/rules", rule)
     warning = "" if made["matches"] else " It covers no recent article: check the spelling."
     return context.redirect_back(f"{_DONE[made['action']]} “{made['title'] or made['target']}”.{warning}")
 
 
 @router.post("/{rule}/remove")
 async def remove_rule(context: EditorContext, rule: str) -> Response:
-    await context.api.call("DELETE", f"/v1/rules/{path_segment(rule)}")
+    await context.api_if_unchanged.call("DELETE", f"/v1/rules/{path_segment(rule)}")
     return context.redirect_back("The rule has ended.")

@@ -26,11 +26,11 @@ async def add_source(context: EditorContext) -> Response:
 
 @router.post("/{source}")
 async def pause_or_resume(context: EditorContext, source: str) -> Response:
-    await context.api.call("PATCH", f"/v1/sources/{path_segment(source)}", context.filled_fields("paused"))
+    await context.api_if_unchanged.call("PATCH", f"/v1/sources/{path_segment(source)}", context.filled_fields("paused"))
     return context.redirect_back()
 
 
 @router.post("/{source}/remove")
 async def remove_source(context: EditorContext, source: str) -> Response:
-    await context.api.call("DELETE", f"/v1/sources/{path_segment(source)}")
+    await context.api_if_unchanged.call("DELETE", f"/v1/sources/{path_segment(source)}")
     return context.redirect_back("The source is removed. The posts that it brought still count.")

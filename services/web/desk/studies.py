@@ -46,7 +46,7 @@ async def study_page(context: EditorContext, study: str) -> Response:
         study=found,
         report=report,
         participants=participants,
-        placements=[each["name"] for each in placements],
+        placements={each["name"]: each["version"] for each in placements},
         usernames=await optional(_usernames(context, [each["reader"] for each in participants]), {}),
         address=context.absolute_url(_participants_page(study, found["invitation"])),
     )
@@ -66,13 +66,14 @@ async def invite_newcomers(context: AdminContext, study: str, count: Annotated[i
 
 @router.post("/{study}/open")
 async def open_or_close(context: EditorContext, study: str) -> Response:
-    await context.api.call("PATCH", _path(study), context.filled_fields("open"))
+    await context.api_if_unchanged.call("PATCH", _path(study), context.filled_fields("open"))
     return context.redirect_back()
 
 
 @router.post("/{study}/apply")
 async def apply_best_alpha(context: EditorContext, study: str) -> Response:
-    placement = await context.api.post(f"{_path(study)}/apply", context.filled_fields("placement"))
+    api = context.api.if_unchanged(context.field(f"version:{context.field('placement')}"))
+    placement = await api.post(f"{_path(study)}/apply", context.filled_fields("placement"))
     return context.redirect_back(f"The placement {placement['name']} now blends at α = {placement['alpha']:g}.")
 
 
@@ -85,7 +86,7 @@ async def export_rows(context: EditorContext, study: str) -> Response:
 
 @router.post("/{study}/remove")
 async def remove_study(context: EditorContext, study: str) -> Response:
-    await context.api.call("DELETE", _path(study))
+    await context.api_if_unchanged.call("DELETE", _path(study))
     return context.redirect("/desk/studies", "The study and its ratings are deleted.")
 
 

@@ -305,3 +305,17 @@ def test_a_damaged_cursor_is_refused(stocked, damage):
         422,
         "cursor: should be a `next_cursor` from an earlier reply",
     )
+
+
+def test_a_variant_that_has_run_cannot_rank_another_way_under_its_name(server):
+    def put(name, alpha, weight=1, **settings):
+        variants = [{"name": "control"}, {"name": "blend", "alpha": alpha, "weight": weight}]
+        return server.put("/v1/placements/pooled", json={"experiment": {"name": name, "variants": variants}} | settings)
+
+    assert put("spring", 0.3).is_success
+    assert put("spring", 0.3, weight=5, title="Wider", strategy="learned").is_success
+    assert put("spring", 0.9).json()["detail"].startswith('The variant "blend" of the test "spring" has run with')
+    assert put("spring", 0.3, strategy="latest").json()["detail"].startswith('The variant "control"')
+    server.write("/v1/placements/pooled", method="DELETE")
+    assert put("spring", 0.9).status_code == 409
+    assert put("summer", 0.9).is_success
