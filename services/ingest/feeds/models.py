@@ -8,6 +8,7 @@ import httpx
 from pydantic import AfterValidator, Field
 
 from services.common.contracts.fields import STORABLE, ApiModel, Time
+from services.common.http.versions import Versioned
 from services.ingest.articles.models import ShortText
 from services.ingest.formats.markup import web_address
 
@@ -47,7 +48,9 @@ class FeedPatch(ApiModel):
     full_text: bool = True
 
 
-class Feed(ApiModel):
+class Feed(Versioned):
+    editable_fields = tuple(FeedPatch.model_fields)
+
     id: str
     url: str
     """Where it is polled, with any name and password hidden."""

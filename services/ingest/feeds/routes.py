@@ -11,6 +11,7 @@ from services.common.context import ServiceContext
 from services.common.contracts.fields import Id, Page
 from services.common.errors import UnavailableError
 from services.common.http.app import ContextDep
+from services.common.http.versions import PreconditionDep
 from services.common.jobs.stall_timeout import StallTimeout
 from services.ingest.articles.deduplication import key, short_id
 from services.ingest.articles.from_feeds import FeedOrigin, store_feed_items
@@ -128,18 +129,20 @@ def get_feed(feed: Id, context: ContextDep) -> Feed:
 
 @router.patch("/v1/feeds/{feed}", dependencies=[WAITABLE])
 @allow("editorial")
-def change_feed(feed: Id, body: FeedPatch, context: ContextDep) -> Feed:
+def change_feed(feed: Id, body: FeedPatch, context: ContextDep, precondition: PreconditionDep) -> Feed:
     """A new section also applies to the articles that the feed has already brought."""
     with context.database.write() as connection:
+        precondition.check(listing.feed_of(connection, feed), "this feed")
         store.change(connection, feed, body)
         return listing.feed_of(connection, feed)
 
 
 @router.delete("/v1/feeds/{feed}", status_code=204, dependencies=[WAITABLE])
 @allow("editorial")
-def remove_feed(feed: Id, context: ContextDep) -> None:
+def remove_feed(feed: Id, context: ContextDep, precondition: PreconditionDep) -> None:
     """Unsubscribe. Its articles stay until retention takes them."""
     with context.database.write() as connection:
+        precondition.check(listing.feed_of(connection, feed), "this feed")
         store.unsubscribe(connection, feed)
 
 

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Field, HttpUrl, TypeAdapter, ValidationErro
 from services.common.contracts.fields import PRINTABLE, ApiModel, Time
 from services.common.contracts.patterns import with_message
 from services.common.http.public_addresses import is_loopback
+from services.common.http.versions import Versioned
 
 SourceKind = Literal["x-stream", "x-search", "bluesky", "mastodon", "mastodon-trends"]
 SourceStatus = Literal["starting", "running", "retrying", "rate_limited", "unauthorized", "out_of_budget", "paused"]
@@ -114,7 +115,9 @@ class SourceChange(Options):
     token: PlatformToken | None = None
 
 
-class Source(SourceSettings):
+class Source(SourceSettings, Versioned):
+    editable_fields = tuple(SourceSettings.model_fields)
+
     id: str
     has_token: bool
     status: SourceStatus

@@ -5,6 +5,7 @@ from services.common.auth.callers import Caller
 from services.common.errors import ForbiddenError
 from services.common.http.app import ContextDep
 from services.common.http.public_addresses import is_public_host
+from services.common.http.versions import PreconditionDep
 from services.popularity.sources import store
 from services.popularity.sources.models import USUAL_URLS, Source, SourceChange, SourceId, SourceIn, Sources
 
@@ -38,18 +39,22 @@ def get_source(source: SourceId, context: ContextDep) -> Source:
 
 @router.patch("/v1/sources/{source}")
 @allow("editorial")
-def change_source(source: SourceId, body: SourceChange, context: ContextDep, caller: CallerDep) -> Source:
+def change_source(
+    source: SourceId, body: SourceChange, context: ContextDep, caller: CallerDep, precondition: PreconditionDep
+) -> Source:
     """Change, pause or resume a source. It reconnects at once."""
     _check_address(body.url, caller)
     with context.database.write() as connection:
+        precondition.check(store.one(connection, source), "this source")
         return store.change(connection, source, body)
 
 
 @router.delete("/v1/sources/{source}", status_code=204)
 @allow("editorial")
-def remove_source(source: SourceId, context: ContextDep) -> None:
+def remove_source(source: SourceId, context: ContextDep, precondition: PreconditionDep) -> None:
     """Stop a source and forget its token. The posts that it brought still count."""
     with context.database.write() as connection:
+        precondition.check(store.one(connection, source), "this source")
         store.remove(connection, source)
 
 
