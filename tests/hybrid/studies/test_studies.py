@@ -112,7 +112,9 @@ def test_a_whole_study(server, articles):
     assert "'=cy()" in {row["reader"] for row in rows}
     assert {row["title"] for row in rows if row["article"] == "a0"} == {"'" + articles["a0"]["title"]}
 
+    stale = {"If-Match": server.place("front")["version"]}
     server.place("front", title="Front", strategy="latest", limit=3)
+    assert server.post("/v1/studies/spring/apply", json={"placement": "front"}, headers=stale).status_code == 412
     placed = server.write("/v1/studies/spring/apply", {"placement": "front"})
     assert (placed["strategy"], placed["alpha"], placed["limit"]) == ("hybrid", report["best_alpha"], 3)
 
@@ -137,7 +139,8 @@ def test_the_papers_example_through_the_api(server, articles):
 
 def test_each_refusal_says_what_to_do(server, articles):
     def refused(path, body=None, reader="new"):
-        return refusal(server.post(f"/v1/studies{path}", json=body, params={"reader": reader}))
+        whose = {"reader": reader} if path.endswith(("pool", "join", "ratings")) else {}
+        return refusal(server.post(f"/v1/studies{path}", json=body, params=whose))
 
     assert refused("", {"name": "x", "articles": ["a1"]}) == (
         422,
