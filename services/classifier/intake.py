@@ -28,6 +28,7 @@ class Batch:
     before: dict[str, ClassifiedArticle]
     replaced: dict[str, str]
     merged: dict[str, str]
+    withdrawn: list[str]
 
 
 class Intake:
@@ -50,10 +51,16 @@ class Intake:
         texts = [article.text for article in articles if not (article.deleted or article.embedding)]
         merged = self._assign_stories(articles, before, self._classifier.embed(texts))
         replaced = {change.id: change.replaced_by for change in changes if change.deleted and change.replaced_by}
-        return Batch(articles, before, replaced, merged)
+        return Batch(articles, before, replaced, merged, [change.id for change in changes if change.withdrawn])
 
     def apply(self, connection: Connection, batch: Batch) -> None:
         present = [article for article in batch.articles if not article.deleted]
+        # Read again, since reclassification may have moved them since the batch was prepared.
+        stored = store.by_id(connection, batch.before)
+        for article in present:
+            if known := stored.get(article.id):
+                article.former_categories = known.former_categories
+                article.categories = {} if known.origin == "given" else known.categories
         self._classifier.assign_categories(connection, present)
         store.publish(connection, batch.articles)
         moved = (
@@ -69,6 +76,7 @@ class Intake:
         )
         for old, new in batch.replaced.items():
             corrections.transfer(connection, self._classifier, old, new)
+        corrections.erase_text(connection, batch.withdrawn)
 
     def _assign_stories(
         self, articles: list[ClassifiedArticle], before: dict[str, ClassifiedArticle], vectors: Iterator[Vectors]

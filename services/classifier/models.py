@@ -50,9 +50,13 @@ class Categories(Versioned):
 @accepted_as(Scheme)
 class Replacement(Categories):
     moved: dict[str, str]
-    """Each former category whose readers' weights, follows and mutes go to a new one."""
+    """Each former category whose readers' weights go to a new one. Unless it is `merged`, so does all that names it."""
+    merged: list[str]
+    """Those whose successor holds more than they did. Rules, placements' filters, follows and mutes that name one
+    keep that name, and cover only the articles that were in it or are labelled so. Review those rules and filters."""
     dropped: list[str]
-    """Former categories that none takes over from. Readers' weights for them are kept, but match no article."""
+    """Former categories that none takes over from. Readers' weights for them are kept, but match no article.
+    What else names one is treated as for a merged one."""
 
 
 class CorrectionIn(ApiModel):

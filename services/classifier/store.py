@@ -44,6 +44,7 @@ class ClassifiedArticle:
     story: str = ""
     categories: CategoryWeights = field(default_factory=dict)
     origin: LabelOrigin = "model"
+    former_categories: list[str] = field(default_factory=list)
 
     @property
     def deleted(self) -> bool:
@@ -72,7 +73,9 @@ _CORRECTIONS = select(corrections.c.article, corrections.c.categories)
 def change_log(database: Database) -> ChangeLog[ClassificationChange]:
     c = classifications.c
     labelled = (c.origin != "model").label("labelled")
-    rows: Any = select(c.seq, c.id, c.deleted, c.categories, labelled, c.story, c.embedding, c.published_at)
+    rows: Any = select(
+        *c["seq", "id", "deleted", "categories", "former_categories", "story", "embedding", "published_at"], labelled
+    )
     return ChangeLog(CLASSIFICATIONS, database, classifications, rows=rows)
 
 

@@ -1,4 +1,17 @@
-from sqlalchemy import JSON, BigInteger, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    false,
+)
 
 from services.common.tables import published_columns
 
@@ -26,6 +39,7 @@ classifications = Table(
     Column("story", Text, nullable=False, index=True),
     Column("categories", JSON, nullable=False),
     Column("top_category", Text, nullable=False),
+    Column("former_categories", JSON, nullable=False, server_default="[]"),
     Column("origin", Text, nullable=False),
     Index("ix_classifications_latest", "article_seq", "deleted", "story", "published_at"),
     Index("ix_classifications_category", "top_category", "article_seq"),
@@ -59,6 +73,7 @@ renames = Table(
     Column("id", Text, primary_key=True),
     *published_columns(),
     Column("successor", Text, nullable=False),
+    Column("merged", Boolean, nullable=False, server_default=false()),
 )
 
 # The model that every replica uses: one row.

@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
+from typing import Any
 
 import orjson
 
@@ -45,12 +46,22 @@ def _validate(names: Iterable[str], reply: bytes, field: str) -> list[str]:
     return known
 
 
-def successors(changes: Sequence[RenameChange]) -> Callable[[str], str]:
-    """What any category is called after the changes."""
+def not_among(names: Iterable[str], categories: Sequence[Mapping[str, Any]]) -> list[str]:
+    """The names that are not those of these items of `GET /v1/categories`. With no items, nothing is known."""
+    keys = {category_key(category["name"]) for category in categories}
+    return [name for name in names if keys and category_key(name) not in keys]
+
+
+def successors(changes: Sequence[RenameChange], *, through_merges: bool) -> Callable[[str], str]:
+    """What any category is called after the changes.
+
+    Weights can be added up, so they go through merges. What selects articles does not, as it would select more.
+    """
+    followed = [change for change in changes if through_merges or not change.merged]
 
     @cache
     def successor(name: str) -> str:
-        for change in changes:
+        for change in followed:
             name = change.successor if category_key(name) == category_key(change.id) else name
         return name
 

@@ -1,13 +1,16 @@
+from typing import Any
+
 from fastapi import FastAPI
 from sqlalchemy import func, select
 
 from services.common.changefeed.change_log import ChangeLog
 from services.common.context import ServiceContext
-from services.common.contracts.topics import TOPICS
+from services.common.contracts.topics import ARTICLES, CARDS
 from services.common.http.app import service_app
 from services.common.http.status import StatusCount
 from services.ingest.articles import routes as article_routes
 from services.ingest.articles.search import ArticleSearch
+from services.ingest.articles.store import CHANGES
 from services.ingest.feeds import routes as feed_routes
 from services.ingest.tables import articles, feeds
 
@@ -21,7 +24,10 @@ _STATUS_COUNTS = [
 
 def create_app(context: ServiceContext) -> FastAPI:
     article_search = ArticleSearch(context)
-    logs = [ChangeLog(topic, context.database, articles) for topic in TOPICS if topic.owner == context.service]
+    logs: list[ChangeLog[Any]] = [
+        ChangeLog(ARTICLES, context.database, articles, rows=CHANGES),
+        ChangeLog(CARDS, context.database, articles),
+    ]
     return service_app(
         context,
         ROUTERS,

@@ -13,6 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from services.common import clock
+from services.common.categories import not_among
 from services.common.text.urls import path_segment
 from services.web import charts
 from services.web.api_client import Json, link
@@ -102,6 +103,7 @@ TEMPLATES.filters.update(
         for each in (
             article_text,
             by_folder,
+            not_among,
             pluralised,
             formatted,
             host,

@@ -23,6 +23,7 @@ OWN = '[Sports]\ndescription = "Football and tennis"\n[Local]\ndescription = "Th
 TAXONOMY = parse_taxonomy(OWN)
 STRIKE = "Port workers in Rotterdam begin three-day strike over pay"
 UNSET = dict.fromkeys(ArticleChange.model_fields) | {"summary": "", "body": "", "tags": [], "feeds": [], "url": ""}
+UNSET["withdrawn"] = False
 
 
 class ClassifierJobs:
@@ -167,6 +168,31 @@ def test_a_category_that_was_dropped_can_be_claimed_later(worker):
     with worker.context.database.write() as connection:
         replaced = replace_taxonomy(connection, TAXONOMY, parse_taxonomy('[SPORTS]\n[Town]\nformerly = ["Politics"]'))
     assert (replaced.moved, replaced.dropped) == ({"Sports": "SPORTS", "Politics": "Town"}, ["Local"])
+
+
+@pytest.mark.parametrize(
+    ("taxonomy", "merged"),
+    [
+        ('[Sports]\n[Town]\nformerly = ["Local"]', []),
+        ('[Sports]\nformerly = ["Local"]\n[Arts]', ["Local"]),
+        ('[SPORTS]\nformerly = ["Local"]\n[Arts]', ["Local"]),
+        ('[All]\nformerly = ["Local", "Sports"]\n[Arts]', ["Sports", "Local"]),
+        ('[Sports]\nformerly = ["Dropped earlier"]\n[Local]', ["Dropped earlier"]),
+    ],
+)
+def test_a_merge_is_told_from_a_rename(new_context, taxonomy, merged):
+    with new_context("classifier").database.write() as connection:
+        assert replace_taxonomy(connection, TAXONOMY, parse_taxonomy(taxonomy)).merged == merged
+
+
+def test_a_withdrawn_articles_correction_no_longer_trains_the_model(worker, later):
+    worker.arrive(change("first", "Quayside Rovers win at football"), change("second", "Quayside Rovers play football"))
+    worker.correct("first", "Local")
+    worker.arrive(change("first", deleted=True, withdrawn=True))
+    worker.learn()
+    later(clock.MINUTE)
+    worker.learn()
+    assert (worker.model.labelled, worker.top("second")) == (0, "Sports")
 
 
 def test_a_correction_trains_the_model_even_after_its_article_is_gone(worker, later):

@@ -5,6 +5,9 @@ import pytest
 from services.classifier.categories.taxonomy import parse_taxonomy
 from services.common.settings import Settings
 from services.common.solr.core import SolrCore
+from tests.support.callers import session_for
+from tests.support.news import article
+from tests.support.server import eventually
 
 FIFTEEN = {"Sports", "Politics", "Business", "Life Style", "Health", "Entertainment", "World", "Money", "Science"}
 FIFTEEN |= {"Technology", "Arts", "People", "Crime", "Environment", "Economy"}
@@ -182,8 +185,8 @@ def test_a_newsroom_replaces_the_categories_with_their_readers_and_goes_back(ser
     assert indexed_weight(server, "replaced", "Sports") == 0
     profile = server.read("/v1/readers/ada/profile")
     assert profile["categories"] == {"Games": 50, "Weather": 30, "Arts": 20}
-    assert profile["mutes"] == [{"kind": "category", "name": "Weather"}]
-    assert server.read("/v1/placements/outdoors")["filters"]["category"] == ["Games", "Weather", "Arts"]
+    assert profile["mutes"] == [{"kind": "category", "name": "Science"}]
+    assert server.read("/v1/placements/outdoors")["filters"]["category"] == ["Games", "Science", "Environment", "Arts"]
     assert [rule["target"] for rule in server.read("/v1/rules")["items"]] == ["Games"]
     assert "replaced" not in server.listed(placement="outdoors")
     assert server.cli("categories", "classify", "Storms are forecast").stdout.startswith("Weather")
@@ -193,3 +196,45 @@ def test_a_newsroom_replaces_the_categories_with_their_readers_and_goes_back(ser
     assert (reset["moved"], reset["dropped"]) == ({"Games": "Sports"}, ["Weather"])
     assert server.read("/v1/readers/ada/profile")["typed"] == {"Sports": 50, "Weather": 30, "Arts": 20}
     assert next(iter(classification(server, "replaced")["categories"])) == "Sports"
+
+
+def test_a_merge_neither_widens_nor_lifts_what_named_the_former_category(start_server, tmp_path):
+    server = start_server()
+    server.add_articles(
+        article("theft", categories={"Crime": 1}),
+        article("trial", categories=None, title="Murder suspect arrested by police after armed robbery"),
+        article("summit", categories={"World": 1}),
+    )
+    assert next(iter(classification(server, "trial")["categories"])) == "Crime"
+    server.place("courts", filters={"category": ["Crime"]})
+    server.place("calm")
+    rule = server.rule("block", "Crime", kind="category", placement="calm")
+    server.write("/v1/readers/ada/mutes", {"kind": "category", "name": "Crime"})
+    (merged := tmp_path / "merged.toml").write_text('[World]\nformerly = ["Crime"]\n[Sports]')
+
+    said = server.cli("categories", "load", merged).stdout
+    assert f"Review the rule {rule['id']}, to block Crime" in said
+    assert "Review the placement courts, which filters on Crime" in said
+    server.add_articles(
+        article("fraud", categories=None, section="Crime"),
+        article("trial", categories=None, title="Murder suspect charged"),
+        article("treaty", categories={"World": 1}),
+    )
+    assert classification(server, "theft")["categories"] == {"World": 1}
+    assert sorted(server.listed(placement="calm")) == sorted(server.listed(reader="ada")) == ["summit", "treaty"]
+    assert sorted(server.listed(placement="courts")) == ["fraud", "theft", "trial"]
+    server.stop()
+    server.start()
+    eventually(lambda: len(server.listed(placement="courts")) == 3)
+    assert server.place("courts", title="Courts", filters={"category": ["Crime"]})["title"] == "Courts"
+    cookie = {"Cookie": f"broadsheet_session_{server.port}={session_for(server, 'ed', 'editor')['token']}"}
+    for page in ("/desk/rules", "/desk/placements", "/desk/placements/courts"):
+        assert "Crime is no longer a category" in server.get(page, headers=cookie).text
+
+
+def test_withdrawing_an_article_erases_the_text_of_its_correction(server):
+    server.add_articles({"id": "libel", "title": "Mayor took bribes"})
+    correct(server, "libel", {"Crime": 1})
+    server.write("/v1/articles/libel", method="DELETE")
+    titles = {each["article"]: each["title"] for each in server.read("/v1/categories/corrections")["items"]}
+    assert titles["libel"] == ""

@@ -5,6 +5,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
+from services.classifier import store as classified
 from services.common import tables
 from services.common.contracts.topics import SERVICES
 from services.common.db.database import Database
@@ -22,6 +23,23 @@ def test_migrations_build_exactly_the_declared_tables(service, new_context):
     declared = [tables.metadata, import_module(f"services.{service}.tables").metadata]
     with database.read() as connection:
         assert compare_metadata(MigrationContext.configure(connection), declared) == []
+
+
+def test_the_first_releases_classifications_and_renames_are_published_whole(backend):
+    database = Database("classifier", Settings(data=backend.new_folder(), database_url=backend.new_database()))
+    with database.write() as connection:
+        upgrade("classifier", connection, ["common_001", "classifier_001"])
+        connection.exec_driver_sql(
+            "INSERT INTO classifications VALUES ('a', 1, false, NULL, 1, 'Title', '', '', '', NULL, 1, NULL, '{}', '',"
+            """ '', 'a', '{"Arts": 1}', 'Arts', 'model')"""
+        )
+        connection.exec_driver_sql("INSERT INTO renames VALUES ('Culture', 1, false, 'Arts')")
+    migrate(database)
+    with database.read() as connection:
+        (article,) = classified.by_id(connection, ["a"]).values()
+        assert (article.categories, article.former_categories) == ({"Arts": 1}, [])
+        assert not connection.scalar(text("SELECT merged FROM renames"))
+    database.close()
 
 
 def test_data_from_a_later_release_is_refused(new_context):

@@ -7,7 +7,7 @@ from os import cpu_count
 from sqlalchemy import Connection, select
 
 from services.classifier import store
-from services.classifier.categories.labels import choose_label
+from services.classifier.categories.labels import choose_label, former_categories
 from services.classifier.categories.taxonomy import Taxonomy, default_taxonomy
 from services.classifier.learning import predictors
 from services.classifier.learning.predictors import CategoryWeights, Predictor
@@ -65,6 +65,7 @@ class Classifier:
             # An article embedded by another model keeps its categories until reclassification embeds it again.
             current = row.embedder == self.embedder
             predicted = predictor.predict([row.text], [row.vector])[0] if current else row.categories
+            was = row.top_category
             row.categories, row.origin = choose_label(
                 taxonomy,
                 correction=corrected.get(row.id, {}),
@@ -72,3 +73,6 @@ class Classifier:
                 section=row.section,
                 predicted=predicted,
             )
+            label = max(row.given, key=row.given.__getitem__) if row.given else row.section
+            earlier = [name for name in (*row.former_categories, was) if name != row.top_category]
+            row.former_categories = former_categories(taxonomy, earlier=earlier, label=label)

@@ -44,6 +44,13 @@ def transfer(connection: Connection, classifier: Classifier, old: str, new: str)
         _republish(connection, classifier, list(store.by_id(connection, [new]).values()))
 
 
+def erase_text(connection: Connection, withdrawn: list[str]) -> None:
+    """The categories stay, in case an article is posted again. The next model no longer learns from them."""
+    erasing = update(corrections).where(corrections.c.article.in_(withdrawn)).values(title="", text="")
+    if withdrawn and connection.execute(erasing).rowcount:
+        store.increment(connection, store.CORRECTIONS_CHANGED)
+
+
 def _republish(connection: Connection, classifier: Classifier, articles: list[ClassifiedArticle]) -> None:
     classifier.assign_categories(connection, articles)
     store.publish(connection, articles)

@@ -37,6 +37,12 @@ def choose_label(
     return Label(predicted, "model")
 
 
+def former_categories(taxonomy: Taxonomy, *, earlier: Iterable[str], label: str | None) -> list[str]:
+    """Of the categories that an article has been in, and the one that its label names, those that are no more."""
+    names = {*earlier, taxonomy.former_name(label) if label else None}
+    return sorted(name for name in names if name and not taxonomy.has(name))
+
+
 def as_given(taxonomy: Taxonomy, given: CategoryWeights) -> CategoryWeights:
     return best_first((taxonomy.named(name) or name, weight) for name, weight in given.items())
 

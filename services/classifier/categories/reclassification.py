@@ -72,6 +72,7 @@ def _is_worth_publishing(was: ClassifiedArticle, now: ClassifiedArticle, names: 
     old, new = was.categories, now.categories
     shift = max(abs(old.get(name, 0) - new.get(name, 0)) for name in old | new)
     basis = (was.origin, was.embedder, was.top_category) != (now.origin, now.embedder, now.top_category)
+    basis = basis or was.former_categories != now.former_categories
     return basis or shift >= _MIN_PUBLISHED_SHIFT or bool(old.keys() - new.keys() - names)
 
 

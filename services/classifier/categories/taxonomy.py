@@ -87,11 +87,23 @@ class Taxonomy(ApiModel):
 
     def of_section(self, section: str) -> str | None:
         """The category that a section means. Of one with several levels, the last that we know decides."""
-        for part in (section, *reversed(_SECTION_LEVELS.split(section))):
-            key = category_key(part)
-            if found := self._by_section.get(key) or self._by_section.get(key.removesuffix("news")):
-                return found
-        return None
+        return self._by_section.get(self._deciding_key(section))
+
+    def former_name(self, section: str) -> str | None:
+        """The name under `formerly` that a section or a given category has, if it has one."""
+        return self._former_names.get(self._deciding_key(section))
+
+    def has(self, name: str) -> bool:
+        """Whether it is one of today's categories, in any spelling."""
+        return category_key(self.named(name) or "") == category_key(name)
+
+    def _deciding_key(self, section: str) -> str:
+        keys = map(category_key, (section, *reversed(_SECTION_LEVELS.split(section))))
+        return next((each for key in keys for each in (key, key.removesuffix("news")) if each in self._by_section), "")
+
+    @cached_property
+    def _former_names(self) -> dict[str, str]:
+        return {category_key(name): name for each in self.items for name in each.formerly}
 
     @cached_property
     def _by_name(self) -> dict[str, str]:

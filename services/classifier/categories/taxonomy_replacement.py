@@ -1,11 +1,14 @@
 """Replacing the categories, and telling the other services which new one takes over from which old one."""
 
+from collections import Counter
+
 from sqlalchemy import Connection, delete, insert
 
 from services.classifier import store
 from services.classifier.categories.taxonomy import Category, Taxonomy, default_taxonomy
 from services.classifier.models import Replacement
 from services.classifier.tables import renames, taxonomies
+from services.common.categories import category_key
 from services.common.changefeed.change_log import next_sequence_numbers
 from services.common.db.database import upsert
 
@@ -22,10 +25,24 @@ def replace_taxonomy(connection: Connection, old: Taxonomy, own: Taxonomy | None
     # Readers keep a name that was dropped earlier, so a later taxonomy can still claim it.
     claimed = {name: each.name for each in new.items for name in each.formerly if not old.named(name)}
     moved = {name: successor for name, successor in (successors | claimed).items() if successor}
+    merged = _merged(moved, old)
     if moved:
         numbers = next_sequence_numbers(connection, renames, len(moved))
-        upsert(connection, renames, [{"id": name, "successor": moved[name], "seq": next(numbers)} for name in moved])
-    return Replacement.of(new, moved=moved, dropped=[name for name in successors if name not in moved])
+        rows = [
+            {"id": name, "successor": moved[name], "merged": name in merged, "seq": next(numbers)} for name in moved
+        ]
+        upsert(connection, renames, rows)
+    return Replacement.of(new, moved=moved, merged=merged, dropped=[name for name in successors if name not in moved])
+
+
+def _merged(moved: dict[str, str], old: Taxonomy) -> list[str]:
+    """Those whose successor was a category already, or takes over from others too. A new spelling is no merge."""
+    arrivals = Counter(moved.values())
+    return [
+        name
+        for name, successor in moved.items()
+        if category_key(name) != category_key(successor) and (old.has(successor) or arrivals[successor] > 1)
+    ]
 
 
 def _successor(category: Category, new: Taxonomy) -> str | None:

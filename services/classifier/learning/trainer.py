@@ -104,7 +104,10 @@ class Trainer:
     def _site_examples(self, taxonomy: Taxonomy) -> tuple[list[Example], list[tuple[str, Vectors]]]:
         with self._classifier.database.read() as connection:
             edits = connection.execute(
-                select(corrections).order_by(corrections.c.corrected_at.desc()).limit(MAX_CORRECTIONS)
+                select(corrections)
+                .where(corrections.c.text != "")
+                .order_by(corrections.c.corrected_at.desc())
+                .limit(MAX_CORRECTIONS)
             ).all()
             chosen = self._newest_by_label(connection, taxonomy)
             found = store.by_id(connection, chain.from_iterable(chosen.values()))

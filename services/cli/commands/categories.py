@@ -104,8 +104,26 @@ def _retrain(method: str, path: str, body: object = None) -> None:
             f"No category takes over from {', '.join(dropped)}, so readers' interest in them now matches nothing. "
             f'To move it, put `formerly = ["{dropped[0]}"]` under a new category and load the file again.'
         )
-    if reply.get("moved") or dropped:
-        print("Placements and editors' rules that name a former category need its new name.")
+    if merged := reply.get("merged"):
+        print(f"Follows, mutes, rules and filters on {', '.join(merged)} were not widened: they keep their articles.")
+    if merged or dropped:
+        _print_what_needs_review(reply["items"])
+
+
+def _print_what_needs_review(categories: list[dict[str, Any]]) -> None:
+    from services.common.categories import not_among
+
+    uses = [
+        (f"the rule {rule['id']}, to {rule['action']}", [rule["target"]])
+        for rule in connect().call("GET", "/v1/rules")["items"]
+        if rule["kind"] == "category"
+    ] + [
+        (f"the placement {placement['name']}, which filters on", placement["filters"]["category"])
+        for placement in connect().call("GET", "/v1/placements")["items"]
+    ]
+    for use, names in uses:
+        if former := not_among(names, categories):
+            print(f"Review {use} {', '.join(former)}: it covers new articles only if they are labelled so.")
 
 
 def _print_model() -> None:

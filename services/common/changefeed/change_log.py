@@ -69,7 +69,8 @@ class ChangeLog(Generic[C]):
         self.topic = topic
         self.database = database
         self._table = table
-        self._rows = select(*(table.c[name] for name in topic.change.model_fields)) if rows is None else rows
+        columns = (column for column in table.c if column.name in topic.change.model_fields)
+        self._rows = select(*columns) if rows is None else rows
 
     def head(self, connection: Connection) -> int:
         return counter(connection, self._table.name)

@@ -36,10 +36,14 @@ class ArticleChange(CardChange):
     body: str
     categories: dict[str, float] | None
     """Given by the caller, and used as they are."""
+    withdrawn: bool = False
+    """On a deletion: someone took it down, as opposed to its being purged or replaced."""
 
 
 class ClassificationChange(Change):
     categories: dict[str, float]
+    former_categories: list[str] = []
+    """Categories that it was in, and that the taxonomy no longer has. Rules and mutes on those still cover it."""
     labelled: bool
     """Whether a person chose the top category: by the API, a correction or a feed's section."""
     story: str
@@ -52,6 +56,8 @@ class RenameChange(Change):
     """Its id is the name of a category that a newsroom has replaced."""
 
     successor: str
+    merged: bool = False
+    """The successor holds more than this category did."""
 
 
 class PopularityChange(Change):

@@ -83,10 +83,14 @@ class ArticleCache:
                 self._early_classifications[change.id] = change
             else:
                 embedding = unpack_embedding(change.embedding)
-                self.catalog.classify(change.id, categories=change.categories, story=change.story, embedding=embedding)
-                self.filter_index.put(
-                    row, self.listings[row] | {"categories": change.categories, "story": change.story}
+                self.catalog.classify(
+                    change.id,
+                    categories=change.categories,
+                    story=change.story,
+                    embedding=embedding,
+                    former=change.former_categories,
                 )
+                self.filter_index.put(row, classified(self.listings[row], change))
         # An article's category or story may be a blocked one.
         self.refresh()
 
@@ -195,6 +199,14 @@ def card_of(change: CardChange) -> Card:
 
 def listing_of(change: CardChange) -> dict[str, Any]:
     return change.model_dump(include=_LISTING_FIELDS) | {"published_at": clock.iso(change.published_at)}
+
+
+def classified(listing: dict[str, Any], change: ClassificationChange) -> dict[str, Any]:
+    listing = listing | {"categories": change.categories, "story": change.story}
+    # Nearly always empty, and then left out of replies.
+    if change.former_categories or "former_categories" in listing:
+        listing["former_categories"] = change.former_categories
+    return listing
 
 
 def _pop_all(early: LRUCache[str, T], articles: list[str]) -> list[T]:

@@ -28,7 +28,7 @@ def filter_keys_of(listing: ItemData) -> list[FilterKey]:
     names = {
         "article": [listing["id"]],
         "story": [listing["story"]],
-        "category": [max(sorted(categories), key=categories.get, default=None)],
+        "category": [max(sorted(categories), key=categories.get, default=None), *listing.get("former_categories", ())],
         "section": [listing["section"]],
         "tag": listing["tags"],
         "source": [listing["source"]],

@@ -64,9 +64,10 @@ async def put_placement(
     """Make a named box, or replace its settings. Every replica serves the change by the time of the reply."""
     if needs_article(body.strategy) and name in WITHOUT_ARTICLE:
         raise InvalidError(f'`related` starts from an article, and "{name}" is shown without one', field="strategy")
-    await check_categories(
-        body.filters.category, article_cache.catalog, context.service_client, field="filters.category"
-    )
+    # A category that has been merged away may stay where it is.
+    kept = article_cache.editorial.placements.get(name, PlacementIn()).filters.category
+    added = [category for category in body.filters.category if category not in kept]
+    await check_categories(added, article_cache.catalog, context.service_client, field="filters.category")
     await store.put_placement(context, name, body, precondition)
     return article_cache.editorial.placement(name)
 

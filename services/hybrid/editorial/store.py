@@ -84,8 +84,8 @@ def retire_expired(connection: Connection) -> None:
 
 
 def rename_categories(connection: Connection, changes: list[RenameChange]) -> None:
-    """Move filters and rules from a former category to the one that took over from it."""
-    successor = successors(changes)
+    """Give filters and rules a renamed category's new name. Those on a merged one keep the old, and its articles."""
+    successor = successors(changes, through_merges=False)
     for row in connection.execute(_ENTRIES.order_by(editorial_settings.c.seq)).all():
         if row.id.startswith("placement/"):
             placement = PlacementIn.model_validate(row.settings)

@@ -55,6 +55,8 @@ class Report(ApiModel):
 class Listing(CardFields):
     published_at: datetime
     categories: dict[str, float]
+    former_categories: tuple[str, ...] = ()
+    """Those that it was in, and that the taxonomy no longer has. Filters, rules and mutes on them still cover it."""
     story: str
     also: list[Report]
 

@@ -19,7 +19,7 @@ from services.common.http.app import component
 from services.common.http.circuit_breaker import CircuitBreaker
 from services.common.solr.core import SolrCore
 from services.common.text.embedding import unpack_embedding
-from services.hybrid.cache.article_cache import ArticleCache, listing_of
+from services.hybrid.cache.article_cache import ArticleCache, classified, listing_of
 from services.hybrid.cache.filter_index import ItemData, as_report, filter_keys_of
 from services.hybrid.recommendations.models import Degradable, Listing
 from services.ranking.arrays import top_k
@@ -100,7 +100,7 @@ class RelatedSearch:
             # A story spans a few days, and a copy of the article may have been published again long after.
             if card.title == seed.title or not (card.embargo_until or 0) <= now < (card.expires_at or now + 1):
                 continue
-            listing = listing_of(card) | {"categories": known[other].categories, "story": story}
+            listing = classified(listing_of(card), known[other])
             if not self._article_cache.editorial.blocked.isdisjoint(filter_keys_of(listing)):
                 continue
             if story in stories:

@@ -3,10 +3,11 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, select, update
+from sqlalchemy import Connection, bindparam, case, delete, exists, select, update
 
 from services.common import clock
 from services.common.changefeed.change_log import next_sequence_numbers
+from services.common.contracts.topics import ArticleChange
 from services.common.db.database import upsert
 from services.common.db.lookups import select_in
 from services.common.errors import NotFoundError
@@ -27,6 +28,14 @@ _UPDATE_SIGHTING_DATES = (
     update(sightings)
     .where(sightings.c.article == bindparam("id"), sightings.c.published_at != bindparam("at"))
     .values(published_at=bindparam("at"))
+)
+# A purge takes an article's keys at once, while a withdrawal leaves them.
+_HAS_KEYS = exists().where(article_keys.c.article == articles.c.id)
+_WITHDRAWN = case(
+    (articles.c.deleted & articles.c.replaced_by.is_(None), ~articles.c.from_feed | _HAS_KEYS), else_=False
+)
+CHANGES = select(
+    *(each for each in articles.c if each.name in ArticleChange.model_fields), _WITHDRAWN.label("withdrawn")
 )
 
 

@@ -16,11 +16,11 @@ _STATED = select(readers.c.id, readers.c.typed, readers.c.rated, readers.c.follo
 
 def rename(connection: Connection, changes: list[RenameChange]) -> None:
     """Renames categories in what readers stated. Those in their summaries change as articles are reclassified."""
-    successor = successors(changes)
+    successor, new_name = successors(changes, through_merges=True), successors(changes, through_merges=False)
     moved: list[dict[str, Any]] = []
     for reader, *stated in connection.execute(_STATED).yield_per(1000):
         typed, rated = (_summed(weights, successor) for weights in stated[:2])
-        follows, mutes = (_renamed(subjects, successor) for subjects in stated[2:])
+        follows, mutes = (_renamed(subjects, new_name) for subjects in stated[2:])
         if [typed, rated, follows, mutes] != stated:
             moved.append({"reader": reader, "typed": typed, "rated": rated, "follows": follows, "mutes": mutes})
     if moved:

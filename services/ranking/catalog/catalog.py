@@ -1,7 +1,7 @@
 """The articles that ranking knows, as arrays with one row an article."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 from zlib import crc32
@@ -68,6 +68,7 @@ class Catalog:
         self.words: dict[int, tuple[str, ...]] = {}
         self.main_categories: dict[int, list[tuple[int, float]]] = {}
         """The codes and weights of each article's main categories."""
+        self.former_categories: dict[int, Sequence[str]] = {}
         self.category_codes, self.section_codes, self.source_codes = NameCodes(), NameCodes(), NameCodes()
         self.counts = DecayedCounts()
         self.recent_reads = RecentReads()
@@ -125,8 +126,10 @@ class Catalog:
         categories: Mapping[str, float],
         story: str | None = None,
         embedding: Vectors | None = None,
+        former: Sequence[str] = (),
     ) -> None:
         row = self.rows[article]
+        self.former_categories[row] = tuple(former)
         codes = [self.category_codes[name] for name in categories]
         if missing := len(self.category_codes) - self.categories.shape[1]:
             self.categories = np.pad(self.categories, ((0, 0), (0, missing)))
@@ -149,6 +152,7 @@ class Catalog:
             return
         del self.cards[row], self.texts[row], self.words[row]
         self.main_categories.pop(row, None)
+        self.former_categories.pop(row, None)
         self._index_words(row, ())
         self.embeddings.clear(row)
         self.counts.clear(row)

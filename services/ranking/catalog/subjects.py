@@ -52,4 +52,5 @@ class SubjectIndex:
             case "source":
                 return lambda row: (catalog.cards[row].source or "").casefold() == name
             case "category":
-                return lambda row: catalog.category_codes.names[catalog.category[row]].casefold() == name
+                names, former = catalog.category_codes.names, catalog.former_categories
+                return lambda row: name in map(str.casefold, (names[catalog.category[row]], *former.get(row, ())))
