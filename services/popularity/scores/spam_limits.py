@@ -11,6 +11,7 @@ WEIGHTS = {"post": 1.0, "repost": 1.0, "like": 0.25}
 _FULL_POSTS_PER_DAY = 3
 # The same as the number of hits that Solr returns for a text.
 _FULL_LINKS_PER_POST = 10
+_MAX_REACH = 10.0
 
 
 def share_of_each(linked: int) -> float:
@@ -19,8 +20,8 @@ def share_of_each(linked: int) -> float:
 
 
 def reach(*, reposts: int, likes: int) -> float:
-    """Reported counts name no accounts and so cannot be capped. The square root keeps one post from dominating."""
-    return math.sqrt(1 + reposts * WEIGHTS["repost"] + likes * WEIGHTS["like"])
+    """Reported counts name no accounts, and any server can make them up, so they raise a post only so far."""
+    return min(math.sqrt(1 + reposts * WEIGHTS["repost"] + likes * WEIGHTS["like"]), _MAX_REACH)
 
 
 class CreditLimiter:

@@ -192,6 +192,11 @@ def test_reported_reposts_and_likes_raise_a_post(scoring):
     assert scoring.chart() == {"a": 6}
 
 
+def test_made_up_counts_make_a_post_worth_ten_at_most(scoring):
+    scoring.post("p", {"a": 2}, reposts=10**9, likes=10**9)
+    assert scoring.chart() == {"a": 20}
+
+
 def test_a_deleted_post_stays_deleted_even_if_the_deletion_came_first(scoring):
     scoring.post("known", {"a": 1})
     assert scoring.receive(deleted=["known", "late"]).deleted == 1
