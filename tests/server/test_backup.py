@@ -12,6 +12,7 @@ from services.common.contracts.topics import SERVICES
 from services.common.db.database import Database
 from services.common.settings import Settings
 from services.server.backup import archive
+from tests.support.callers import PASSWORD, session_for, token_for
 from tests.support.server import Api, broadsheet, eventually
 
 RELEASED = Path(__file__).with_name("released")
@@ -89,6 +90,39 @@ def test_a_running_server_comes_back_as_the_saved_one_was(server, saved, start_s
     assert refused.stderr.endswith("(ingest has articles): restore somewhere empty, or add --replace to discard it.\n")
     assert new.cli("restore", file, "--replace").returncode == 0
     assert {item["id"] for item in new.recommend(strategy="latest")} == {"harbour", "cup", "é\\t|"}
+
+
+def test_a_restore_gives_back_no_access_and_no_erased_reader(start_server, tmp_path):
+    site = start_server()
+    site.add_articles({"id": "a"})
+    for reader in "erased", "back again", "signed out":
+        site.add_reads(reader, "a")
+    site.write("/v1/digests", {"edition": "1", "readers": ["erased"]})
+    leaked = site.write("/v1/keys", {"name": "leaked", "scopes": ["readers"]})
+    credentials = [leaked["key"], token_for(site, "signed out"), session_for(site, "ed", "editor")["token"]]
+    invitation = site.write("/v1/accounts/invitations", {"role": "admin"})
+    site.cli("backup", tmp_path / "file")
+
+    site.write("/v1/keys", {"name": "later", "scopes": ["read"]})
+    site.write("/v1/accounts/ed", {"password": f"new {PASSWORD}", "role": "reader"}, method="PATCH")
+    ended = ["readers/erased/data", "readers/back again/data", "readers/signed out/tokens", f"keys/{leaked['id']}"]
+    for path in *ended, f"accounts/invitations/{invitation['id']}":
+        site.write(f"/v1/{path}", method="DELETE")
+    site.add_reads("back again", "a")
+    assert site.cli("restore", tmp_path / "file", "--replace").stdout.endswith("has restarted on it.\n")
+
+    for credential in credentials:
+        with Api(site.url, credential) as holder:
+            eventually(lambda: holder.get("/v1/recommendations").status_code == 401)
+    for reader in "erased", "back again":
+        assert not any(site.read(f"/v1/readers/{reader}/data")["records"].values())
+    assert len(site.read("/v1/readers/signed out/data")["records"]["events"]) == 1
+    listed = {key["name"]: bool(key["revoked_at"]) for key in site.read("/v1/keys")["items"]}
+    assert listed == {"leaked": True, "later": False}
+    assert site.post("/v1/sessions", json={"username": "ed", "password": PASSWORD}).status_code == 401
+    assert site.write("/v1/sessions", {"username": "ed", "password": f"new {PASSWORD}"})["account"]["role"] == "reader"
+    joining = {"username": "eve", "password": PASSWORD, "invitation": invitation["code"]}
+    assert site.post("/v1/accounts", json=joining).status_code == 403
 
 
 def test_a_newsrooms_own_categories_are_not_restored_over(saved, new_context):

@@ -60,6 +60,7 @@ def restore(
     ):
         rows = restore(settings, source, replace=replace, place=_storage_name(settings))
     print(f"Restored {_described(rows)} into {_storage_name(settings)}.")
+    print("Later revocations and erasures still hold if they were made on this data; repeat any made elsewhere.")
     print("Its keys and sessions work only where BROADSHEET_SIGNING_KEY is that of the server that was saved.")
     database_url = settings.database_url.get_secret_value() if settings.database_url else None
     if running and (Path(running.data), running.database_url) == (settings.data.resolve(), database_url):

@@ -13,6 +13,7 @@ from services.common.errors import ConflictError
 from services.common.migrations import revisions, upgrade
 from services.common.settings import Settings
 from services.server.backup import archive
+from services.server.backup.revocations import KnownRevocations
 
 # The tables that a server fills before anyone has used it. A row in any other table is a user's data.
 _FILLED_AT_START = {*tables.metadata.tables, "models", "invitations"}
@@ -31,6 +32,7 @@ def restore(settings: Settings, source: IO[bytes], *, replace: bool, place: str)
                 connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
             if not replace:
                 _require_unused(service, connection, place)
+        known = KnownRevocations.read(connections["profile"])
         emptied = {service: _emptied(service, connections[service], saved[service]) for service in saved}
         for batch in batches:
             _insert(connections[batch.service], emptied[batch.service][batch.table], batch)
@@ -39,6 +41,7 @@ def restore(settings: Settings, source: IO[bytes], *, replace: bool, place: str)
             _advance_sequences(connection, emptied[service])
             upgrade(service, connection)
             _reset_runtime_state(connection)
+        known.apply(connections["profile"], connections["hybrid"])
     return counts
 
 
