@@ -60,6 +60,16 @@ class Authenticator:
         address = client_address(request, self._settings, trust_peer=caller.kind == "server")
         return ".".join(map(self._pseudonym, dict.fromkeys((network_of(address, 48), network_of(address)))))
 
+    def origin(self, request: Request, caller: Caller) -> str | None:
+        """Whose quota a request counts against: a reader's or a network's. A server key has no quota."""
+        if caller.kind == "server":
+            return None
+        return (
+            caller.network_hash
+            or caller.reader
+            or self._pseudonym(network_of(client_address(request, self._settings), 48))
+        )
+
     def _apply(self, changes: list[RevocationChange]) -> None:
         self._revoked |= {change.id: change for change in changes}
         if (now := clock.now()) > self._prune_at:

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import orjson
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 
+from services.common.auth.access import caller_of
 from services.common.auth.authenticator import Authenticator, Evict
 from services.common.changefeed.change_log import ChangeLog
 from services.common.changefeed.publisher import topic_routes
@@ -81,3 +82,8 @@ def component(kind: type) -> Any:
 
 ContextDep = Annotated[ServiceContext, component(ServiceContext)]
 AuthenticatorDep = Annotated[Authenticator, component(Authenticator)]
+
+
+def origin_of(request: Request) -> str | None:
+    authenticator: Authenticator = request.app.state.components[Authenticator]
+    return authenticator.origin(request, caller_of(request))

@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
-from fastapi import Query, Response
+from fastapi import Query, Request, Response
 
 from services.common.auth.access import allow, api_router
 from services.common.contracts.fields import Id
-from services.common.http.app import ContextDep, as_json, component
+from services.common.http.app import ContextDep, as_json, component, origin_of
 from services.hybrid.cache.sync import ArticleCacheDep, CacheSync
 from services.hybrid.digests.atom import as_atom
 from services.hybrid.digests.builder import DigestBuilder
@@ -56,12 +56,13 @@ async def make_digests(
 @router.get("/v1/atom", response_class=Atom)
 @allow("feed", "own")
 async def get_atom_feed(
+    request: Request,
     query: Annotated[AtomQuery, Query()],
     recommendations: RecommendationsDep,
     article_cache: ArticleCacheDep,
 ) -> Atom:
     """A reader's ranked list as a private Atom feed."""
     spec = list_spec(article_cache.editorial.placement(query.placement), query.reader, limit=query.limit, filters=query)
-    (page,) = await recommendations.page(query.reader, [spec])
+    (page,) = await recommendations.page(query.reader, [spec], origin=origin_of(request))
     headers = {"Cache-Control": "private, no-store", "X-Robots-Tag": "noindex", "Referrer-Policy": "no-referrer"}
     return Atom(as_atom(page, reader=query.reader or ""), headers=headers)

@@ -5,8 +5,8 @@ A URL has room for only so many articles. The rest are stored in SQL as linked b
 
 import asyncio
 import base64
+import hmac
 import struct
-import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from hashlib import blake2b
@@ -19,6 +19,9 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, select
 
 from services.common import clock
+from services.common.auth.callers import Signer
+from services.common.auth.rate_limits import RateLimiter
+from services.common.context import ServiceContext
 from services.common.db.database import Database, upsert
 from services.common.errors import InvalidError
 from services.hybrid.cache.filter_index import ItemData
@@ -32,12 +35,14 @@ Served = NDArray[np.int64]
 NOTHING: Served = np.zeros((0, 2), np.int64)
 LIFETIME = clock.DAY
 MAX_LENGTH = 3_000
+# Articles, at 16 bytes each, for one reader or address.
+STORED_PER_DAY = 500_000
 _MAX_CARRIED = 120
 _LOW_BITS = 0xFFFF
 _NO_BLOCK = bytes(16)
 _HEAD = struct.Struct("<I16s")
 _NAMES = itemgetter("id", "story")
-_CHECKSUM = struct.Struct("<I")
+_MAC_SIZE = 12
 
 
 def served_of(items: Sequence[ItemData]) -> Served:
@@ -87,31 +92,44 @@ class Cursor(NamedTuple):
         return np.concatenate([self.stored, self.carried]) if len(self.stored) else self.carried
 
 
-async def read(text: str | None, database: Database) -> Cursor:
-    if not text:
-        return Cursor()
-    cursor = _decode(text)
-    if cursor.block == _NO_BLOCK:
-        return cursor
-    return cursor._replace(stored=await database.read_async(lambda connection: _load(connection, cursor.block)))
+class CursorStore:
+    """Cursors are signed, so a chain of blocks holds only what we served, each article once."""
 
+    def __init__(self, context: ServiceContext) -> None:
+        self._database = context.database
+        self._key = Signer(context.settings).key_for("cursors")
+        self._quota = RateLimiter(STORED_PER_DAY, clock.DAY, "long lists today")
 
-async def write(earlier: Cursor, page: Served, *, place: int, database: Database) -> str:
-    block, carried = earlier.block, packed(earlier.carried) + packed(page)
-    if len(earlier.carried) + len(page) > _MAX_CARRIED:
-        block, carried = await asyncio.to_thread(_store, database, block, carried), b""
-    data = _HEAD.pack(min(place, 2**31), block) + carried
-    return base64.urlsafe_b64encode(_CHECKSUM.pack(zlib.crc32(data)) + data).decode().rstrip("=")
+    async def read(self, text: str | None) -> Cursor:
+        if not text:
+            return Cursor()
+        cursor = self._decode(text)
+        if cursor.block == _NO_BLOCK:
+            return cursor
+        stored = await self._database.read_async(lambda connection: _load(connection, cursor.block))
+        return cursor._replace(stored=stored)
 
+    async def write(self, earlier: Cursor, page: Served, *, place: int, origin: str | None = None) -> str:
+        """What has to be stored counts against the quota of `origin`, which a server key does not have."""
+        block, carried = earlier.block, packed(earlier.carried) + packed(page)
+        if (count := len(earlier.carried) + len(page)) > _MAX_CARRIED:
+            if origin:
+                self._quota.spend(origin, count)
+            block, carried = await asyncio.to_thread(_store, self._database, block, carried), b""
+        data = _HEAD.pack(min(place, 2**31), block) + carried
+        return base64.urlsafe_b64encode(self._mac(data) + data).decode().rstrip("=")
 
-def _decode(text: str) -> Cursor:
-    with suppress(ValueError, struct.error):
-        whole = base64.b64decode(text + "=" * (-len(text) % 4), b"-_", validate=True)
-        data = whole[_CHECKSUM.size :]
-        if _CHECKSUM.unpack_from(whole) == (zlib.crc32(data),):
-            place, block = _HEAD.unpack_from(data)
-            return Cursor(place, block, unpacked(data[_HEAD.size :]))
-    raise InvalidError("should be a `next_cursor` from an earlier reply", field="cursor")
+    def _decode(self, text: str) -> Cursor:
+        with suppress(ValueError):
+            whole = base64.b64decode(text + "=" * (-len(text) % 4), b"-_", validate=True)
+            mac, data = whole[:_MAC_SIZE], whole[_MAC_SIZE:]
+            if hmac.compare_digest(mac, self._mac(data)):
+                place, block = _HEAD.unpack_from(data)
+                return Cursor(place, block, unpacked(data[_HEAD.size :]))
+        raise InvalidError("should be a `next_cursor` from an earlier reply", field="cursor")
+
+    def _mac(self, data: bytes) -> bytes:
+        return blake2b(data, key=self._key, digest_size=_MAC_SIZE).digest()
 
 
 def _store(database: Database, previous: bytes, served: bytes) -> bytes:

@@ -3,7 +3,7 @@
 from fastapi import Request, Response
 
 from services.common.auth.access import allow, api_router
-from services.common.http.app import as_json
+from services.common.http.app import as_json, origin_of
 from services.common.http.queries import QueryOf
 from services.hybrid.cache.sync import loaded_cache
 from services.hybrid.recommendations.list_spec import list_spec
@@ -32,7 +32,9 @@ async def get_recommendations(request: Request) -> Response:
         filters=query,
         window=query.window,
     )
-    (page,) = await recommendations.page(query.reader, [spec], article=query.article, cursor=query.cursor)
+    (page,) = await recommendations.page(
+        query.reader, [spec], article=query.article, cursor=query.cursor, origin=origin_of(request)
+    )
     return as_json(page)
 
 
@@ -47,4 +49,6 @@ async def get_boxes(request: Request) -> Response:
         list_spec(editorial.placement(name), query.reader, filters=query, window=query.window)
         for name in query.placement
     ]
-    return as_json({"boxes": await recommendations.page(query.reader, specs, article=query.article)})
+    return as_json(
+        {"boxes": await recommendations.page(query.reader, specs, article=query.article, origin=origin_of(request))}
+    )

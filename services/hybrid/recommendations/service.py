@@ -32,7 +32,7 @@ class RecommendationService:
     ) -> None:
         self.reader_cache = ReaderCache(context.service_client, article_cache.catalog)
         self.list_signer = ListSigner(context.settings)
-        self._database, self._service_client = context.database, context.service_client
+        self._cursors, self._service_client = cursors.CursorStore(context), context.service_client
         self._article_cache = article_cache
         self._cache_sync = cache_sync
         self._related_search = related_search
@@ -40,13 +40,19 @@ class RecommendationService:
         self._solr_breaker = CircuitBreaker("solr", seconds=2)
 
     async def page(
-        self, reader: str | None, specs: Sequence[ListSpec], *, article: str | None = None, cursor: str | None = None
+        self,
+        reader: str | None,
+        specs: Sequence[ListSpec],
+        *,
+        article: str | None = None,
+        cursor: str | None = None,
+        origin: str | None = None,
     ) -> list[dict[str, Any]]:
         """A `Recommendations` for each spec. They share the request's filters."""
         if filters := specs[0].filters:
             await check_categories(filters.category, self._article_cache.catalog, self._service_client)
         unavailable = self._cache_sync.unavailable_services()
-        earlier = await cursors.read(cursor, self._database)
+        earlier = await self._cursors.read(cursor)
         wanted = sum(spec.limit for spec in specs if spec.strategy_class.needs_article)
         related = await self._related(article, wanted + earlier.place, unavailable) if wanted and article else []
         reader_features = await self._reader_features(reader, unavailable)
@@ -61,7 +67,9 @@ class RecommendationService:
         for group in groups:
             filled = await self._fill(group, served, reader_features, related if article else None, unavailable)
             on_page |= dict.fromkeys(group, filled[len(earlier.stored) + len(earlier.carried) :])
-        return [await self._reply(builder, reader, earlier, on_page[builder], unavailable) for builder in builders]
+        return [
+            await self._reply(builder, reader, origin, earlier, on_page[builder], unavailable) for builder in builders
+        ]
 
     async def _fill(
         self,
@@ -90,6 +98,7 @@ class RecommendationService:
         self,
         builder: ListBuilder,
         reader: str | None,
+        origin: str | None,
         earlier: cursors.Cursor,
         on_page: cursors.Served,
         unavailable: set[str],
@@ -98,7 +107,7 @@ class RecommendationService:
         if builder.more:
             place = earlier.place + len(items)
             try:
-                cursor = await cursors.write(earlier, on_page, place=place, database=self._database)
+                cursor = await self._cursors.write(earlier, on_page, place=place, origin=origin)
             except SQLAlchemyError:
                 unavailable.add("database")
         return {
