@@ -38,6 +38,17 @@ def checkpoint(core: SolrCore) -> Document | None:
     return found
 
 
+def _own_checkpoint(core: SolrCore) -> Document | None:
+    """A core with no checkpoint gets emptied, so it must hold nothing but our documents, which have an `edition`."""
+    saved = checkpoint(core)
+    if saved is None and core.search("*:* -edition:*", rows=0)["response"]["numFound"]:
+        raise UnavailableError(
+            f"Solr's {core.name} core holds documents that Broadsheet did not write: empty it, or set "
+            "BROADSHEET_SOLR_URL to another Solr."
+        )
+    return saved
+
+
 def request_reindex(database: Database) -> int:
     """Returns the value that `reindexes_done` will reach when it is done."""
     with database.write() as connection:
@@ -72,7 +83,7 @@ class Indexer(Generic[C]):
 
     async def check(self) -> None:
         """For readiness: the core answers, and what it holds is ours."""
-        saved = await asyncio.to_thread(checkpoint, self._probe_core)
+        saved = await asyncio.to_thread(_own_checkpoint, self._probe_core)
         generation = await self._log.database.read_async(lambda connection: counter(connection, "origin"))
         if not saved or saved["origin"] != generation:
             raise UnavailableError(f"Solr's {self._core.name} core is still being set up.")
@@ -117,7 +128,7 @@ class Indexer(Generic[C]):
 
     def _position(self, generation: int, version: str, head: int) -> int | None:
         """The core's position in the change log, or None when every document has to be written."""
-        saved = checkpoint(self._core)
+        saved = _own_checkpoint(self._core)
         # We remember this, because emptying the core also deletes the checkpoint, and the reload may then fail.
         self._outdated |= saved is not None and not saved["edition"].startswith(self._schema)
         if self._outdated:

@@ -111,6 +111,19 @@ def test_an_index_of_another_database_is_replaced(new_log, core):
     assert index(new, core) == {"new", "newer"}
 
 
+def test_a_core_with_someone_elses_documents_is_left_alone(new_log, core):
+    log = new_log()
+    publish(log, "a")
+    core.clear()
+    core.add([{"id": "theirs"}])
+    with pytest.raises(UnavailableError, match="holds documents that Broadsheet did not write"):
+        index(log, core)
+    assert core.search("*:*", fl="id")["response"]["docs"] == [{"id": "theirs"}]
+    core.clear()
+    core.add([{"id": "ours, before a crash", "edition": "1"}])
+    assert index(log, core) == {"a"}
+
+
 def test_a_new_document_version_rewrites_every_document(new_log, core):
     log = new_log()
     publish(log, "a")
