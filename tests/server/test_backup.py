@@ -11,6 +11,7 @@ from services.classifier.tables import taxonomies
 from services.common.contracts.topics import SERVICES
 from services.common.db.database import Database
 from services.common.settings import Settings
+from services.profile.tables import events
 from services.server.backup import archive
 from tests.support.callers import PASSWORD, session_for, token_for
 from tests.support.server import Api, broadsheet, eventually
@@ -199,3 +200,12 @@ def test_what_a_release_stored_opens_whole(file, backend, tmp_path):
     restored = contents(**stores)
     assert stored["ingest", "articles"] > 100
     assert {table: len(restored[table]) for table in stored} == stored
+
+
+def test_the_first_releases_events_still_count(backend, tmp_path):
+    stores = {"data": tmp_path, "database_url": backend.new_database()}
+    broadsheet("restore", RELEASED / "0.1.0.backup", **stores)
+    database = Database("profile", Settings(**stores))
+    with database.read() as connection:
+        assert set(connection.scalars(select(events.c.verified))) == {True}
+    database.close()

@@ -41,7 +41,9 @@ def restore(settings: Settings, source: IO[bytes], *, replace: bool, place: str)
             _advance_sequences(connection, emptied[service])
             upgrade(service, connection)
             _reset_runtime_state(connection)
-        known.apply(connections["profile"], connections["hybrid"])
+        erased = known.apply(connections["profile"], connections["hybrid"])
+    for service in ("profile", "hybrid") if erased else ():
+        Database(service, settings).overwrite_deleted()
     return counts
 
 

@@ -45,18 +45,19 @@ class KnownRevocations(NamedTuple):
             frozenset((id_, at) for id_, at in profile.execute(_READERS) if revocation_key(id_) in names),
         )
 
-    def apply(self, profile: Connection, hybrid: Connection) -> None:
-        """To the restored tables, once they are migrated."""
+    def apply(self, profile: Connection, hybrid: Connection) -> bool:
+        """To the restored tables, once they are migrated. Returns whether it erased anyone."""
         restored = {row.id: row.at for row in profile.execute(_REVOCATIONS)}
         newer = [row for row in self.revocations if row.at > restored.get(row.id, 0)]
         numbers = next_sequence_numbers(profile, revocations, len(newer))
         upsert(profile, revocations, [row._asdict() | {"seq": next(numbers)} for row in newer])
-        self._erase_again({row.id: row.at for row in newer}, profile, hybrid)
         # A key that was made after the backup still works, so it must be listed, or it could never be revoked.
+        # One that only the backup knows as revoked stays so.
         upsert(profile, keys, [key for key in self.keys if key["revoked_at"] or key["id"] not in restored])
         self._keep_accounts(profile)
+        return self._erase_again({row.id: row.at for row in newer}, profile, hybrid)
 
-    def _erase_again(self, revoked_at: dict[str, float], profile: Connection, hybrid: Connection) -> None:
+    def _erase_again(self, revoked_at: dict[str, float], profile: Connection, hybrid: Connection) -> bool:
         """All that an erasure leaves is a revocation of the reader's tokens, with no reader behind it."""
         erased = [
             reader
@@ -66,14 +67,16 @@ class KnownRevocations(NamedTuple):
         for some in chunked(erased, MAX_BOUND_VALUES):
             profile.execute(delete(readers).where(readers.c.id.in_(some)))
             erase_from(hybrid, hybrid_tables.metadata, some)
+        return bool(erased)
 
     def _keep_accounts(self, profile: Connection) -> None:
         """An account keeps its current password, and the lower of its two roles."""
         roles = {row.reader: row.role for row in profile.execute(_ACCOUNTS)}
         in_both = [row for row in self.accounts if row.reader in roles]
-        for reader, password_hash, role in in_both:
-            lower = min(role, roles[reader], key=get_args(Role).index)
-            profile.execute(update(accounts).filter_by(reader=reader).values(password_hash=password_hash, role=lower))
+        for row in in_both:
+            lower = min(row.role, roles[row.reader], key=get_args(Role).index)
+            kept = {"password_hash": row.password_hash, "role": lower}
+            profile.execute(update(accounts).filter_by(reader=row.reader).values(kept))
         # Shared accounts show that this is the same site, where a missing invitation was used or withdrawn.
         if in_both:
             profile.execute(delete(invitations).where(invitations.c.id.not_in(self.invitations)))
