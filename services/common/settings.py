@@ -29,9 +29,6 @@ Address = Annotated[
     BeforeValidator(lambda text: text.rstrip("/")),
 ]
 _SPLIT_LIST = BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value)
-# An empty variable counts as unset, so an empty list needs a word.
-_NONE_AS_EMPTY = BeforeValidator(lambda value: () if value == "none" else value)
-_LOOPBACK = (IPv4Network("127.0.0.0/8"), IPv6Network("::1"))
 
 
 class FromEnvironment(BaseSettings):
@@ -71,8 +68,8 @@ class Settings(FromEnvironment):
     """Signs keys and tokens. Whoever has it can make them, so it is never in SQL or in a backup."""
     cors_origins: Annotated[tuple[Origin, ...], NoDecode, _SPLIT_LIST] = ()
     """The sites whose pages may call the API, such as `https://www.example.com, https://*.example.org`."""
-    trusted_proxies: Annotated[tuple[Network, ...], NoDecode, _SPLIT_LIST, _NONE_AS_EMPTY] = _LOOPBACK
-    """The addresses or networks whose `X-Forwarded-For` is believed, such as `127.0.0.1, 10.0.0.0/8`, or `none`."""
+    trusted_proxies: Annotated[tuple[Network, ...], NoDecode, _SPLIT_LIST] = ()
+    """The addresses or networks whose `X-Forwarded-For` is believed, such as `127.0.0.1, 10.0.0.0/8`."""
     reader_requests_per_minute: int = Field(1_200, gt=0)
     """What one reader's tokens may ask of one replica of a service."""
     address_requests_per_minute: int = Field(6_000, gt=0)

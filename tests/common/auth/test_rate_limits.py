@@ -41,18 +41,3 @@ def test_the_client_is_the_nearest_hop_that_is_not_a_trusted_proxy(trusted, forw
     headers = [(b"x-forwarded-for", each.encode()) for each in forwarded]
     request = Request({"type": "http", "client": ("10.0.0.1", 1), "headers": headers})
     assert network_of(client_address(request, Settings(trusted_proxies=trusted))) == client
-
-
-@pytest.mark.parametrize(
-    ("peer", "forwarded", "settings", "client"),
-    [
-        ("127.0.0.1", "203.0.113.7", {}, "203.0.113.7"),
-        ("::1", "203.0.113.7", {}, "203.0.113.7"),
-        ("127.0.0.1", "198.51.100.1, 127.0.0.1, 203.0.113.7", {}, "203.0.113.7"),
-        ("192.168.1.5", "198.51.100.1, 127.0.0.1", {}, "192.168.1.5"),
-        ("127.0.0.1", "203.0.113.7", {"trusted_proxies": "none"}, "127.0.0.1"),
-    ],
-)
-def test_only_a_proxy_on_this_machine_is_trusted_by_default(peer, forwarded, settings, client):
-    request = Request({"type": "http", "client": (peer, 1), "headers": [(b"x-forwarded-for", forwarded.encode())]})
-    assert client_address(request, Settings(**settings)) == client
