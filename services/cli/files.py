@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from zoneinfo import ZoneInfo, available_timezones
@@ -10,6 +11,7 @@ from zoneinfo import ZoneInfo, available_timezones
 import typer
 
 from services.cli.lazy_client import connect
+from services.cli.output import printable
 from services.common.errors import InvalidError
 
 if TYPE_CHECKING:
@@ -23,10 +25,14 @@ DayFirst = Annotated[
 ]
 Zone = Annotated[str, typer.Option(help="For times that name none, such as Europe/Oslo.")]
 Encoding = Annotated[str, typer.Option(help="For files with no byte-order mark.")]
+Ignored = Annotated[
+    list[str] | None, typer.Option("--ignore-column", help="Leave this column out, whatever it looks like. Repeatable.")
+]
 
-ReadRows = Callable[[str], Iterable["BaseModel | InvalidError"]]
-"""From a file's text to each row as a model, or what is wrong with it."""
+ReadRows = Callable[..., Iterable["BaseModel | InvalidError"]]
+"""From a file's text, and `on_left_out`, to each row as a model, or what is wrong with it."""
 
+_COLUMNS_SHOWN = 100
 _BATCH_ROWS = 500
 _BATCH_BYTES = 8 * 2**20
 
@@ -40,7 +46,7 @@ def send_rows(kind: str, paths: list[Path], encoding: str, read: ReadRows, **dum
     def good_rows() -> Iterator[str]:
         for path in files_in(paths):
             try:
-                for row in read(text_of(path, encoding)):
+                for row in read(text_of(path, encoding), on_left_out=partial(report_left_out, path)):
                     if isinstance(row, InvalidError):
                         counts["failed"] += 1
                         print(f"{path}, {row}", file=sys.stderr)
@@ -55,6 +61,12 @@ def send_rows(kind: str, paths: list[Path], encoding: str, read: ReadRows, **dum
         reply = client.send("POST", f"/v1/{kind}", content=f'{{"{kind}":[{",".join(batch)}]}}', **options).json()
         counts.update({name: value for name, value in reply.items() if isinstance(value, int)})
     return counts
+
+
+def report_left_out(path: Path, columns: list[str]) -> None:
+    names = ", ".join(f'"{printable(name)}"' for name in columns[:_COLUMNS_SHOWN])
+    more = f" and {len(columns) - _COLUMNS_SHOWN:,} more" if len(columns) > _COLUMNS_SHOWN else ""
+    print(f"{path}: columns left out: {names}{more}.", file=sys.stderr)
 
 
 def exit_on_failures(counts: Counter[str]) -> None:

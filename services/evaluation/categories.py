@@ -16,7 +16,8 @@ from services.classifier.learning.training_set import Example, training_set_of
 from services.common.contracts.fields import ApiModel, Text
 from services.common.errors import InvalidError
 from services.common.http.problems import describe
-from services.common.importing.records import ColumnNames, Record, records
+from services.common.importing.columns import ColumnNames
+from services.common.importing.records import Record, records
 from services.common.text.embedding import Embedder, article_text
 
 

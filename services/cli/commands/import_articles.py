@@ -7,16 +7,32 @@ from typing import Annotated
 
 import typer
 
-from services.cli.files import DayFirst, Encoding, Paths, Zone, exit_on_failures, files_in, send_rows, zone_named
+from services.cli.files import (
+    DayFirst,
+    Encoding,
+    Ignored,
+    Paths,
+    Zone,
+    exit_on_failures,
+    files_in,
+    send_rows,
+    zone_named,
+)
 from services.cli.lazy_client import connect
 
 
-def articles(paths: Paths, day_first: DayFirst = None, timezone: Zone = "UTC", encoding: Encoding = "utf-8") -> None:
+def articles(
+    paths: Paths,
+    day_first: DayFirst = None,
+    timezone: Zone = "UTC",
+    encoding: Encoding = "utf-8",
+    ignored: Ignored = None,
+) -> None:
     """Load articles from CSV, JSON Lines or JSON. A bad row is reported, and the others load."""
     from services.ingest.articles.from_files import read_articles
 
-    read = partial(read_articles, day_first=day_first, zone=zone_named(timezone))
-    counts = send_rows("articles", paths, encoding, read, exclude_defaults=True)
+    read = partial(read_articles, day_first=day_first, zone=zone_named(timezone), ignored=ignored or ())
+    counts = send_rows("articles", paths, encoding, read, exclude_unset=True)
     print(f"Articles: {counts['created']} new, {counts['updated']} updated, {counts['unchanged']} unchanged.")
     exit_on_failures(counts)
 

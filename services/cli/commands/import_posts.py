@@ -3,12 +3,13 @@
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from services.cli.files import files_in
+from services.cli.files import Ignored, files_in, report_left_out
 from services.cli.lazy_client import connect
 from services.cli.output import progress_bar
 from services.common.errors import InvalidError
@@ -26,13 +27,14 @@ _BAD_RECORDS_SHOWN = 20
 
 def import_posts(
     paths: Annotated[list[Path], typer.Argument(exists=True, help="Files, or folders of them.")],
+    ignored: Ignored = None,
 ) -> None:
     """Load posts: JSON Lines, plain text, or what X, Bluesky and Mastodon send; gzipped or not."""
     client, counts = connect(), Counter[str]()
     with progress_bar() as progress:
         # Each batch is held until the next is ready, so that the last one can be sent with `wait`.
         held = None
-        for batch in _batches(_deliveries(paths, progress, counts)):
+        for batch in _batches(_deliveries(paths, ignored or [], progress, counts)):
             if held:
                 _send(client, held, counts, wait=False)
             held = batch
@@ -45,7 +47,9 @@ def import_posts(
         raise typer.Exit(1)
 
 
-def _deliveries(paths: list[Path], progress: "Progress", counts: Counter[str]) -> Iterator["Delivery"]:
+def _deliveries(
+    paths: list[Path], ignored: list[str], progress: "Progress", counts: Counter[str]
+) -> Iterator["Delivery"]:
     from services.popularity.formats.files import BadRecord, read_posts
 
     files = files_in(paths)
@@ -53,7 +57,7 @@ def _deliveries(paths: list[Path], progress: "Progress", counts: Counter[str]) -
     for path in files:
         try:
             with path.open("rb") as file:
-                for item in read_posts(file, str(path)):
+                for item in read_posts(file, str(path), ignored=ignored, on_left_out=partial(report_left_out, path)):
                     if isinstance(item, BadRecord):
                         counts["bad_records"] += 1
                         if counts["bad_records"] <= _BAD_RECORDS_SHOWN:

@@ -1,7 +1,7 @@
 """Reads the rows of a CSV or JSON file as articles to post to the API."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import UTC, tzinfo
 from typing import Any
@@ -10,8 +10,8 @@ import orjson
 
 from services.common.contracts.articles import DESCRIPTIVE_FIELDS
 from services.common.errors import FormatError
-from services.common.importing.records import ColumnNames
-from services.common.importing.validation import read_rows
+from services.common.importing.columns import ColumnNames, Safeguard, date_safeguard
+from services.common.importing.validation import OnLeftOut, read_rows
 from services.ingest.articles.models import ArticleIn
 
 # Each field, and the other names that it goes by. Case, spaces and punctuation are ignored.
@@ -21,21 +21,63 @@ _ALIASES = {
     "url": "link permalink weburl articleurl",
     "summary": "description abstract excerpt teaser standfirst",
     "body": "content text fulltext",
-    "published_at": "published publisheddate publishdate publicationdate pubdate datepublished date",
-    "updated_at": "updated modified lastmodified datemodified",
-    "restricted": "paywalled",
-    "embargo_until": "embargo",
-    "expires_at": "expires expiry",
+    "published_at": (
+        "published publisheddate publishdate publicationdate pubdate datepublished publishedon publishedtime "
+        "publishtime firstpublished firstpublishedat postdate postedat postedon posted date datetime timestamp "
+        "createdat created createdon createddate datecreated"
+    ),
+    "updated_at": "updated updatedon lastupdated dateupdated modified modifiedat lastmodified datemodified",
+    "restricted": (
+        "isrestricted paywall paywalled ispaywalled haspaywall behindpaywall premium ispremium subscriberonly "
+        "subscribersonly membersonly"
+    ),
+    "embargo_until": "embargo embargodate embargotime embargoeduntil embargoed embargoend embargoends embargoat",
+    "expires_at": "expires expiry expirydate expiration expirationdate expireson",
     "categories": "",
     **{name: field.aliases for name, field in DESCRIPTIVE_FIELDS.items()},
 }
-_COLUMNS = ColumnNames("articles", _ALIASES, ("title", "url"))
+_EMBARGO = re.compile(
+    r"emb[ar]{1,3}g|sperrfrist|\b(go ?live|not ?before|scheduled?|release ?(date|time|at|on)?$"
+    r"|(hold|held|hidden|hide) ?until|(publish|available|visible|live|valid) ?(from|after)|publish ?(at|on)$)"
+)
+_PAYWALL = re.compile(
+    r"pay ?wal|premium|subscri|restrict|accessible"
+    r"|\b(members?( ?only|ship)?|locked|gated|metered|paid|free|access|tier)\b"
+)
+_EXPIRY = re.compile(r"expir|\b(unpublish|take ?down|(available|visible|valid) ?(until|to)\b)")
+_SAFEGUARDS = (
+    Safeguard("embargo_until", "an embargo", lambda words, _: _EMBARGO.search(words)),
+    Safeguard("restricted", "a paywall", lambda words, _: _PAYWALL.search(words)),
+    Safeguard("expires_at", "an expiry", lambda words, _: _EXPIRY.search(words)),
+    date_safeguard("published_at"),
+)
+_COLUMNS = ColumnNames("articles", _ALIASES, ("title", "url"), _SAFEGUARDS)
+_CLOSED = "true t yes y on 1 1.0 x paid premium paywall paywalled restricted locked subscribers"
+_OPEN = "false f no n off 0 0.0 free open public"
+_IS_RESTRICTED = dict.fromkeys(_CLOSED.split(), True) | dict.fromkeys(_OPEN.split(), False)
 _TIMES = ("published_at", "updated_at", "embargo_until", "expires_at")
 
 
-def read_articles(text: str, *, day_first: bool | None = None, zone: tzinfo = UTC) -> Iterator[ArticleIn | FormatError]:
+def read_articles(
+    text: str,
+    *,
+    day_first: bool | None = None,
+    zone: tzinfo = UTC,
+    ignored: Collection[str] = (),
+    on_left_out: OnLeftOut | None = None,
+) -> Iterator[ArticleIn | FormatError]:
     """An article for each good row, and for each bad one its line and what is wrong."""
-    return read_rows(text, _COLUMNS, _article, times=_TIMES, literal=("id", "title"), day_first=day_first, zone=zone)
+    return read_rows(
+        text,
+        _COLUMNS,
+        _article,
+        times=_TIMES,
+        literal=("id", "title"),
+        day_first=day_first,
+        zone=zone,
+        ignored=ignored,
+        on_left_out=on_left_out,
+    )
 
 
 def _article(fields: dict[str, Any]) -> ArticleIn:
@@ -44,6 +86,10 @@ def _article(fields: dict[str, Any]) -> ArticleIn:
 
 def _value(name: str, value: Any) -> Any:
     """Convert a cell to the type that its field expects. In CSV even a list or a mapping arrives as text."""
+    if name == "restricted":
+        if (restricted := _IS_RESTRICTED.get(str(value).strip().lower())) is None:
+            raise FormatError(f"restricted: {str(value)[:80]!r} should be yes or no")
+        return restricted
     if name in ("tags", "categories") and isinstance(value, str):
         try:
             return _collection(name, value)

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from services.common.text.hashing import hash_hex
 from services.popularity.formats import bluesky, mastodon, x
+from services.popularity.formats.rows import RowReader
 from services.popularity.formats.shared import JsonObject
 from services.popularity.models import Delivery, Post
 
@@ -45,12 +45,12 @@ _ENVELOPES: list[tuple[set[str], Callable[[JsonObject], Delivery]]] = [
 ]
 
 
-def read_record(record: object, *, place: str) -> Delivery:
+def read_record(record: object, *, place: str, rows: RowReader | None = None) -> Delivery:
     """`place` is where the record stands in its file, which tells equal posts with no id apart."""
     if isinstance(record, list):
         delivery = Delivery()
         for position, item in enumerate(record):
-            delivery.extend(read_record(item, place=f"{place}.{position}"))
+            delivery.extend(read_record(item, place=f"{place}.{position}", rows=rows))
         return delivery
     if isinstance(record, str):
         record = {"text": record}
@@ -62,12 +62,12 @@ def read_record(record: object, *, place: str) -> Delivery:
     deletions = {name: fields[name] for name in _DELETIONS if isinstance(fields.get(name), list)}
     if deletions and "text" not in fields:
         delivery = Delivery.model_validate(deletions)
-        delivery.extend(read_record(fields.get("posts") or [], place=place))
+        delivery.extend(read_record(fields.get("posts") or [], place=place, rows=rows))
         return delivery
     for wrapper in () if "text" in fields else _WRAPPERS:
         if isinstance(fields.get(wrapper), dict | list):
-            return read_record(fields[wrapper], place=place)
-    return Delivery(posts=[_our_post(fields, place)])
+            return read_record(fields[wrapper], place=place, rows=rows)
+    return Delivery(posts=[(rows or RowReader()).post(fields, place)])
 
 
 def _platform_reader(record: JsonObject, fields: JsonObject) -> Callable[[JsonObject], Delivery] | None:
@@ -77,12 +77,3 @@ def _platform_reader(record: JsonObject, fields: JsonObject) -> Callable[[JsonOb
     is_ours = not _ONLY_OURS.isdisjoint(fields) or isinstance(fields.get("author"), str)
     like_a_tweet = {"id", "text"} <= record.keys() and not _LIKE_A_TWEET.isdisjoint(record)
     return _tweet if like_a_tweet and not is_ours else None
-
-
-def _our_post(fields: JsonObject, place: str) -> Post:
-    given = {name: value for name, value in fields.items() if value is not None and (value != "" or name == "text")}
-    if isinstance(given.get("links"), str):
-        given["links"] = given["links"].split()
-    if "id" not in given:
-        given["id"] = f"file:{hash_hex(f'{place} {sorted(given.items())}')}"
-    return Post.model_validate({"source": "file", "author": given.get("author_id"), **given})

@@ -10,6 +10,8 @@ from services.popularity.formats.shared import JsonObject, dig, platform_post
 from services.popularity.models import Delivery, Post
 
 _STATUS_EVENTS = ("update", "status.update")
+# The parser's time can grow with the square of the length, and only the start of a text is matched.
+_MAX_HTML = 50_000
 
 
 def read_status(status: JsonObject, *, server: str = "") -> Delivery:
@@ -55,7 +57,7 @@ def read_trend(link: JsonObject, *, server: str = "", read_at: float | None = No
 
 def _post(status: JsonObject, server: str, *, reposts: int) -> Post:
     # As a document, since lxml's parser of fragments fails on content that looks like one.
-    content = lxml.html.document_fromstring("<html><body>" + (status.get("content") or ""))
+    content = lxml.html.document_fromstring("<html><body>" + (status.get("content") or "")[:_MAX_HTML])
     for element in content.iter("p", "br", "li"):
         element.tail = "\n" + (element.tail or "")
     links = [

@@ -97,3 +97,62 @@ def test_lists_and_weights_in_a_cell(tags, categories):
 def test_a_file_that_cannot_be_read_says_why(text, reason):
     with pytest.raises(FormatError, match=reason):
         read(text)
+
+
+def with_column(name, value):
+    return f'title,url,{name}\nA,https://a.example/1,\nB,https://a.example/2,"{value}"'
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "field", "meant"),
+    [
+        *((name, "2031-01-02", "embargo_until", "2031-01-02T00:00:00Z") for name in ("embargoUntil", "Embargo date")),
+        *((name, "2021-01-02", "published_at", "2021-01-02T00:00:00Z") for name in ("created_at", "Posted on")),
+        *((name, "yes", "restricted", True) for name in ("Paywall", "premium", "isPaywalled", "Subscribers only")),
+        *(("Paywall", value, "restricted", True) for value in ("Paid", "premium", "1.0", "x")),
+        *(("Paywall", value, "restricted", None) for value in ("no", "Free", "FALSE", "0")),
+    ],
+)
+def test_the_usual_spellings_of_an_embargo_a_paywall_and_the_date(column, value, field, meant):
+    assert read(with_column(column, value))[1].get(field) == meant
+
+
+def test_a_paywall_that_is_unclear_refuses_its_row():
+    assert read(with_column("Paywall", "soft"))[1] == "line 3: restricted: 'soft' should be yes or no"
+    both = "title,url,restricted,premium\nA,https://a.example/1,no,yes"
+    assert read(both) == ['line 2: the columns "restricted" and "premium" disagree']
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "field"),
+    [
+        ("Embargo lifts (UTC)", "tomorrow", "embargo_until"),
+        ("embago", "2031-01-02", "embargo_until"),
+        ("isAccessibleForFree", "false", "restricted"),
+        ("Paywall type", "hard", "restricted"),
+        ("Story date", "last week", "published_at"),
+        ("Veröffentlicht", "02.01.2021", "published_at"),
+    ],
+)
+def test_an_unread_column_that_matters_stops_the_file_before_its_first_row(column, value, field):
+    with pytest.raises(FormatError, match=f"Rename it to {field}, or pass --ignore-column"):
+        next(read_articles(with_column(column, value)))
+    assert len(read(with_column(column, value), ignored=[column])) == 2
+
+
+def test_a_paywall_inside_an_unread_object_stops_the_file():
+    with pytest.raises(FormatError, match='"meta" looks like a paywall'):
+        read(json.dumps([CLEAN[0] | {"meta": {"flags": {"paywall": True}}}]))
+
+
+def test_other_columns_are_named_and_left_out():
+    named, extra = [], {"Scraped date": "2026-03-01", "reading_time": 4, "Paywall type": "", "date": "2026-01-01"}
+    assert read(json.dumps([row | extra for row in CLEAN]), on_left_out=named.extend) == CLEAN
+    assert named == ["Scraped date", "reading_time", "date"]
+
+
+@pytest.mark.parametrize("depth", [1000, 100_000])
+def test_a_row_of_deep_json_is_refused_and_the_rest_load(depth):
+    deep = f'{{"title": "T", "url": "https://a.example/", "date": {"[" * depth}{"]" * depth}}}'
+    refused, *rest = read(f"{deep}\n{LINES}")
+    assert (refused, rest) == ("line 1: it is nested more than 100 deep", CLEAN)

@@ -9,6 +9,7 @@ from services.evaluation.popularity import read_dataset
 from services.popularity.formats.detection import read_record
 from services.popularity.formats.files import BadRecord, read_posts
 from tests.popularity.platforms import at_uri, commit, status, tweet
+from tests.support.limited import printed_under_limits
 
 LINK = "https://news.example/ferry"
 ENTITIES = {"urls": [{"url": "https://t.co/a", "expanded_url": LINK}]}
@@ -173,3 +174,44 @@ def test_judged_posts_in_another_encoding_are_refused(tmp_path):
     (tmp_path / "articles.jsonl").write_bytes(LINES.encode("windows-1252"))
     with pytest.raises(InvalidError, match=r"articles\.jsonl is not UTF-8 text"):
         read_dataset(tmp_path, [])
+
+
+@pytest.mark.parametrize("column", ["createdAt", "Created at", "timestamp", "date"])
+def test_the_usual_names_of_a_posts_time(column):
+    assert [post.created_at for post in posts_of({"text": "Hi", column: "2021-01-01T00:00:00Z"})] == [1609459200]
+
+
+def test_unread_fields_are_named_and_an_unread_time_stops_the_file():
+    content, named = f'{LINES}\n{{"text": "Hi", "mood": "calm", "sent": "2021-01-01"}}'.encode(), []
+    with pytest.raises(InvalidError, match='"sent" looks like the date'):
+        next(read_posts(io.BytesIO(content), "posts.jsonl"))
+    assert len(list(read_posts(io.BytesIO(content), "posts.jsonl", ignored=["sent"], on_left_out=named.extend))) == 3
+    assert named == ["mood"]
+
+
+@pytest.mark.parametrize("opening", ['[{"a":', '{\n"a":'])
+def test_deep_json_is_refused_in_little_memory(opening):
+    code = f"""
+import io
+from services.popularity.formats.files import read_posts
+try:
+    list(read_posts(io.BytesIO({opening.encode()} + b'[' * 200_000), 'posts.json'))
+except Exception as error:
+    print(error)"""
+    assert printed_under_limits(code) == "posts.json is nested more than 100 deep."
+
+
+def test_a_huge_record_of_empty_objects_is_refused_in_little_memory():
+    code = """
+import io
+from services.ingest.articles.from_files import read_articles
+from services.popularity.formats.files import read_posts
+
+empty = "{}," * 10_000_000
+for read in read_articles, lambda text: read_posts(io.BytesIO(text.encode()), "posts.json"):
+    for text in '{"posts": [' + empty + "{}]}", '{\\n"posts": [' + empty + "{}]}":
+        try:
+            print(next(read(text)))
+        except Exception as error:
+            print(error)"""
+    assert printed_under_limits(code).count("has more than 1,000,000 JSON objects and lists") == 4
