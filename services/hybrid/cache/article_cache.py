@@ -194,6 +194,7 @@ def card_of(change: CardChange) -> Card:
         section=change.section,
         tags=tuple(change.tags),
         language=change.language,
+        feeds=tuple(change.feeds),
     )
 
 

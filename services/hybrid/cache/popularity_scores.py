@@ -75,11 +75,17 @@ class PopularityScores:
     def _coverage(self, live: Rows) -> Scores:
         catalog = self._catalog
         story, stories = catalog.index.stories.take(live), len(catalog.live)
-        source, published, sources = catalog.source.take(live), catalog.published.take(live), len(catalog.source_codes)
-        reports = np.sort((story * sources + source)[source != NONE])
-        reports = reports[np.diff(reports, prepend=-1) > 0]
+        published = catalog.published.take(live)
+
+        def distinct(codes: Rows) -> Rows:
+            """How many different codes each live row's story has."""
+            size = codes.max(initial=0) + 1
+            reports = np.sort((story * size + codes)[codes != NONE])
+            return np.bincount(reports[np.diff(reports, prepend=-1) > 0] // size, minlength=stories)[story]
+
         self.publishers = np.zeros(len(catalog.live), np.intp)
-        self.publishers[live] = np.bincount(reports // sources, minlength=stories)[story]
+        # A feed can link to any number of hosts, so it counts as one publisher at most.
+        self.publishers[live] = np.minimum(distinct(catalog.source.take(live)), distinct(catalog.origin.take(live)))
         others = np.maximum(self.publishers[live] - 1, 0)
         latest = np.full(stories, -np.inf)
         np.maximum.at(latest, story, published)

@@ -17,7 +17,7 @@ from services.popularity.tables import mentions, posts
 
 _IDS = select(posts.c.id)
 _UNDELETED = _IDS.where(~posts.c.deleted)
-_VERSIONS = select(posts.c.id, posts.c.edited_at, posts.c.deleted)
+_VERSIONS = select(posts.c.id, posts.c.edited_at, posts.c.received_at, posts.c.deleted)
 
 
 def receive(
@@ -60,7 +60,7 @@ def _store(connection: Connection, delivered: Sequence[Post]) -> int:
         if post.id not in latest or _is_edit(post, latest[post.id].edited_at):
             latest[post.id] = post
     stored = select_in(connection, _VERSIONS, posts.c.id, latest)
-    edits = [post for row in stored if _is_edit(post := latest.pop(row.id), row.edited_at) and not row.deleted]
+    edits = [post for row in stored if _replaces(post := latest.pop(row.id), row)]
     if not latest and not edits:
         return 0
     now, positions = clock.now(), next_sequence_numbers(connection, posts, len(latest) + len(edits))
@@ -70,6 +70,13 @@ def _store(connection: Connection, delivered: Sequence[Post]) -> int:
         rows = [{"post": post.id, **_content(post, next(positions), now)} for post in edits]
         connection.execute(update(posts).where(posts.c.id == bindparam("post")), rows)
     return len(latest) + len(edits)
+
+
+def _replaces(post: Post, stored: Any) -> bool:
+    if stored.deleted or post.edited_at is None or post.edited_at == stored.edited_at:
+        return False
+    # An edit that was dated in the future was made by the time it arrived, so one made since then is later.
+    return _is_edit(post, stored.edited_at) or int(stored.received_at) <= post.edited_at <= clock.now() + clock.MINUTE
 
 
 def _is_edit(post: Post, last_edited: float | None) -> bool:

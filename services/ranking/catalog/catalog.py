@@ -37,6 +37,7 @@ class Card:
     section: str | None = None
     tags: tuple[str, ...] = ()
     language: str | None = None
+    feeds: tuple[str, ...] = ()
 
 
 class NameCodes(dict[str | None, int]):
@@ -70,6 +71,7 @@ class Catalog:
         """The codes and weights of each article's main categories."""
         self.former_categories: dict[int, Sequence[str]] = {}
         self.category_codes, self.section_codes, self.source_codes = NameCodes(), NameCodes(), NameCodes()
+        self.origin_codes = NameCodes()
         self.counts = DecayedCounts()
         self.recent_reads = RecentReads()
         self.embeddings = Embeddings()
@@ -83,6 +85,7 @@ class Catalog:
         self.published = np.zeros(0)
         self.section = np.zeros(0, np.intp)
         self.source = np.zeros(0, np.intp)
+        self.origin = np.zeros(0, np.intp)  # the feeds that carry it, or its source if there are none
         self.story = np.zeros(0, np.int64)
         self.category = np.zeros(0, np.intp)  # the strongest one
         self.categories = np.zeros((0, 1), np.float32)
@@ -112,6 +115,7 @@ class Catalog:
         self.published[row] = card.published_at
         self.section[row] = self.section_codes[card.section or None]
         self.source[row] = self.source_codes[card.source or None]
+        self.origin[row] = self.origin_codes[" ".join(card.feeds) or card.source or None]
         self.texts[row] = normalised(f"{card.title} {card.summary}")
         self.words[row] = content_words(self.texts[row], card.language)
         self._index_words(row, self.words[row])
@@ -225,5 +229,5 @@ class Catalog:
 
 _COLUMNS = (
     *("live", "key", "changed_at_revision", "published", "section", "source", "story", "category", "categories"),
-    *("word_buckets", "popularity", "social", "coverage", "embargoed"),
+    *("word_buckets", "popularity", "social", "coverage", "embargoed", "origin"),
 )

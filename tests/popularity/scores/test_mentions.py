@@ -222,6 +222,15 @@ def test_only_a_later_edit_replaces_a_post(request, matching):
     assert service.chart() == {"b": 2}
 
 
+def test_an_edit_dated_in_the_future_does_not_freeze_its_post(scoring, set_time):
+    scoring.post("p", {"a": 1}, edited_at=NOON + 900 * clock.DAY)
+    set_time(NOON + 10)
+    assert scoring.post("p", {"a": 1}, edited_at=NOON + 900 * clock.DAY).duplicates == 1
+    assert scoring.post("p", {"c": 1}, edited_at=NOON - 5).duplicates == 1
+    scoring.post("p", {"b": 2}, edited_at=NOON + 5)
+    assert list(scoring.chart()) == ["b"]
+
+
 def test_an_ordered_stream_keeps_nothing_about_posts_that_it_never_had(scoring):
     like = Post(id="like", kind="like", original="unknown")
     scoring.receive(posts=[like], deleted=["unknown too"], in_order=True)
