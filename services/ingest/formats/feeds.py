@@ -1,21 +1,23 @@
 """Parses RSS 0.9x, 1.0 and 2.0, Atom and JSON Feed."""
 
-import io
+import json
+import logging
 import re
 from typing import Any
 from xml.sax import SAXParseException
 
-import feedparser
-import orjson
-
 from services.common.errors import FormatError
 from services.common.importing.dates import day_comes_first
 from services.ingest.formats import markup
-from services.ingest.formats.items import TITLE_LENGTH, ParsedFeed, RawItem, without_feed_url
+from services.ingest.formats.items import TITLE_LENGTH, Item, ParsedFeed, RawItem, without_feed_url
+from services.ingest.formats.xml_feeds import parse_xml
+
+log = logging.getLogger(__name__)
 
 FeedNode = dict[str, Any]
 
-_CHARACTER_REFERENCE = re.compile(rb"&#(?:[xX]([0-9a-fA-F]+)|([0-9]+));")
+# An item takes about a kilobyte to read, however short it is.
+MAX_ITEMS = 100_000
 
 
 def parse_feed(document: bytes, *, url: str = "", content_type: str = "") -> ParsedFeed:
@@ -24,7 +26,11 @@ def parse_feed(document: bytes, *, url: str = "", content_type: str = "") -> Par
     if not start:
         raise FormatError("This is not a feed: it is empty.")
     if start.startswith((b"{", b"[")):
+        if start.count(b"{") + start.count(b"[") > 2 * MAX_ITEMS:
+            raise FormatError(f"The feed is too large: the limit is {2 * MAX_ITEMS:,} JSON objects and lists.")
         return _json_feed(start, url)
+    if start.count(b"<item") + start.count(b"<entry") > MAX_ITEMS:
+        raise FormatError(f"The feed is too large: the limit is {MAX_ITEMS:,} items.")
     return _xml_feed(document.lstrip(), url, content_type)
 
 
@@ -33,9 +39,15 @@ def _assemble(raw: list[RawItem], *, url: str, title: str, site_link: str, self_
     site_url = without_feed_url(markup.web_address(site_link, base=url or self_url or "") or url, url) or None
     base = url or self_url or site_url or ""
     day_first = day_comes_first(date for item in raw for date in (item.published, item.updated))
-    items = [
-        item for one in raw if (item := one.cleaned(base=base, feed_url=url, site_url=site_url, day_first=day_first))
-    ]
+
+    def cleaned(item: RawItem) -> Item | None:
+        try:
+            return item.cleaned(base=base, feed_url=url, site_url=site_url, day_first=day_first)
+        except Exception:  # Whatever one item does to a library, the others must load.
+            log.warning("A feed's item could not be read.", exc_info=True)
+            return None
+
+    items = list(filter(None, map(cleaned, raw)))
     return ParsedFeed(
         title=markup.shortened(markup.headline(title), TITLE_LENGTH),
         site_url=site_url,
@@ -47,17 +59,7 @@ def _assemble(raw: list[RawItem], *, url: str, title: str, site_link: str, self_
 
 
 def _xml_feed(document: bytes, url: str, content_type: str) -> ParsedFeed:
-    try:
-        # feedparser is not told the address, or it would resolve guids against it and they would change when the
-        # feed moves. It gets a stream, since it takes bytes for a file name.
-        parsed = feedparser.parse(
-            io.BytesIO(_CHARACTER_REFERENCE.sub(_valid_reference, document)),
-            response_headers={"content-type": content_type} if "charset" in content_type.lower() else None,
-            sanitize_html=False,
-            resolve_relative_uris=False,
-        )
-    except Exception as error:  # Its lenient parser raises whatever the broken markup leads it to.
-        raise FormatError(f"The feed is too damaged to read ({error}).") from error
+    parsed = parse_xml(document, content_type)
     # Plain dicts are used because feedparser's own dicts return `published` when `updated` is missing.
     feed = dict(parsed.feed)
     if not parsed.get("version") and not (parsed.entries and re.search(rb"(?i)<(channel|feed)\b", document)):
@@ -76,13 +78,6 @@ def _xml_feed(document: bytes, url: str, content_type: str) -> ParsedFeed:
         self_link=next(iter(_links(feed, "self")), ""),
         ttl=_text(feed, "ttl"),
     )
-
-
-def _valid_reference(reference: re.Match[bytes]) -> bytes:
-    """Drop a reference to a character that cannot exist, which would make the whole feed unreadable."""
-    digits, base = (reference[1], 16) if reference[1] else (reference[2], 10)
-    code = int(digits, base) if len(digits) < 10 else 0
-    return reference[0] if (code >= 32 or code in (9, 10, 13)) and code < 0x110000 and code >> 11 != 27 else b""
 
 
 def _what_it_is(document: bytes) -> str:
@@ -139,9 +134,12 @@ def _images(entry: FeedNode) -> list[str]:
 
 def _json_feed(document: bytes, url: str) -> ParsedFeed:
     try:
-        feed = orjson.loads(document)
-    except orjson.JSONDecodeError as error:
+        # orjson would refuse the whole feed for half an emoji in one item.
+        feed = json.loads(document)
+    except json.JSONDecodeError as error:
         raise FormatError(f"This is not a feed: its JSON is broken at line {error.lineno} ({error.msg}).") from error
+    except (ValueError, RecursionError) as error:
+        raise FormatError("This is not a feed: its JSON is not UTF-8, or is nested too deeply.") from error
     if not isinstance(feed, dict) or not isinstance(feed.get("items"), list):
         raise FormatError("This is not a feed: it is JSON, but has no list of items as JSON Feed does.")
     return _assemble(
@@ -155,7 +153,11 @@ def _json_feed(document: bytes, url: str) -> ParsedFeed:
 
 def _json_item(item: FeedNode, feed: FeedNode) -> RawItem:
     authors = _list(item, "authors") or _list(item, "author") or _list(feed, "authors") or _list(feed, "author")
-    names = [_text(author, "name") if isinstance(author, dict) else str(author) for author in authors]
+    names = [
+        _text(author, "name") if isinstance(author, dict) else str(author)
+        for author in authors
+        if not isinstance(author, list)
+    ]
     return RawItem(
         guid=_text(item, "id"),
         links=[_text(item, "url"), _text(item, "external_url")],

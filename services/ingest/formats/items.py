@@ -98,7 +98,7 @@ def without_feed_url(link: str, feed_url: str) -> str:
 
 
 def summary_of(text: str) -> str:
-    text = re.sub(r"\n\nThe post [^\n]* appeared first on [^\n]*$", "", text)
+    text = re.sub(r"\n\nThe post [^\n]* appeared first on [^\n]*$", "", text[: 8 * SUMMARY_LENGTH])
     text = re.sub(r"(?i)(^|\s)(continue reading|read more)\s?(\.\.\.|…|»|→)$", "", text)
     return markup.shortened(markup.one_line(text[: 2 * SUMMARY_LENGTH]), SUMMARY_LENGTH)
 

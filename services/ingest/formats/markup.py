@@ -3,13 +3,14 @@
 import html
 import re
 import unicodedata
-from collections import Counter
 from urllib.parse import urljoin, urlsplit
 
 import nh3
 
+from services.ingest.formats.html_limits import exceeded_limit
+
 MAX_URL = 2048
-MAX_NESTING = 1000
+_MAX_HEADLINE_SOURCE = 20_000
 
 _BLOCKS = "blockquote dd div dl dt figcaption figure h1 h2 h3 h4 h5 h6 hr li ol p pre table tr ul"
 _INLINE = "a abbr b br cite code del em i img ins mark q s small strong sub sup tbody td th thead u"
@@ -29,7 +30,7 @@ _BREAKS = dict.fromkeys([*_BLOCKS.split(), "br"], "\n") | {"td": " ", "th": " "}
 
 def sanitised(markup: str, *, base: str = "") -> str:
     """Text, links, lists, tables and pictures, with absolute addresses and no scripts, styles or tracking pixels."""
-    if _nests_too_deeply(markup):
+    if excess_in(markup):
         return as_html(html.unescape(re.sub(r"<[^<>]*>", " ", markup)))
     safe = nh3.clean(
         _INVISIBLE.sub("", markup),
@@ -43,17 +44,9 @@ def sanitised(markup: str, *, base: str = "") -> str:
     return _TAG.sub(lambda tag: "" if _PIXEL.search(tag[0]) and tag[1] == "img" else tag[0], safe).strip()
 
 
-def _nests_too_deeply(markup: str) -> bool:
-    """An HTML parser's time grows with the square of the depth."""
-    if markup.count("<") <= MAX_NESTING:
-        return False
-    unclosed, depth = Counter[str](), 0
-    for closes, name in re.findall(r"<(/?)(?!(?:br|hr|img|p|li|td|th|tr)\b)([a-z][\w-]*)", markup.lower()):
-        step = -min(unclosed[name], 1) if closes else 1
-        unclosed[name] += step
-        if (depth := depth + step) > MAX_NESTING:
-            return True
-    return False
+def excess_in(markup: str) -> str | None:
+    """The limit that keeps this HTML from being parsed, if there is one. `sanitised` then keeps only its words."""
+    return exceeded_limit(_INVISIBLE.sub("", markup))
 
 
 def text_of(safe_html: str) -> str:
@@ -78,6 +71,7 @@ def as_html(text: str) -> str:
 
 def headline(text: str) -> str:
     """One line of plain text from a field that publishers fill with text, HTML or twice-escaped HTML."""
+    text = text[:_MAX_HEADLINE_SOURCE]
     if has_markup(text):
         return one_line(text_of(sanitised(text)))
     return one_line(re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), text))

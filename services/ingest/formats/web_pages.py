@@ -3,17 +3,22 @@
 import logging
 import re
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import urljoin
 
 from services.common.errors import FormatError
-from services.ingest.formats import markup
+from services.ingest.formats import html_limits, markup
 from services.ingest.formats.items import BODY_LENGTH
 
 # It logs an error for every odd page, and we report those ourselves.
 logging.getLogger("trafilatura").setLevel(logging.CRITICAL)
 
+MAX_TAGS = 100_000
+
 _FEED_TYPE = re.compile(r"application/(rss\+xml|atom\+xml|rdf\+xml|feed\+json)", re.IGNORECASE)
 _FEED_LINK = re.compile(r"(/(feed|rss|atom)/?|\.(rss|atom)|(feed|rss|atom)\.(xml|json))$", re.IGNORECASE)
+# In a script, `i<n` would look like the start of a tag.
+_SCRIPT = re.compile(rb"<script\b[^<>]{0,1000}>.*?(?:</script|\Z)", re.IGNORECASE | re.DOTALL)
 _USUAL_PLACES = ("feed", "/feed", "/rss", "/feed.xml", "/rss.xml", "/atom.xml", "/index.xml", "/feed.json")
 
 
@@ -29,7 +34,7 @@ def extract_article(document: bytes, *, url: str) -> ExtractedPage:
     import trafilatura
     from trafilatura.settings import Document
 
-    tree = trafilatura.load_html(document)
+    tree = _tree(document)
     if tree is None:
         raise FormatError("The link does not lead to a web page.")
     language = markup.language_code(tree.get("lang"))
@@ -55,9 +60,7 @@ def extract_article(document: bytes, *, url: str) -> ExtractedPage:
 
 def feed_candidates(document: bytes, *, url: str) -> list[str]:
     """Where this page's feed may be, likeliest first; nothing if the document is not a page."""
-    import trafilatura
-
-    tree = trafilatura.load_html(document)
+    tree = _tree(document)
     if tree is None:
         return []
     base = markup.web_address(next(iter(tree.xpath("//base/@href")), url), base=url) or url
@@ -66,3 +69,14 @@ def feed_candidates(document: bytes, *, url: str) -> list[str]:
     linked = [href for href in tree.xpath("//a/@href") if _FEED_LINK.search(href)]
     links = [link.get("href") for link in declared[:3]] + linked[:2] + [urljoin(url, one) for one in _USUAL_PLACES]
     return list(dict.fromkeys(filter(None, (markup.web_address(link, base=base) for link in links))))
+
+
+def _tree(document: bytes) -> Any:
+    """lxml copies no formatting tags and limits nesting itself, so pages need only these two limits."""
+    import trafilatura
+
+    if document.count(b"<") - document.count(b"</") > MAX_TAGS:
+        raise FormatError(f"The page has over {MAX_TAGS:,} tags.")
+    if html_limits.has_crowded_tag(_SCRIPT.sub(b"", document).decode("latin-1")):
+        raise FormatError(f"The page has a tag with over {html_limits.MAX_ATTRIBUTES} attributes.")
+    return trafilatura.load_html(document)

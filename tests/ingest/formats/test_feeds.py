@@ -5,6 +5,7 @@ import pytest
 
 from services.common.errors import FormatError
 from services.ingest.formats.feeds import parse_feed
+from tests.support.limited import printed_under_limits
 from tests.support.publisher import item, rss
 
 LINK = "https://post.example/ferry"
@@ -139,3 +140,36 @@ def test_a_publishers_own_element_with_a_name_that_we_read(odd):
 def test_an_invitation_to_read_on_is_no_summary(teaser):
     description = f'<p>{teaser}</p> <a href="{LINK}">Continue reading...</a>'
     assert only(rss(item("Ferry", LINK, description=description))).summary == teaser
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        '<item><title>Bad</title><gml:pos xmlns:gml="http://www.opengis.net/gml">1 2</gml:pos></item>',
+        "<item><title>Bad</title><description><![if]]><![x y]></description></item>",
+        "<item><title>Bad</title>" + "<x>" * 50_000 + "</item>",
+    ],
+    ids=["a bad place", "a bad section", "open tags"],
+)
+def test_one_bad_item_does_not_stop_its_feed(bad):
+    titles = [one.title for one in parse_feed(rss(item("One", "/1"), bad, item("Two", "/2"))).items]
+    assert [title for title in titles if title != "Bad"] == ["One", "Two"]
+
+
+def test_half_an_emoji_does_not_stop_a_json_feed():
+    feed = parse_feed(rb'{"items": [{"title": "One \ud83d", "url": "https://a.example/1"}]}')
+    assert [one.title for one in feed.items] == ["One"]
+
+
+def test_an_item_that_would_take_the_parser_minutes_is_skipped():
+    code = """
+from services.ingest.formats.feeds import parse_feed
+from tests.support.publisher import item, rss
+
+def many(text):
+    return "".join(text.replace("N", str(number)) for number in range(200_000))
+
+for bad in many("<category>N</category>"), "<x" + many(' aN=""') + "/>", f"<author>{many('aN')}</author>":
+    feed = parse_feed(rss(f"<item><title>Bad</title>{bad}</item>", item("Good", "/1")))
+    print(feed.skipped, *(one.title for one in feed.items))"""
+    assert printed_under_limits(code).splitlines() == ["1 Good"] * 3

@@ -1,6 +1,7 @@
 import pytest
 
 from services.ingest.formats import markup
+from tests.support.limited import printed_under_limits
 
 
 @pytest.mark.parametrize(
@@ -51,3 +52,49 @@ def test_shortening_cuts_between_words_if_there_are_any():
 def test_absurd_nesting_loses_its_markup_but_not_its_words():
     assert markup.sanitised("<div>" * 5000 + "Deep &lt;script&gt;") == "<p>Deep &lt;script&gt;</p>"
     assert markup.sanitised("<div>Wide</div>" * 5000) == "<div>Wide</div>" * 5000
+
+
+def test_html_that_would_exhaust_the_parser_loses_its_markup_and_the_feed_loads():
+    code = """
+from services.ingest.formats.feeds import parse_feed
+from tests.support.publisher import item, rss
+
+def opened(tag):
+    return "".join(tag.replace("N", str(number)) for number in range(990)) + "<p>x" * 20_000
+
+tags = ["<p><b x=N>", "<p><b x=N><!--</b>-->", "<p><b x=N y='</b>'>", "<p><\\u200bb x=N>"]
+bombs = [
+    *map(opened, tags),
+    f"<p><a href=/{'a' * 2000}>" + "<p>x" * 100_000,
+    "<p " + " ".join(f"a{number}" for number in range(70_000)) + ">x</p>",
+    "<div><!--</div>-->" * 27_000 + "x",
+    "<p>x" + "<a" * 240_000,
+]
+for bomb in bombs:
+    items = [item(bomb, "/1"), item("Two", "/2", description=bomb, content_encoded=bomb), item("Three", "/3")]
+    _, two, three = parse_feed(rss(*items)).items
+    print("x" in two.summary + two.body, len(two.body_html) < 2_000_000, three.title)"""
+    assert printed_under_limits(code).splitlines() == ["True True Three"] * 8
+
+
+def test_long_and_untidy_html_keeps_its_markup():
+    part = (
+        '<div><!-- a --><p><b>One <a href="https://a.example/" title="a > b">two</a></b><br><ul><li>3<li>4</ul></div>'
+    )
+    assert markup.sanitised(f"<font size=2>{part * 2000}").count("<li>") == 4000
+
+
+def test_a_page_or_a_status_with_absurd_markup_is_not_parsed_whole():
+    code = """
+from services.ingest.formats.web_pages import extract_article, feed_candidates
+from services.popularity.formats.mastodon import read_status
+
+for html in "<p>x" * 4_000_000, "<p>x<p " + " ".join(f"a{number}" for number in range(1_000_000)) + ">":
+    for read in extract_article, feed_candidates:
+        try:
+            read(f"<html><body>{html}".encode(), url="https://a.example/")
+        except Exception as error:
+            print(error)
+    print(read_status({"uri": "u", "id": 1, "account": {"url": "a"}, "content": html}).posts[0].text[0])"""
+    tags, attributes = "The page has over 100,000 tags.", "The page has a tag with over 200 attributes."
+    assert printed_under_limits(code).splitlines() == [tags, tags, "x", attributes, attributes, "x"]
