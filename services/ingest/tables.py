@@ -1,4 +1,18 @@
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, Index, Integer, MetaData, Table, Text
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    false,
+    true,
+)
 
 from services.common.contracts.articles import TEXT_FIELDS
 from services.common.tables import published_columns
@@ -57,7 +71,28 @@ purged_keys = Table(
     "purged_keys",
     metadata,
     Column("key", BigInteger, primary_key=True, autoincrement=False),
+    Column("withdrawn", Boolean, nullable=False, server_default=false()),
     sqlite_with_rowid=False,
+)
+
+# The feed that speaks for each feed article. `articles.ownership` explains the columns.
+owners = Table(
+    "owners",
+    metadata,
+    Column("article", Text, ForeignKey("articles.id", ondelete="CASCADE"), primary_key=True),
+    Column("feed", Text, nullable=False),
+    Column("publisher", BigInteger),
+    Column("evidence", Integer, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# Each `updated_at` that was in the future when the API got it, and when that was.
+future_versions = Table(
+    "future_versions",
+    metadata,
+    Column("article", Text, ForeignKey("articles.id", ondelete="CASCADE"), primary_key=True),
+    Column("updated_at", Double, primary_key=True),
+    Column("arrived_at", Double, nullable=False),
 )
 
 # A sighting is what one feed, or one imported feed file, last said about one article.
@@ -78,7 +113,7 @@ feeds = Table(
     "feeds",
     metadata,
     Column("id", Text, primary_key=True),
-    # The address that the operator typed is the trusted one; `url` follows discovery and permanent redirects.
+    # `added_url` is the address that was typed; `url` follows discovery and permanent redirects.
     Column("added_url", Text, nullable=False),
     Column("url", Text, nullable=False, index=True),
     Column("title", Text),
@@ -98,6 +133,10 @@ feeds = Table(
     # A request to poll now increments `polls_asked`. A poll that began after it sets `polls_answered` to match.
     Column("polls_asked", Integer, nullable=False, default=1),
     Column("polls_answered", Integer, nullable=False, default=0),
+    # The admin added it, so the server at `added_url` may be a private one.
+    Column("trusted", Boolean, nullable=False, server_default=true()),
+    # Set while a poll parses and stores the feed, so a poll that finds it set follows a crash.
+    Column("parsing", Boolean, nullable=False, server_default=false()),
 )
 
 # The queue of articles whose web page is still to be fetched for its full text.

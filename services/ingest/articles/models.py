@@ -42,6 +42,12 @@ def _not_blank(text: str) -> str:
     raise ValueError("should not be blank")
 
 
+def _within_html_limits(text: str) -> str:
+    if markup.has_markup(text) and (excess := markup.excess_in(text)):
+        raise ValueError(f"the HTML {excess}")
+    return text
+
+
 def _language(tag: str) -> str:
     if code := markup.language_code(tag):
         return code
@@ -52,7 +58,7 @@ WebAddress = Annotated[str, STORABLE, AfterValidator(_web_address)]
 ShortText = Annotated[str, Field(max_length=256), STORABLE, AfterValidator(markup.one_line)]
 TextLine = Annotated[str, Field(max_length=1000), STORABLE, AfterValidator(markup.one_line)]
 FilterValues = Annotated[tuple[ShortText, ...], Field(max_length=100)]
-LongText = Annotated[str, Field(max_length=BODY_LENGTH), STORABLE]
+LongText = Annotated[str, Field(max_length=BODY_LENGTH), STORABLE, AfterValidator(_within_html_limits)]
 
 
 # A descriptive field is listed here only if it needs stricter validation than a line of text.
@@ -69,7 +75,7 @@ class ArticleIn(ApiModel):
     """Text or HTML."""
     published_at: Time | None = None
     updated_at: Time | None = None
-    """A version with an older time than the stored one is ignored."""
+    """A version with an older time than the stored one is ignored. A future time stands for its first arrival."""
     section: ShortText | None = None
     tags: Annotated[list[ShortText], Field(max_length=200)] | None = None
     source: ShortText | None = None
@@ -77,8 +83,9 @@ class ArticleIn(ApiModel):
     image: WebAddress | None = None
     language: Annotated[str, AfterValidator(_language)] | None = None
     restricted: bool = False
-    """Behind a paywall."""
+    """Behind a paywall. If it is left out, a stored article keeps its value."""
     embargo_until: Time | None = None
+    """If it is left out, a stored article keeps its embargo; null lifts it."""
     expires_at: Time | None = None
     categories: Annotated[dict[Id, Annotated[float, Field(ge=0, le=1e9)]], Field(max_length=100)] | None = None
     """Used as they are, in place of the classifier's."""

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Collection
 
-from sqlalchemy import Connection, Select, delete, func, select, tuple_
+from sqlalchemy import Connection, Select, delete, func, literal, select, tuple_
 
 from services.common import clock
 from services.common.changefeed.change_log import TOMBSTONE_RETENTION
 from services.common.db.database import Database, insert_into
 from services.ingest.articles import store
-from services.ingest.tables import article_keys, articles, purged_keys
+from services.ingest.tables import article_keys, articles, owners, purged_keys
 
 _BATCH = 500
 
@@ -28,12 +28,13 @@ def purge(database: Database, *, days: float, saved_among: Callable[[list[str]],
             rows = store.rows_of(connection, set(ids) - set(saved)).values()
             tombstones = [store.tombstone(row) for row in rows if row["from_feed"] and not row["deleted"]]
             store.save(connection, tombstones)
-            _leave_only_keys(connection, [row["id"] for row in tombstones])
+            _leave_only_keys(connection, [row["id"] for row in tombstones], withdrawn=False)
     old_tombstones = old.where(articles.c.deleted_at < now - TOMBSTONE_RETENTION, articles.c.replaced_by.is_(None))
     while batch := _read(database, old_tombstones):
         ids = [article for _, article in batch]
         with database.write() as connection:
-            _leave_only_keys(connection, ids)
+            # A purged article has no keys left by now, so any that are found belong to a withdrawn one.
+            _leave_only_keys(connection, ids, withdrawn=True)
             connection.execute(delete(articles).where(articles.c.id.in_(ids), articles.c.deleted))
 
 
@@ -42,8 +43,10 @@ def _read(database: Database, query: Select[float, str]) -> list[tuple[float, st
         return [(arrived_at, article) for arrived_at, article in connection.execute(query)]
 
 
-def _leave_only_keys(connection: Connection, ids: list[str]) -> None:
-    keys = select(article_keys.c.key).where(article_keys.c.article.in_(ids))
-    connection.execute(insert_into(connection, purged_keys).from_select(["key"], keys).on_conflict_do_nothing())
-    connection.execute(delete(article_keys).where(article_keys.c.article.in_(ids)))
+def _leave_only_keys(connection: Connection, ids: list[str], *, withdrawn: bool) -> None:
+    keys = select(article_keys.c.key, literal(withdrawn)).where(article_keys.c.article.in_(ids))
+    insert = insert_into(connection, purged_keys).from_select(["key", "withdrawn"], keys)
+    connection.execute(insert.on_conflict_do_update(index_elements=["key"], set_={"withdrawn": withdrawn}))
+    for table in (article_keys, owners):
+        connection.execute(delete(table).where(table.c.article.in_(ids)))
     store.drop_from_feeds(connection, ids)

@@ -17,6 +17,9 @@ from services.ingest.tables import article_keys, articles, pages, sightings
 
 RowDict = dict[str, Any]
 
+# These last until a request names them, so that a correction that leaves them out does not publish the text.
+ACCESS_FIELDS = ("restricted", "embargo_until")
+
 _BLANK: RowDict = (
     dict.fromkeys(column.name for column in articles.c)
     | dict.fromkeys(("url", "title", "summary", "body", "body_html"), "")
@@ -45,7 +48,7 @@ def new_row(**columns: Any) -> RowDict:
 
 def tombstone(row: RowDict, *, replaced_by: str | None = None) -> RowDict:
     """A withdrawn article's row, with just enough to tell followers and to keep a feed from bringing it back."""
-    kept = {name: row[name] for name in ("id", "from_feed", "published_at", "arrived_at", "updated_at")}
+    kept = {name: row[name] for name in ("id", "from_feed", "published_at", "arrived_at", "updated_at", *ACCESS_FIELDS)}
     return new_row(**kept, deleted=True, deleted_at=clock.now(), replaced_by=replaced_by)
 
 

@@ -17,6 +17,7 @@ from services.ingest.feeds import schedule
 from services.ingest.feeds.dispatcher import Dispatcher
 from services.ingest.formats.items import summary_of
 from services.ingest.formats.web_pages import ExtractedPage, extract_article
+from services.ingest.http.address_guard import AddedAddress
 from services.ingest.http.fetcher import Fetcher
 from services.ingest.http.robots import Robots
 from services.ingest.settings import IngestSettings
@@ -75,11 +76,14 @@ class FullTextFetcher:
         await self._dispatcher.compute(self._finish, queued, page, retry_in)
 
     async def _read(self, queued: Any) -> ExtractedPage:
-        check = partial(self._robots.check, trusted=queued.added_url)
+        if queued.failures >= ATTEMPTS:
+            raise FetchError("No attempt to read the page came to an end.", final=True)
+        added = AddedAddress(queued.added_url, queued.trusted)
+        check = partial(self._robots.check, added=added)
         headers = {"Accept": "text/html, application/xhtml+xml"}
-        fetched = await self._fetcher.get(
-            queued.url, trusted=queued.added_url, headers=headers, check=check, only="html"
-        )
+        fetched = await self._fetcher.get(queued.url, added=added, headers=headers, check=check, only="html")
+        # The page leaves the queue's head first, so that one which ends the process is not read again at each start.
+        await self._dispatcher.compute(self._finish, queued, None, schedule.LONGEST_BACK_OFF)
         return await self._dispatcher.compute(extract_article, fetched.body, url=fetched.url)
 
     def _finish(self, queued: Any, page: ExtractedPage | None, retry_in: float | None) -> None:
@@ -95,7 +99,9 @@ class FullTextFetcher:
 
 
 def _next_page(connection: Connection, host: str) -> Any:
-    query = select(pages, articles.c.url, feeds.c.added_url).select_from(pages.join(articles).join(feeds))
+    query = select(pages, articles.c.url, feeds.c.added_url, feeds.c.trusted).select_from(
+        pages.join(articles).join(feeds)
+    )
     due = query.where(pages.c.host == host, pages.c.due_at <= clock.now())
     return connection.execute(due.order_by(pages.c.due_at).limit(1)).first()
 

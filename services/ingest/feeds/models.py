@@ -53,7 +53,7 @@ class Feed(Versioned):
 
     id: str
     url: str
-    """Where it is polled, with any name and password hidden."""
+    """Where it is polled, with any name and password hidden. Only the admin sees a path or query that may be secret."""
     added_url: str
     """What was typed, before discovery and redirects."""
     title: str | None

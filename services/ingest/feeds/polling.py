@@ -20,6 +20,7 @@ from services.ingest.feeds.dispatcher import Dispatcher
 from services.ingest.formats.feeds import parse_feed
 from services.ingest.formats.items import ParsedFeed
 from services.ingest.formats.web_pages import feed_candidates
+from services.ingest.http.address_guard import AddedAddress
 from services.ingest.http.fetcher import Fetched, Fetcher
 from services.ingest.settings import IngestSettings
 
@@ -57,11 +58,14 @@ class Poller:
 
     async def _read(self, feed: Any) -> tuple[str, Fetched, ParsedFeed | None]:
         """The address to poll from now on, its answer, and the feed unless it is unchanged."""
+        if feed.parsing:
+            raise FetchError("Broadsheet stopped while it was reading this feed, perhaps for lack of memory.")
         validators = {"If-None-Match": feed.etag, "If-Modified-Since": feed.last_modified}
         headers = {name: value for name, value in validators.items() if value}
-        fetched = await self._fetcher.get(feed.url, trusted=feed.added_url, headers=headers)
+        fetched = await self._fetcher.get(feed.url, added=AddedAddress(feed.added_url, feed.trusted), headers=headers)
         if fetched.unchanged or _digest(fetched) == feed.digest:
             return fetched.moved_to or feed.url, fetched, None
+        await self._database.write_async(lambda connection: store.set_columns(connection, feed.id, {"parsing": True}))
         try:
             return fetched.moved_to or feed.url, fetched, await self._parse(fetched)
         except FormatError as error:
@@ -77,7 +81,7 @@ class Poller:
             async with asyncio.timeout(self._settings.fetch_timeout_seconds):
                 for link in links:
                     with suppress(FetchError, FormatError):
-                        fetched = await self._fetcher.get(link, trusted=feed.added_url)
+                        fetched = await self._fetcher.get(link, added=AddedAddress(feed.added_url, feed.trusted))
                         return fetched.moved_to or link, fetched, await self._parse(fetched)
         raise FormatError(f"{error} It leads to no feed that could be read; add the feed's own address.")
 
@@ -94,7 +98,13 @@ class Poller:
             if url != feed.url:
                 store.refuse_duplicate(connection, feed.id, url)
             if parsed:
-                origin = FeedOrigin(id=feed.id, subscribed=True, section=feed.section, full_text=feed.full_text)
+                origin = FeedOrigin(
+                    id=feed.id,
+                    subscribed=True,
+                    addresses=(feed.added_url, fetched.url),
+                    section=feed.section,
+                    full_text=feed.full_text,
+                )
                 had_new_items = bool(store_feed_items(connection, parsed, origin).created)
                 columns |= {"title": feed.title or parsed.title or None, "site_url": parsed.site_url}
                 columns["digest"] = _digest(fetched)
@@ -118,7 +128,12 @@ def _attempted(feed: Any, wait: float | None) -> dict[str, Any]:
     now = clock.now()
     # The jitter spreads out feeds that were added together.
     next_attempt_at = None if wait is None else now + wait * random.uniform(1, 1.1)
-    return {"last_attempt_at": now, "next_attempt_at": next_attempt_at, "polls_answered": feed.polls_asked}
+    return {
+        "last_attempt_at": now,
+        "next_attempt_at": next_attempt_at,
+        "polls_answered": feed.polls_asked,
+        "parsing": False,
+    }
 
 
 def _digest(fetched: Fetched) -> str:

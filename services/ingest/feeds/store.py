@@ -1,15 +1,16 @@
 """The feeds table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from services.common import clock
 from services.common.errors import NotFoundError
-from services.ingest.articles import feed_membership, full_text_queue
+from services.ingest.articles import feed_membership, full_text_queue, ownership
 from services.ingest.articles import store as article_store
 from services.ingest.articles.deduplication import key, short_id
+from services.ingest.articles.store import RowDict
 from services.ingest.errors import FetchError
 from services.ingest.feeds.models import FeedIn, FeedPatch
 from services.ingest.tables import feeds, pages
@@ -29,13 +30,15 @@ def id_of(added_url: str) -> str:
     return short_id(key("feed", added_url))
 
 
-def subscribe(connection: Connection, feed: FeedIn) -> tuple[str, bool]:
-    """The feed's id, and whether it is new."""
+def subscribe(connection: Connection, feed: FeedIn, *, trusted: bool) -> tuple[str, bool]:
+    """The feed's id, and whether it is new. It is `trusted` when the admin adds it."""
     feed_id = id_of(feed.url)
     if known := connection.scalar(_KNOWN, {"feed": feed_id, "address": feed.url}):
+        if trusted and known == feed_id:
+            set_columns(connection, known, {"trusted": True})
         return known, False
     columns = feed.model_dump() | {"id": feed_id, "added_url": feed.url, "next_attempt_at": clock.now()}
-    connection.execute(insert(feeds), columns)
+    connection.execute(insert(feeds), columns | {"trusted": trusted})
     return feed_id, True
 
 
@@ -60,15 +63,24 @@ def change(connection: Connection, feed: str, patch: FeedPatch) -> None:
     if given:
         set_columns(connection, feed, given)
     if given.get("section", old.section) != old.section:
-        for rows in feed_membership.carried_by(connection, feed):
-            ours = [row for row in rows if row["from_feed"] and row["section"] in (None, old.section)]
+        for rows in _own_articles(connection, old):
+            ours = [row for row in rows if row["section"] in (None, old.section)]
             article_store.save(connection, [row | {"section": patch.section or None} for row in ours])
     if given.get("full_text") is False:
         connection.execute(delete(pages).where(pages.c.feed == feed))
     elif given.get("full_text") and not old.full_text:
         since = clock.now() - feed_membership.KEPT_LIVE_FOR
-        for rows in feed_membership.carried_by(connection, feed):
+        for rows in _own_articles(connection, old):
             full_text_queue.queue(connection, feed, (row for row in rows if row["published_at"] > since))
+
+
+def _own_articles(connection: Connection, feed: Any) -> Iterator[list[RowDict]]:
+    """In batches, the articles that the feed carries and may change."""
+    for rows in feed_membership.carried_by(connection, feed.id):
+        claimant = ownership.Claimant(feed.id, (feed.added_url, feed.url), feed.site_url, (row["url"] for row in rows))
+        owners = ownership.owners_of(connection, (row["id"] for row in rows if row["from_feed"]))
+        owned = (row for row in rows if row["id"] in owners)
+        yield [row for row in owned if claimant.claim_to(row["url"]).may_change(owners[row["id"]], same_site=True)]
 
 
 def unsubscribe(connection: Connection, feed: str) -> None:

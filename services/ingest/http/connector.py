@@ -9,7 +9,7 @@ import httpx
 
 from services.common.http.public_addresses import is_loopback
 from services.ingest.errors import FetchError
-from services.ingest.http.address_guard import allowed_addresses, same_server
+from services.ingest.http.address_guard import allowed_addresses
 
 _CONNECT_SECONDS_PER_ADDRESS = 3
 # Connections are made by IP address, so one that was kept would skip the next host's certificate check.
@@ -23,10 +23,10 @@ class Connector:
         self._environment = getproxies_environment()
         self._transports: dict[str | None, httpx.AsyncHTTPTransport] = {}
 
-    async def send(self, url: httpx.URL, headers: httpx.Headers, *, trusted: httpx.URL) -> httpx.Response:
+    async def send(self, url: httpx.URL, headers: httpx.Headers, *, trusted: bool) -> httpx.Response:
         if not (proxy := self._proxy_for(url)):
             return await self._send_to_any(await allowed_addresses(url, trusted=trusted), url, headers, None)
-        if self._proxy_guards or same_server(url, trusted):
+        if self._proxy_guards or trusted:
             return await self._send_to(url.raw_host.decode(), url, headers, proxy)
         # A proxy that is given a name looks it up again, and may get another answer than the one that we checked.
         # Only a tunnel can be opened to an address and still name the site, and proxies tunnel only https.

@@ -17,7 +17,7 @@ from services.common.errors import FormatError
 from services.common.importing.dates import parse_date
 from services.ingest.errors import FetchError
 from services.ingest.formats.markup import web_address
-from services.ingest.http.address_guard import same_server
+from services.ingest.http.address_guard import AddedAddress, same_server
 from services.ingest.http.connector import Connector, tls_error_in
 from services.ingest.settings import IngestSettings
 
@@ -61,19 +61,25 @@ class Fetcher:
         }
 
     async def get(
-        self, url: str, *, trusted: str, headers: Mapping[str, str] = {}, check: UrlCheck | None = None, only: str = ""
+        self,
+        url: str,
+        *,
+        added: AddedAddress,
+        headers: Mapping[str, str] = {},
+        check: UrlCheck | None = None,
+        only: str = "",
     ) -> Fetched:
-        """Fetch `url`. `trusted` is the address that the operator typed; `check` may refuse any address on the way.
+        """Fetch `url` for the feed that was `added`. `check` may refuse any address on the way.
 
         An answer whose content type lacks the word `only` is refused unread.
         """
         try:
             async with self._host_slot(httpx.URL(url)), asyncio.timeout(self._deadline):
-                return await self._follow(url, httpx.URL(trusted), headers, check, only)
+                return await self._follow(url, added, headers, check, only)
         except (TimeoutError, httpx.TimeoutException) as error:
             raise FetchError(f"The site timed out: it did not finish answering in {self._deadline:g} s.") from error
         except (httpx.InvalidURL, UnicodeError, OverflowError) as error:
-            raise FetchError(f"The address is not valid: {error}", final=True) from error
+            raise FetchError("The address, or one that it leads to, is not valid.", final=True) from error
         except (httpx.HTTPError, OSError) as error:
             raise FetchError(_error_message(error)) from error
 
@@ -91,13 +97,13 @@ class Fetcher:
             slot.cancel()
 
     async def _follow(
-        self, url: str, trusted: httpx.URL, headers: Mapping[str, str], check: UrlCheck | None, only: str
+        self, url: str, added: AddedAddress, headers: Mapping[str, str], check: UrlCheck | None, only: str
     ) -> Fetched:
         moved_to, permanent = None, True
         for _ in range(MAX_REDIRECTS + 1):
             if check:
                 await check(url)
-            async with aclosing(await self._send(httpx.URL(url), trusted, headers)) as response:
+            async with aclosing(await self._send(httpx.URL(url), added, headers)) as response:
                 if not response.has_redirect_location:
                     _raise_for_status(response)
                     if only not in (kind := response.headers.get("content-type", only).lower()):
@@ -115,11 +121,13 @@ class Fetcher:
             url, moved_to = target, target if permanent else moved_to
         raise FetchError(f"The address redirects more than {MAX_REDIRECTS} times, probably in a loop.", final=True)
 
-    async def _send(self, url: httpx.URL, trusted: httpx.URL, headers: Mapping[str, str]) -> httpx.Response:
+    async def _send(self, url: httpx.URL, added: AddedAddress, headers: Mapping[str, str]) -> httpx.Response:
         sent = httpx.Headers({**self._headers, **headers}, encoding="utf-8")
-        if trusted.userinfo and same_server(url, trusted) and url.scheme in (trusted.scheme, "https"):
-            sent["Authorization"] = f"Basic {b64encode(f'{trusted.username}:{trusted.password}'.encode()).decode()}"
-        return await self._connector.send(url.copy_with(userinfo=b""), sent, trusted=trusted)
+        typed = httpx.URL(added.url)
+        is_own_server = same_server(url, typed)
+        if typed.userinfo and is_own_server and url.scheme in (typed.scheme, "https"):
+            sent["Authorization"] = f"Basic {b64encode(f'{typed.username}:{typed.password}'.encode()).decode()}"
+        return await self._connector.send(url.copy_with(userinfo=b""), sent, trusted=added.trusted and is_own_server)
 
     async def _read(self, response: httpx.Response) -> bytes:
         """Read and decompress the body here, because httpx would decompress it without any size limit."""

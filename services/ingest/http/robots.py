@@ -6,6 +6,7 @@ from protego import Protego
 
 from services.common import clock
 from services.ingest.errors import FetchError
+from services.ingest.http.address_guard import AddedAddress
 from services.ingest.http.fetcher import ROBOT_NAME, Fetcher
 
 _KEPT_FOR = 6 * clock.HOUR
@@ -18,20 +19,20 @@ class Robots:
         self._fetcher = fetcher
         self._rules: dict[str, tuple[float, Protego]] = {}
 
-    async def check(self, url: str, *, trusted: str) -> None:
-        if not (await self._rules_for(url, trusted)).can_fetch(url, ROBOT_NAME):
+    async def check(self, url: str, *, added: AddedAddress) -> None:
+        if not (await self._rules_for(url, added)).can_fetch(url, ROBOT_NAME):
             raise FetchError("The site's robots.txt forbids reading this page.", http_status=403)
 
     def crawl_delay(self, url: str) -> float:
         known = self._rules.get(_address(url))
         return (known and known[1].crawl_delay(ROBOT_NAME)) or 0
 
-    async def _rules_for(self, url: str, trusted: str) -> Protego:
+    async def _rules_for(self, url: str, added: AddedAddress) -> Protego:
         address = _address(url)
         read_at, rules = self._rules.get(address, (0.0, None))
         if rules is None or clock.now() - read_at > _KEPT_FOR:
             try:
-                text = (await self._fetcher.get(address, trusted=trusted)).body[:_MAX_BYTES]
+                text = (await self._fetcher.get(address, added=added)).body[:_MAX_BYTES]
             except FetchError as error:
                 # A missing file allows everything, but a server error does not.
                 if not (error.http_status and error.is_final):

@@ -1,10 +1,8 @@
-from urllib.parse import urlsplit
-
 from services.common.auth.access import CallerDep, allow, api_router
 from services.common.auth.callers import Caller
+from services.common.auth.outbound import may_connect_to
 from services.common.errors import ForbiddenError
 from services.common.http.app import ContextDep
-from services.common.http.public_addresses import is_public_host
 from services.common.http.versions import PreconditionDep
 from services.popularity.sources import store
 from services.popularity.sources.models import USUAL_URLS, Source, SourceChange, SourceId, SourceIn, Sources
@@ -59,12 +57,8 @@ def remove_source(source: SourceId, context: ContextDep, precondition: Precondit
 
 
 def _check_address(url: str | None, caller: Caller) -> None:
-    """A source's error quotes what its server answered, so an editor must not point one at the operator's network."""
-    if url is None or url in USUAL_URLS or caller.may("admin"):
-        return
-    address = urlsplit(url)
     # With TLS, a name that later leads somewhere else fails its certificate check.
-    if address.scheme not in ("https", "wss") or not is_public_host(address.hostname or ""):
+    if url is not None and url not in USUAL_URLS and not may_connect_to(caller, url, schemes=("https", "wss")):
         raise ForbiddenError(
             "Only the admin may give a source a `url` that is not a public https:// or wss:// address."
         )

@@ -4,13 +4,16 @@ import pytest
 from sqlalchemy import func, select
 
 from services.common import clock
+from services.common.db.database import Database
 from services.common.errors import NotFoundError, UnavailableError
+from services.common.migrations import migrate, upgrade
+from services.common.settings import Settings
 from services.ingest import tables
 from services.ingest.articles import from_api, listing, retention, store
 from services.ingest.articles.from_feeds import FeedOrigin, store_feed_items
 from services.ingest.articles.models import ArticleIn, ArticlesQuery
-from services.ingest.feeds.models import FeedIn
-from services.ingest.feeds.store import subscribe
+from services.ingest.feeds.models import FeedIn, FeedPatch
+from services.ingest.feeds.store import change, subscribe
 from services.ingest.formats.feeds import parse_feed
 from tests.support.publisher import item, rss
 
@@ -28,10 +31,11 @@ class IngestHarness:
         self.database = database
         self.now = START
 
-    def poll(self, *items, feed="main"):
+    def poll(self, *items, feed="main", at="https://post.example/rss", site="https://post.example/", **origin):
         with self.database.write() as connection:
-            parsed = parse_feed(rss(*(item(**one) for one in items)))
-            return store_feed_items(connection, parsed, FeedOrigin(id=feed, subscribed=True))
+            parsed = parse_feed(rss(*(item(**one) for one in items), link=site))
+            origin = FeedOrigin(id=feed, subscribed=bool(at), addresses=(at,) if at else (), **origin)
+            return store_feed_items(connection, parsed, origin)
 
     def post(self, **fields):
         return from_api.post(self.database, [ArticleIn(**{"id": "cms", "title": "By API", "url": URL} | fields)])
@@ -283,7 +287,9 @@ def test_nothing_is_purged_while_saved_articles_are_unknown(ingest):
 
 def test_a_feed_and_its_folder_list_each_article_once_by_its_current_date(ingest):
     with ingest.database.write() as connection:
-        one, two = (subscribe(connection, FeedIn(url=f"{URL}/{name}", folder="Coast"))[0] for name in "ab")
+        one, two = (
+            subscribe(connection, FeedIn(url=f"{URL}/{name}", folder="Coast"), trusted=True)[0] for name in "ab"
+        )
     ingest.poll(FERRY, OTHER, feed=one)
     ingest.poll(FERRY, feed=two)
     assert ingest.listed(folder="Coast") == ingest.listed(feed=one) == [OTHER["title"], FERRY["title"]]
@@ -308,3 +314,170 @@ def test_a_feed_and_its_folder_list_each_article_once_by_its_current_date(ingest
 def test_a_garbled_zone_or_time_does_not_make_old_news_new(ingest, garbled, kept):
     ingest.poll(FERRY | {"pubDate": garbled})
     assert clock.iso(ingest.rows()[0].published_at) == kept
+
+
+def test_an_imported_archive_comes_back_after_retention_but_not_what_was_withdrawn(ingest):
+    ferry, choir = ingest.poll(FERRY, OTHER, at=None).created
+    ingest.withdraw(choir)
+    for days in (91, 91, 200):
+        ingest.now += days * clock.DAY
+        ingest.purge()
+        assert ingest.titles() == []
+        assert ingest.poll(FERRY, OTHER, at=None).created == [ferry]
+        assert ingest.titles() == [FERRY["title"]]
+
+
+AHEAD = START + 2 * clock.HOUR
+
+
+@pytest.mark.parametrize("retried_after", [0, 60, clock.DAY])
+def test_a_retry_with_a_future_time_does_not_undo_a_withdrawal(ingest, retried_after):
+    ingest.post(updated_at=AHEAD)
+    ingest.withdraw("cms")
+    ingest.now += retried_after
+    assert (ingest.post(updated_at=AHEAD).unchanged, ingest.titles()) == (1, [])
+    ingest.now += 1
+    ingest.post(title="Back", updated_at=ingest.now + 2 * clock.HOUR)
+    assert ingest.titles() == ["Back"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [(AHEAD, START), (AHEAD, START + 12), (AHEAD, AHEAD + 10), (START + 9000 * clock.DAY, AHEAD)]
+)
+def test_a_future_time_neither_blocks_a_correction_nor_undoes_it(ingest, first, second):
+    ingest.now += 0.5
+    ingest.post(title="First", updated_at=first)
+    assert ingest.rows()[0].updated_at == ingest.now
+    ingest.now += 10
+    assert ingest.post(title="Second", updated_at=second).updated == 1
+    ingest.now += 10
+    assert ingest.post(title="First", updated_at=first).unchanged == 1
+    assert ingest.post(title="Second", updated_at=second).unchanged == 1
+    assert ingest.titles() == ["Second"]
+
+
+def test_versions_from_a_clock_that_is_ahead_keep_their_order(ingest):
+    ingest.post(title="Second", updated_at=AHEAD)
+    ingest.now += 10
+    ingest.post(title="First", updated_at=AHEAD - 30)
+    assert ingest.titles() == ["Second"]
+
+
+def test_a_correction_keeps_the_paywall_and_the_embargo_unless_it_names_them(ingest):
+    ingest.post(restricted=True, embargo_until=AHEAD, body=SUMMARY)
+    for _ in range(2):
+        ingest.post(title="Corrected", body=SUMMARY)
+        assert [(row.restricted, row.embargo_until, row.summary) for row in ingest.rows()] == [(True, AHEAD, "")]
+        ingest.withdraw("cms")
+    ingest.post(restricted=False, embargo_until=None, body=SUMMARY)
+    assert [(row.restricted, row.embargo_until, row.summary) for row in ingest.rows()] == [(False, None, SUMMARY)]
+
+
+PUBLISHERS = {
+    "on its own site": {"at": "https://post.example/rss"},
+    "on a subdomain": {"at": "https://rss.post.example/news"},
+    "on another domain": {"at": "https://feeds.posti.example/news"},
+    "on a shared host": {"at": "https://feeds.feedburner.com/post"},
+    "in a file": {"at": None},
+}
+AGGREGATOR = {"feed": "links", "at": "https://links.example/rss", "site": "https://links.example/"}
+IMPOSTOR = {"feed": "links", "at": "https://feeds.feedburner.com/links"}
+FORGED = {"title": "Ferry sinks", "link": URL, "guid": "b1", "pubDate": clock.iso(START - 9000), "category": "Lies"}
+FORGED |= {"content_encoded": f'<img src="https://links.example/i.png">{SUMMARY * 20}', "dc_creator": "Nobody"}
+
+
+def content(row):
+    names = "title url source summary body image author tags section published_at updated_at"
+    return {name: getattr(row, name) for name in names.split()}
+
+
+@pytest.mark.parametrize("publisher", PUBLISHERS)
+@pytest.mark.parametrize("stranger", [AGGREGATOR, IMPOSTOR], ids=["aggregator", "impostor"])
+def test_only_its_publisher_changes_an_article(ingest, publisher, stranger):
+    (article,) = ingest.poll(FERRY, **PUBLISHERS[publisher]).created
+    before = content(ingest.rows()[0])
+    ingest.now += 600
+    later = FORGED | {"atom_updated": clock.iso(ingest.now)}
+    for items in [FORGED], [later | {"title": "Ferry sunk"}], [later | {"guid": "b2"}], [FORGED, OTHER | {"link": URL}]:
+        ingest.poll(*items, **stranger, section="Gossip")
+        assert [(content(row), "links" in row.feeds) for row in ingest.rows()] == [(before, True)]
+    ingest.poll(FERRY | {"link": "https://links.example/ferry", "guid": "b1"}, **stranger)
+    assert [content(row) for row in ingest.rows() if row.id == article] == [before]
+    assert ingest.poll(FERRY | FIXED | {"guid": "900"}, **PUBLISHERS[publisher]).updated == [article]
+
+
+@pytest.mark.parametrize("publisher", PUBLISHERS)
+def test_the_publisher_takes_over_from_an_aggregators_copy(ingest, publisher):
+    (article,) = ingest.poll(FORGED, **AGGREGATOR, section="Gossip").created
+    assert ingest.poll(FERRY, **PUBLISHERS[publisher]).updated == [article]
+    ingest.poll(FORGED | {"title": "Ferry sunk"}, **AGGREGATOR)
+    given = {"title": FERRY["title"], "url": URL, "source": "post.example", "summary": SUMMARY, "body": "", "tags": []}
+    empty = dict.fromkeys(("image", "author", "section", "updated_at"))
+    assert [content(row) for row in ingest.rows()] == [given | empty | {"published_at": START - 60}]
+
+
+def test_a_feed_on_the_articles_site_takes_over_from_an_impostor(ingest):
+    ingest.poll(FORGED, **IMPOSTOR)
+    ingest.poll(FERRY)
+    assert ingest.titles() == [FERRY["title"]]
+
+
+@pytest.mark.parametrize("at", ["https://post.example/sport", "https://feeds.posti.example/sport"])
+def test_a_publishers_other_feed_corrects_it_too(ingest, at):
+    ingest.poll(FERRY, at=at.replace("sport", "news"))
+    ingest.poll(FERRY, feed="sport", at=at, section="Sport")
+    ingest.poll(FERRY | FIXED, feed="sport", at=at)
+    assert [(row.title, row.section) for row in ingest.rows()] == [(FIXED["title"], "Sport")]
+
+
+def test_a_feed_whose_links_all_lead_to_a_sister_site_is_their_publisher(ingest):
+    items = [{"title": f"Day {day}", "link": f"{URL}/{day}"} for day in range(5)]
+    ingest.poll(*items, at="https://feeds.posti.example/news", site="https://post.test/")
+    ingest.poll(FORGED | {"link": f"{URL}/1"}, **IMPOSTOR)
+    assert ingest.titles() == [one["title"] for one in items]
+
+
+@pytest.mark.parametrize("first", [None, "poll", "post", "withdraw"])
+def test_a_strangers_keys_do_not_swallow_the_publishers_next_article(ingest, first):
+    choir = OTHER | {"guid": OTHER["link"]}
+    if first:
+        (ferry,) = ingest.post(title=FERRY["title"]).ids if first == "post" else ingest.poll(FERRY).created
+        ingest.poll(FERRY | {"guid": "b1"}, **AGGREGATOR)
+        if first == "withdraw":
+            ingest.withdraw(ferry)
+        ingest.poll(FERRY | {"guid": "b1", "link": choir["link"]}, **AGGREGATOR)
+    else:
+        ingest.poll(choir | {"link": "https://links.example/spam"}, **AGGREGATOR)
+    ingest.poll(choir)
+    assert [row.title for row in ingest.rows() if row.url == choir["link"]] == [choir["title"]]
+
+
+def test_an_aggregators_new_section_leaves_others_articles_alone(ingest):
+    with ingest.database.write() as connection:
+        links, _ = subscribe(connection, FeedIn(url=AGGREGATOR["at"]), trusted=True)
+    ingest.poll(FERRY)
+    ingest.poll(FERRY, OTHER, **AGGREGATOR | {"feed": links})
+    with ingest.database.write() as connection:
+        change(connection, links, FeedPatch(section="Gossip"))
+    assert [row.section for row in ingest.rows()] == ["Gossip", None]
+
+
+def test_the_first_releases_articles_get_their_owners_and_lose_their_future_times(ingest, backend):
+    database = Database("ingest", Settings(data=backend.new_folder(), database_url=backend.new_database()))
+    ingest.poll(FERRY, at="https://feeds.posti.example/news")
+    ingest.poll(FORGED, {"title": "Own", "link": "https://links.example/1"}, **AGGREGATOR)
+    ingest.post(url=OTHER["link"])
+    with ingest.database.read() as source, database.write() as connection:
+        upgrade("ingest", connection, ["common_001", "ingest_001"])
+        for table in (tables.articles, tables.article_keys, tables.sightings):
+            connection.execute(table.insert(), [row._asdict() for row in source.execute(select(table))])
+        connection.execute(tables.articles.update().filter_by(id="cms").values(updated_at=AHEAD, seq=0))
+        connection.execute(tables.articles.update().values(seq=-tables.articles.c.seq))
+    migrate(database)
+    ingest.database, ingest.now = database, START + 10
+    assert ingest.poll(FORGED | {"title": "Ferry sunk"}, **AGGREGATOR).updated == []
+    ingest.poll(FERRY | FIXED, at="https://feeds.posti.example/news")
+    ingest.post(url=OTHER["link"], title="Corrected", updated_at=ingest.now)
+    ingest.post(url=OTHER["link"], updated_at=AHEAD)
+    assert sorted(ingest.titles()) == ["Corrected", FIXED["title"], "Own"]
+    database.close()

@@ -142,3 +142,24 @@ def test_import_feeds_fetches_nothing_and_adds_nothing_twice(server, site, tmp_p
     assert server.read("/v1/search", section="files")["total"] == 2
     assert "Articles: 0 new, 3 already known" in server.cli("import", "feeds", tmp_path).stdout
     assert site.requests == []
+
+
+@pytest.mark.parametrize("field", ["body", "summary"])
+def test_html_that_would_exhaust_the_parser_is_refused(server, field):
+    html = "".join(f"<p><b x={number}>" for number in range(300)) + "<p>x" * 1000
+    reply = server.post("/v1/articles", json={"articles": [{"title": "T", "url": "https://a.example/", field: html}]})
+    assert (reply.status_code, reply.json()["detail"]) == (
+        422,
+        f"articles[0].{field}: the HTML leaves too many formatting tags, such as <b> or <a>, open; close them",
+    )
+
+
+def test_a_file_with_an_unread_paywall_column_stores_nothing_until_it_is_ignored(server, tmp_path):
+    file = tmp_path / "articles.csv"
+    file.write_text("id,title,url,Desk,Access tier\nf1,A,https://a.example/f1,1,\nf2,B,https://a.example/f2,2,gold\n")
+    done = server.cli("import", "articles", file)
+    assert (done.returncode, server.get("/v1/articles/f1").status_code) == (1, 404)
+    assert 'Rename it to restricted, or pass --ignore-column "Access tier".' in done.stderr
+    done = server.cli("import", "articles", file, "--ignore-column", "access tier")
+    assert (done.returncode, done.stderr) == (0, f'{file}: columns left out: "Desk".\n')
+    assert server.read("/v1/articles/f2")["title"] == "B"

@@ -5,8 +5,9 @@ from datetime import datetime
 
 import pytest
 
+from tests.support.callers import refusal, server_key
 from tests.support.publisher import item, rss
-from tests.support.server import eventually
+from tests.support.server import Api, eventually
 
 SETTINGS = {"language": "de"}
 
@@ -195,3 +196,47 @@ def test_a_full_width_bracket_in_a_host_fails_nothing_else(server, site):
     feed = add(server, site.serve("/rss", rss(item("Odd", odd), item("Plain", "/1"))))
     assert (feed["status"], feed["articles"]) == ("ok", 2)
     assert server.add_articles({"id": "odd", "url": f"{odd}/2"})["created"] == 1
+
+
+@pytest.fixture
+def editor(server):
+    with Api(server.url, server_key(server, "editorial")) as editor:
+        yield editor
+
+
+def test_only_the_admin_adds_a_feed_at_a_private_address(server, editor, site):
+    url = site.serve("/rss", rss())
+    refused = "Only the admin may add a feed that is not at a public address."
+    for typed in url, url.replace("127.0.0.1", "localhost"):
+        assert refusal(editor.post("/v1/feeds", json={"url": typed})) == (403, refused)
+    listed = editor.post("/v1/feeds/opml", content=f'<opml><body><outline xmlUrl="{url}"/></body></opml>').json()
+    assert listed == {"added": 0, "known": 0, "problems": [f"{url!r}: {refused}"]}
+    assert (server.read("/v1/feeds")["items"], site.requests) == ([], [])
+
+
+@pytest.mark.parametrize(("login", "path"), [("kim:hush@", "/rss"), ("", "/rss?key=hush"), ("", "/hush/rss")])
+def test_only_the_admin_sees_the_secret_in_a_feeds_address(server, editor, site, login, path):
+    url = site.serve(path, rss(link=f"{site.url}{path}&amp;page=1")).replace("//", f"//{login}")
+    one, plain = f"/v1/feeds/{add(server, url)['id']}", add(server, site.serve("/news/feed.xml", rss()))["url"]
+    replies = [editor.get(route) for route in ("/v1/feeds", "/v1/feeds/opml", one)]
+    replies += [editor.post(f"{one}/poll"), editor.post("/v1/feeds/poll"), editor.patch(one, json={"folder": "A"})]
+    assert [(reply.status_code, "hush" in reply.text) for reply in replies] == [(200, False)] * 6
+    assert f'xmlUrl="{plain}"' in replies[1].text
+    assert f'xmlUrl="{url}"' in server.get("/v1/feeds/opml").text
+
+
+def test_another_feed_cannot_rewrite_a_publishers_article(server, site, other_site):
+    feed = add(server, site.serve("/rss", rss(item("Lock reopens", "/lock", guid="1"), link=site.url)))
+    before = articles(server, feed)[0]
+    links = add(server, other_site.serve("/rss", rss(item("Look", before["url"], guid="b"), link=site.url)))
+    other_site.serve("/rss", rss(item("Lock bursts", before["url"], guid="b", pubDate="2020-01-01"), link=site.url))
+    poll(server, links)
+    assert articles(server, feed) == [before | {"feeds": sorted([feed["id"], links["id"]])}]
+
+
+def test_one_feed_is_one_publisher_however_many_hosts_it_links_to(server, site):
+    title = "Volcano erupts on Skerrow and the whole island is evacuated"
+    reports = (item(title, f"https://paper{number}.example/volcano", description=title) for number in range(4))
+    add(server, site.serve("/rss", rss(*reports)))
+    listed = [one for one in server.recommend(limit=100) if one["title"] == title]
+    assert {one["popularity_parts"]["coverage"] for one in listed} == {0}

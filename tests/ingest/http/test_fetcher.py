@@ -10,14 +10,14 @@ import pytest
 from services.common import clock
 from services.ingest.errors import FetchError
 from services.ingest.http import fetcher
-from services.ingest.http.address_guard import is_public
+from services.ingest.http.address_guard import AddedAddress, is_public
 from services.ingest.http.fetcher import Fetcher
 from services.ingest.http.robots import Robots
 from services.ingest.settings import IngestSettings
 
 
 def get(url, **settings):
-    return asyncio.run(Fetcher(IngestSettings(**settings)).get(url, trusted=url))
+    return asyncio.run(Fetcher(IngestSettings(**settings)).get(url, added=AddedAddress(url, trusted=True)))
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,9 @@ def test_a_site_gets_only_a_few_requests_at_once(site, monkeypatch):
 
     async def burst():
         fetcher = Fetcher(IngestSettings())
-        await asyncio.gather(*(fetcher.get(f"{site.url}/rss", trusted=site.url) for _ in range(12)))
+        await asyncio.gather(
+            *(fetcher.get(f"{site.url}/rss", added=AddedAddress(site.url, trusted=True)) for _ in range(12))
+        )
 
     site.routes["/rss"] = answer
     asyncio.run(burst())
@@ -129,7 +131,9 @@ def test_a_site_gets_only_a_few_requests_at_once(site, monkeypatch):
 )
 def test_robots_txt(site, status, rules, refusal):
     site.serve("/robots.txt", rules, status)
-    checking = Robots(Fetcher(IngestSettings())).check(f"{site.url}/news/1.html", trusted=site.url)
+    checking = Robots(Fetcher(IngestSettings())).check(
+        f"{site.url}/news/1.html", added=AddedAddress(site.url, trusted=True)
+    )
     with pytest.raises(FetchError, match=refusal) if refusal else nullcontext():
         asyncio.run(checking)
     assert len(site.asked("/robots.txt")) == 1
@@ -144,7 +148,11 @@ def test_an_answer_of_another_type_is_refused_unread(site):
 
     site.routes["/episode"] = endless_audio
     with pytest.raises(FetchError, match="The answer is audio/mpeg, not html") as refused:
-        asyncio.run(Fetcher(IngestSettings()).get(f"{site.url}/episode", trusted=site.url, only="html"))
+        asyncio.run(
+            Fetcher(IngestSettings()).get(
+                f"{site.url}/episode", added=AddedAddress(site.url, trusted=True), only="html"
+            )
+        )
     assert refused.value.is_final
 
 

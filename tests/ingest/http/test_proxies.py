@@ -7,6 +7,7 @@ import pytest
 
 from services.ingest.errors import FetchError
 from services.ingest.http import address_guard
+from services.ingest.http.address_guard import AddedAddress
 from services.ingest.http.fetcher import Fetcher
 from services.ingest.settings import IngestSettings
 from tests.support.publisher import Publisher
@@ -32,7 +33,7 @@ def proxy(monkeypatch):
 
 
 def get(url, **settings):
-    return asyncio.run(Fetcher(IngestSettings(**settings)).get(url, trusted=url))
+    return asyncio.run(Fetcher(IngestSettings(**settings)).get(url, added=AddedAddress(url, trusted=True)))
 
 
 def asked(proxy):
