@@ -44,7 +44,8 @@ def test_a_body_past_the_limit(server):
         ("limit=0", "limit: Input should be greater than or equal to 1"),
         (
             "strategy=best",
-            "strategy: Input should be 'learned', 'tree', 'hybrid', 'personal', 'popular', 'latest' or 'related'",
+            "strategy: Input should be 'learned', 'tree', 'hybrid', 'personal', 'popular', 'most-read', 'latest' "
+            "or 'related'",
         ),
         ("cursor=é", "cursor: should be a `next_cursor` from an earlier reply"),
         ("reader=%00", "reader: should be printable text"),
