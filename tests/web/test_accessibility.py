@@ -5,7 +5,7 @@ import pytest
 from tests.web.browsing import PHONE, accessibility_problems, signed_in
 
 READERS_PAGES = (
-    "/ /section?name=Arts /talked-about /latest /blend /article?id=demo/sports-01 /search?q=bank /saved /history "
+    "/ /section?name=Arts /most-read /talked-about /latest /blend /article?id=demo/sports-01 /search?q=bank /saved /history "
     "/interests /welcome /account /sign-in /join?invitation=x /nothing"
 )
 DESK = (

@@ -47,6 +47,28 @@ def test_more_stories_repeats_none(fan):
     assert not set(first) & set(headlines(fan))
 
 
+def test_most_read_has_its_readers_and_picking_a_sample_reader_adds_none(fan, demo):
+    def counts():
+        items = demo.recommend(strategy="most-read", window="7d", limit=500)
+        return {item["id"]: item["reads"] for item in items if item["id"].startswith("demo/arts")}
+
+    before = counts()
+    follow(fan, "Change reader")
+    submit(fan, "Read as the Arts lover")
+    # This returns once the earlier reads show too.
+    for reader in range(3):
+        demo.add_reads(f"passer-by {reader}", "demo/money-01")
+    assert counts() == before != {}
+
+    fan.reload()
+    expect(fan.get_by_role("region", name="Most read").get_by_role("listitem")).to_have_count(5)
+    follow(fan.get_by_role("navigation", name="Pages"), "Most read")
+    follow(fan, "Week")
+    expect(fan.get_by_role("link", name="Week", exact=True)).to_have_attribute("aria-current", "page")
+    expect(fan.locator(".story").first).to_have_attribute("data-article", "demo/money-01")
+    expect(fan.locator(".story").first).to_contain_text("3 readers")
+
+
 def test_sections_latest_and_most_talked_about(fan, demo):
     follow(fan.get_by_role("navigation", name="Sections"), "Life Style")
     assert set(kickers(fan)) == {"Life Style"}

@@ -90,7 +90,7 @@ def test_a_withdrawn_article_leaves_every_page(server, new_page, publish):
             path for path in paths.split() if gone in unescape(page.request.get(path, fail_on_status_code=True).text())
         ]
 
-    lists = f"/ /section?name=Arts /talked-about /latest /blend /article?id={other} /desk/preview"
+    lists = f"/ /section?name=Arts /most-read /talked-about /latest /blend /article?id={other} /desk/preview"
     assert showing(lists) == lists.split()
     events = [{"id": kind, "type": kind, "article": article, "reader": page.reader} for kind in ("read", "bookmark")]
     server.write("/v1/events", {"events": events})

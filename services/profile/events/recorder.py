@@ -31,6 +31,7 @@ class _PendingBatch(NamedTuple):
     rows: list[dict[str, Any]]
     caller: Caller
     accepted: asyncio.Future[int]
+    is_counted: bool
 
 
 class EventRecorder:
@@ -46,7 +47,7 @@ class EventRecorder:
         self._by_address = _rate_limiters(self._per_minute * _GUESTS_PER_ADDRESS, "from this address")
         self._count_limiter = CountLimiter()
 
-    async def record(self, rows: list[dict[str, Any]], caller: Caller) -> int:
+    async def record(self, rows: list[dict[str, Any]], caller: Caller, *, count: bool = True) -> int:
         """Returns how many were new, once they are committed."""
         if caller.kind != "server":
             if len(rows) > self._per_minute:
@@ -55,7 +56,7 @@ class EventRecorder:
             self._verify(rows)
         for row in rows:
             row["list_id"] = row["list_id"] and short_id(row["list_id"])
-        batch = _PendingBatch(rows, caller, asyncio.get_running_loop().create_future())
+        batch = _PendingBatch(rows, caller, asyncio.get_running_loop().create_future(), count)
         self._waiting.append(batch)
         self._arrived.set()
         return await asyncio.shield(batch.accepted)
@@ -102,11 +103,12 @@ class EventRecorder:
     def _record(self, connection: Connection, group: Sequence[_PendingBatch]) -> set[tuple[str, str]]:
         browsers = [each.caller for each in group if each.caller.kind != "server"]
         origins = {each.reader: each.network_hash or each.reader for each in browsers}
-        new = event_store.record(
-            connection,
-            [row for batch in group for row in batch.rows],
-            counts=lambda reader, article, kind: self._count_limiter.admits(origins.get(reader), article, kind),
-        )
+        uncounted = {(row["reader"], row["article"]) for each in group if not each.is_counted for row in each.rows}
+
+        def counts(reader: str, article: str, kind: str) -> bool:
+            return (reader, article) not in uncounted and self._count_limiter.admits(origins.get(reader), article, kind)
+
+        new = event_store.record(connection, [row for batch in group for row in batch.rows], counts=counts)
         if guests := [
             {"guest": each.reader, "network_hash": each.network_hash} for each in browsers if each.network_hash
         ]:

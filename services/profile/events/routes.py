@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import Request
+from fastapi import Query, Request
 
 from services.common import clock
 from services.common.auth.access import PrivateParam, allow, api_router, caller_of
@@ -24,13 +24,14 @@ async def record_events(
     request: Request,
     recorder: Annotated[EventRecorder, component(EventRecorder)],
     private: PrivateParam = False,
+    count: Annotated[bool, Query(description="With false, they are left out of articles' views and reads.")] = True,
 ) -> Accepted:
     """Report what readers did. An event may arrive before its reader or its article. A crawler's are dropped."""
     caller, now = caller_of(request), clock.now()
     rows = [_row(event, place, caller, now) for place, event in enumerate(body.events)]
     if private or (caller.kind != "server" and is_crawler(request)):
         return Accepted(accepted=0, duplicates=0)
-    accepted = await recorder.record(rows, caller)
+    accepted = await recorder.record(rows, caller, count=count)
     return Accepted(accepted=accepted, duplicates=len(rows) - accepted)
 
 

@@ -52,7 +52,7 @@ async def change_placement(context: EditorContext, name: str) -> Response:
     # The API has filters that the form does not show, and saving must not drop them.
     filters = (await context.api.get(path))["filters"] | {kind: context.field_lines(kind) for kind in FILTERS}
     filters |= {kind: context.field(kind).strip() or None for kind in ("max_age_hours", "restricted", "has_image")}
-    placement = context.filled_fields("title", "strategy", "alpha", "limit") | {
+    placement = context.filled_fields("title", "strategy", "alpha", "window", "chart", "limit") | {
         "filters": filters,
         "caps": _given(context.prefixed_fields("cap:")),
         "experiment": _experiment(context),

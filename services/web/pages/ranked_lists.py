@@ -1,4 +1,4 @@
-"""The ranked pages: the front page, sections, most talked about, latest and the blend."""
+"""The ranked pages: the front page, sections, most read, most talked about, latest and the blend."""
 
 import asyncio
 from typing import Annotated, Any
@@ -28,20 +28,20 @@ async def ranked(context: PageContext, **query: object) -> Json:
 
 @router.get("/")
 async def front_page(context: ReaderContext, cursor: str | None = None) -> Response:
-    stories, popular, latest, profile = await asyncio.gather(
+    stories, popular, most_read, latest, profile = await asyncio.gather(
         ranked(context, placement="for-you", limit=PAGE_SIZE if cursor else FRONT_PAGE_SIZE, cursor=cursor),
         optional(ranked(context, placement="most-talked-about", limit=SIDEBAR_SIZE), NO_LIST),
+        optional(ranked(context, placement="most-read", limit=SIDEBAR_SIZE), NO_LIST),
         optional(ranked(context, placement="latest", limit=FRONT_PAGE_SIZE + SIDEBAR_SIZE), NO_LIST),
         context.optional_from_profile(profile_of(context), None),
     )
     on_page = {item["story"] for item in stories["items"]}
     # Pictures make the columns beside the rail longer.
-    room = SIDEBAR_SIZE + sum(bool(item["image"]) for item in stories["items"][:7])
+    room = SIDEBAR_SIZE + sum(bool(item["image"]) for item in stories["items"][:7]) - len(most_read["items"])
     latest = latest | {"items": [item for item in latest["items"] if item["story"] not in on_page][:room]}
-    popular = _talked_about(popular)
     is_new = profile and not profile["categories"]
     return await _render_with_lead(
-        context, "front.html", stories, cursor, popular=popular, latest=latest, is_new=is_new
+        context, "front.html", stories, cursor, popular=popular, most_read=most_read, latest=latest, is_new=is_new
     )
 
 
@@ -51,13 +51,18 @@ async def section(context: ReaderContext, name: str, cursor: str | None = None) 
     return await _render_with_lead(context, "section.html", stories, cursor, name=name)
 
 
+@router.get("/most-read")
+async def most_read(context: ReaderContext, window: str | None = None) -> Response:
+    stories = await ranked(context, placement="most-read", window=window, limit=PAGE_SIZE)
+    return context.render("most_read.html", stories=stories, marks=await marks_on(context, stories["items"]))
+
+
 @router.get("/talked-about")
 async def talked_about(context: ReaderContext) -> Response:
     stories, trends = await asyncio.gather(
         ranked(context, placement="most-talked-about", limit=PAGE_SIZE),
         optional(context.api.items("/v1/trending", limit=2 * PAGE_SIZE), []),
     )
-    stories = _talked_about(stories)
     marks = await marks_on(context, stories["items"])
     return context.render(
         "talked_about.html", stories=stories, marks=marks, trends={each["story"]: each for each in trends}
@@ -74,11 +79,6 @@ async def latest(context: ReaderContext, cursor: str | None = None) -> Response:
 async def blend(context: ReaderContext, alpha: Annotated[float, Query(ge=0, le=1)] = PAPERS_ALPHA) -> Response:
     stories = await ranked(context, strategy="hybrid", alpha=alpha, limit=BLEND_SIZE)
     return context.render("blend.html", stories=stories, marks=await marks_on(context, stories["items"]), alpha=alpha)
-
-
-def _talked_about(stories: Json) -> Json:
-    """The list without the items that have no popularity and only pad it."""
-    return stories | {"items": [item for item in stories["items"] if item["popularity"] > 0 or item["pinned"]]}
 
 
 async def _render_with_lead(

@@ -57,7 +57,9 @@ async def try_sample_reader(context: PublicContext) -> Response:
     guest = await context.site.sign_in_api_for(context.request).post("/v1/guests")
     api = context.api.using(guest["token"])
     await api.call("PUT", "/v1/readers/me/profile", {"categories": sample.categories})
-    await api.post("/v1/events", {"events": [{"id": read, "type": "read", "article": read} for read in sample.read]})
+    history = [{"id": read, "type": "read", "article": read} for read in sample.read]
+    # The visitor has read none of these.
+    await api.post("/v1/events", {"events": history}, count=False)
     return signed_in(context, context.redirect(context.field("next")), guest, sample=sample.id)
 
 
