@@ -9,23 +9,26 @@ from services.common import clock
 from services.common.contracts.fields import Id, Page
 from services.common.db.lookups import select_in
 from services.ingest.articles.cursors import read_cursor, write_cursor
+from services.ingest.articles.deduplication import url_key
 from services.ingest.articles.models import ArticleCard, ArticlesQuery
 from services.ingest.articles.store import RowDict
-from services.ingest.tables import articles, feeds, sightings
+from services.ingest.tables import article_keys, articles, feeds, sightings
 
 _SORT_KEY = TypeAdapter(tuple[FiniteFloat, Id])
 _NOW: BindParameter[float] = bindparam("now", callable_=lambda: clock.now())
-_IS_VISIBLE = (
-    ~articles.c.deleted
-    & (func.coalesce(articles.c.embargo_until, _NOW) <= _NOW)
-    & (articles.c.expires_at.is_(None) | (articles.c.expires_at > _NOW))
-)
+_IS_RELEASED = ~articles.c.deleted & (func.coalesce(articles.c.embargo_until, _NOW) <= _NOW)
+_IS_VISIBLE = _IS_RELEASED & (articles.c.expires_at.is_(None) | (articles.c.expires_at > _NOW))
 _CARDS = select(*(articles.c[name] for name in ArticleCard.model_fields)).where(_IS_VISIBLE)
 
 
 def cards_of(connection: Connection, ids: Collection[str]) -> dict[str, RowDict]:
     """These articles' cards by id, leaving out any that are withdrawn, embargoed or expired."""
     return {row.id: row._asdict() for row in select_in(connection, _CARDS, articles.c.id, ids)}
+
+
+def id_at(connection: Connection, url: str) -> str | None:
+    """An article under embargo is not found, so that guessing addresses does not show what is coming."""
+    return connection.scalar(select(articles.c.id).where(_is_at(url), _IS_RELEASED))
 
 
 def newest(connection: Connection, query: ArticlesQuery) -> Page[ArticleCard]:
@@ -46,6 +49,8 @@ def _sort_keys(query: ArticlesQuery) -> Select[float, str]:
     """The time and id of each article that is asked for, from the table that has an index in that order."""
     wanted: list[ColumnElement[bool]] = [_IS_VISIBLE]
     wanted += [articles.c[name] == value for name in ("source", "section") if (value := getattr(query, name))]
+    if query.url is not None:
+        wanted.append(_is_at(query.url))
     if not (query.feed or query.folder):
         return select(articles.c.published_at, articles.c.id).where(*wanted)
     # With a join in place of this subquery, the planner might scan the articles and not the sightings' index.
@@ -54,3 +59,7 @@ def _sort_keys(query: ArticlesQuery) -> Select[float, str]:
     if query.folder:
         sort_keys = sort_keys.where(sightings.c.feed.in_(select(feeds.c.id).where(feeds.c.folder == query.folder)))
     return sort_keys.where(sightings.c.feed == query.feed) if query.feed else sort_keys.distinct()
+
+
+def _is_at(url: str) -> ColumnElement[bool]:
+    return articles.c.id.in_(select(article_keys.c.article).where(article_keys.c.key == url_key(url)))

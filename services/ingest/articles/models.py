@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar, cast
 from pydantic import AfterValidator, Field, create_model
 
 from services.common.contracts.articles import FACETS, TEXT_FIELDS, CardFields
-from services.common.contracts.fields import MAX_BATCH, STORABLE, ApiModel, Id, Page, Time, accepted_as
+from services.common.contracts.fields import MAX_BATCH, PRINTABLE, STORABLE, ApiModel, Id, Page, Time, accepted_as
 from services.ingest.formats import markup
 from services.ingest.formats.items import BODY_LENGTH
 
@@ -130,6 +130,8 @@ class ArticlesQuery(ApiModel):
     """Any of the feeds in it."""
     source: ShortText | None = None
     section: ShortText | None = None
+    url: Annotated[str, Field(max_length=2_000, pattern=PRINTABLE)] | None = None
+    """A page's address, in any of its spellings. Only the article that has, or once had, it is listed."""
     limit: int = Field(50, ge=1, le=10_000)
     cursor: str | None = None
 

@@ -8,7 +8,7 @@ from services.common.categories import require_known
 from services.common.changefeed.publisher import WAITABLE
 from services.common.contracts.fields import Id, Page
 from services.common.http.app import ContextDep, component
-from services.ingest.articles import deduplication, from_api, listing, store, visibility
+from services.ingest.articles import from_api, listing, store, visibility
 from services.ingest.articles.models import (
     Article,
     ArticleCard,
@@ -74,4 +74,4 @@ async def search(
 def article_at(url: str, context: ContextDep) -> str | None:
     """The id of the article that has, or once had, this address."""
     with context.database.read() as connection:
-        return next(iter(store.articles_by_key(connection, [deduplication.url_key(url)]).values()), None)
+        return listing.id_at(connection, url)
