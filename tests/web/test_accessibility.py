@@ -5,8 +5,8 @@ import pytest
 from tests.web.browsing import PHONE, accessibility_problems, signed_in
 
 READERS_PAGES = (
-    "/ /section?name=Arts /most-read /talked-about /latest /blend /article?id=demo/sports-01 /search?q=bank /saved /history "
-    "/interests /welcome /account /sign-in /join?invitation=x /nothing"
+    "/ /section?name=Arts /most-read /talked-about /latest /blend /article?id=demo/sports-01 /search?q=bank "
+    "/saved /history /interests /welcome /account /sign-in /join?invitation=x /nothing"
 )
 DESK = (
     "/desk /desk/start /desk/categories /desk/rules /desk/placements /desk/placements/for-you /desk/preview "

@@ -28,7 +28,8 @@ def cards_of(connection: Connection, ids: Collection[str]) -> dict[str, RowDict]
 
 def id_at(connection: Connection, url: str) -> str | None:
     """An article under embargo is not found, so that guessing addresses does not show what is coming."""
-    return connection.scalar(select(articles.c.id).where(_is_at(url), _IS_RELEASED))
+    found: str | None = connection.scalar(select(articles.c.id).where(_is_at(url), _IS_RELEASED))
+    return found
 
 
 def newest(connection: Connection, query: ArticlesQuery) -> Page[ArticleCard]:
