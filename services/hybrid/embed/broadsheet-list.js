@@ -1,4 +1,5 @@
 // <broadsheet-list placement="for-you">: draws a Broadsheet placement, and reports what was seen and opened.
+// The script also reports the page's own article as read.
 (() => {
   const script = document.currentScript;
   const server = script.src.replace(/\/v1\/embed\/.*$/, "");
@@ -56,9 +57,13 @@
     if (!token || isPrivate()) return;
     const id = `${type} ${list.id.split("~")[0]} ${list.items.indexOf(article)}`;
     const event = { id, type, article: article.id, list_id: list.id };
+    queue(token, event);
+  }
+
+  function queue(token, event) {
     remember("events", [...waiting(), { owner: ownerOf(token), event }].slice(-MOST_WAITING));
     clearTimeout(timer);
-    if (type === "read") send(token);
+    if (event.type === "read") send(token);
     else timer = setTimeout(send, 500, token);
   }
 
@@ -70,12 +75,53 @@
     remember("events", waiting().filter(({ event }) => !events.some(({ id }) => id === event.id)));
   }
 
+  const articleOf = (lists) => [...lists].map((list) => list.getAttribute("article")).find(Boolean);
+  const articlesByUrl = new Map();
+
+  // The id of the page's own article, if it has one. The lists wait for this, so a slow answer counts as none.
+  function ownArticle() {
+    const given = settings.article || articleOf(document.querySelectorAll("broadsheet-list"));
+    if (given || isPrivate()) return given;
+    const url = document.querySelector("link[rel~=canonical i]")?.href || location.href;
+    if (!articlesByUrl.has(url)) {
+      const found = call(`articles?${new URLSearchParams({ url })}`, settings.key ?? settings.token);
+      const id = found.then(({ items }) => items[0]?.id).catch(() => undefined);
+      articlesByUrl.set(url, Promise.race([id, new Promise((giveUp) => setTimeout(giveUp, 2000))]));
+    }
+    return articlesByUrl.get(url);
+  }
+
+  // The reading of the page's own article. `since` is when the page came into view, while it is in view.
+  let view;
+
+  function startView(article) {
+    if (view?.article === article && !isPrivate()) return;
+    pauseView();
+    view = article && !isPrivate() ? { article, seconds: 0 } : undefined;
+    resumeView();
+  }
+
+  function resumeView() {
+    if (view && !document.hidden) view.since ??= performance.now();
+  }
+
+  // Each report has the whole time so far. The server makes one read of these and of the click that led here.
+  function pauseView() {
+    if (view?.since === undefined) return;
+    view.seconds += (performance.now() - view.since) / 1000;
+    view.since = undefined;
+    const token = settings.token || recall("guest");
+    if (!token || isPrivate()) return;
+    const id = `view ${crypto.getRandomValues(new BigUint64Array(1))}`;
+    queue(token, { id, type: "read", article: view.article, seconds: Math.round(view.seconds * 10) / 10 });
+  }
+
   // One call fills all the lists that share their filters, so that no story is on the page twice.
-  async function fill(lists, token) {
+  async function fill(lists, token, pageArticle) {
     const query = new URLSearchParams(lists[0].getAttribute("filters") ?? "");
     for (const list of lists) query.append("placement", list.getAttribute("placement"));
-    const article = lists.map((list) => list.getAttribute("article")).find(Boolean);
-    if (article) query.set("article", article);
+    // With no article, a box of related ones would fail the whole call. With an unknown one, it is only empty.
+    query.set("article", articleOf(lists) ?? query.get("article") ?? pageArticle ?? "(none)");
     let answer;
     try {
       answer = await call(`boxes?${query}`, token ?? settings.key);
@@ -83,28 +129,36 @@
       if (error.status !== 401 || !token) throw error;
       // The token has expired or was revoked. A stranger's list is better than none.
       if (token === recall("guest")) remember("guest", null);
-      return fill(lists, null);
+      return fill(lists, null, pageArticle);
     }
     lists.forEach((list, index) => list.draw(answer.boxes[index], token));
   }
 
   const due = new Set();
-  function schedule(list) {
-    due.add(list);
-    if (due.size > 1) return;
+  let isScheduled = false;
+  function schedule(...lists) {
+    lists.forEach((list) => due.add(list));
+    if (isScheduled) return;
+    isScheduled = true;
     const parsed = new Promise((go) =>
       document.readyState === "loading" ? document.addEventListener("DOMContentLoaded", go) : setTimeout(go),
     );
-    parsed.then(readerToken).then(async (token) => {
+    parsed.then(ownArticle).then(async (found) => {
+      // A page with no list and no article has no use for a guest.
+      const token = found || due.size ? await readerToken() : null;
       if (token && !isPrivate()) await send(token);
+      // The page may have changed meanwhile.
+      const article = await ownArticle();
+      startView(article);
       const groups = new Map();
       for (const each of due) {
         const filters = each.getAttribute("filters");
         groups.set(filters, [...(groups.get(filters) ?? []), each]);
       }
       due.clear();
+      isScheduled = false;
       for (const lists of groups.values()) {
-        fill(lists, token).catch((error) => lists.forEach((each) => each.fail(error)));
+        fill(lists, token, article).catch((error) => lists.forEach((each) => each.fail(error)));
       }
     });
   }
@@ -139,7 +193,7 @@
     }
 
     static refresh() {
-      document.querySelectorAll("broadsheet-list").forEach(schedule);
+      schedule(...document.querySelectorAll("broadsheet-list"));
     }
 
     constructor() {
@@ -199,5 +253,8 @@
     customElements.define("broadsheet-list", BroadsheetList);
     // The Back button restores the page as it was, with the article that was just read still on it.
     addEventListener("pageshow", ({ persisted }) => persisted && BroadsheetList.refresh());
+    document.addEventListener("visibilitychange", () => (document.hidden ? pauseView() : resumeView()));
+    addEventListener("pagehide", pauseView);
+    schedule();
   }
 })();
