@@ -32,7 +32,17 @@ def row(page, text):
     return page.get_by_role("row").filter(has_text=text)
 
 
-def test_a_failing_feed_says_why_and_recovers_when_polled(server, page):
+def test_an_editor_is_told_that_a_private_feed_takes_the_admin(page):
+    page.goto("/desk/feeds")
+    with Publisher() as site:
+        page.get_by_label("Address of a site").fill(site.serve("/feed", rss()))
+        press(page, "Add")
+        expect(page.get_by_text("Only the admin may add a feed that is not at a public address.")).to_be_visible()
+        assert site.requests == []
+
+
+def test_a_failing_feed_says_why_and_recovers_when_polled(server, new_page):
+    page = signed_in(new_page, server, "admin")
     page.goto("/desk/feeds")
     page.get_by_label("Address of a site").fill("javascript:alert(1)")
     press(page, "Add")
@@ -60,7 +70,8 @@ def test_a_failing_feed_says_why_and_recovers_when_polled(server, page):
     expect(page.get_by_text("No feeds yet")).to_be_visible()
 
 
-def test_a_long_list_of_feeds_comes_in_pages_and_can_be_searched(server, page, tmp_path):
+def test_a_long_list_of_feeds_comes_in_pages_and_can_be_searched(server, new_page, tmp_path):
+    page = signed_in(new_page, server, "admin")
     with Publisher() as site:
         outlines = "".join(f'<outline text="Feed {n:02}" xmlUrl="{site.url}/{n}"/>' for n in range(52))
         (tmp_path / "many.opml").write_text(f'<opml><body>{outlines}<outline xmlUrl="ftp://x"/></body></opml>')
