@@ -32,6 +32,10 @@ ranking_models = Table(
     Column("won", Boolean, nullable=False),
     # Weights are stored only for models that won.
     Column("weights", JSON(none_as_null=True)),
+    # A hash of the names of the features that it was trained on.
+    Column("features", BigInteger),
+    Column("challenger_recall", Double),
+    Column("champion_recall", Double),
 )
 
 # The table stored as "desk" holds the editors' settings: a row for each placement ("placement/NAME") and for each

@@ -12,7 +12,7 @@ from services.ranking.blend import DEFAULT_ALPHA
 from services.ranking.catalog.catalog import Catalog
 from services.ranking.catalog.live_articles import LiveArticles
 from services.ranking.catalog.subjects import SubjectIndex
-from services.ranking.model.click_model import UNTRAINED_MODEL
+from services.ranking.model.ranking_model import UNTRAINED_MODEL
 from services.ranking.readers.reader import ReaderFeatures
 from services.ranking.strategies import StrategyName
 from services.ranking.strategies.base import Strategy

@@ -12,6 +12,8 @@ from services.common.db.database import Database
 from services.common.errors import ConflictError
 from services.common.migrations import migrate, upgrade
 from services.common.settings import Settings
+from services.hybrid.learning import store as models
+from services.ranking.model.ranking_model import UNTRAINED_MODEL
 from services.profile.accounts import store as accounts
 from services.profile.readers import interests
 
@@ -39,6 +41,20 @@ def test_the_first_releases_classifications_and_renames_are_published_whole(back
         (article,) = classified.by_id(connection, ["a"]).values()
         assert (article.categories, article.former_categories) == ({"Arts": 1}, [])
         assert not connection.scalar(text("SELECT merged FROM renames"))
+    database.close()
+
+
+def test_the_first_releases_model_is_listed_but_not_live(backend):
+    database = Database("hybrid", Settings(data=backend.new_folder(), database_url=backend.new_database()))
+    with database.write() as connection:
+        upgrade("hybrid", connection, ["common_001", "hybrid_001"])
+        connection.exec_driver_sql(
+            """INSERT INTO ranking_models VALUES (1, 9, 8, 200, 50, 0.7, 0.6, true, '{"features": ["age"]}')"""
+        )
+    migrate(database)
+    with database.read() as connection:
+        assert (models.live_id(connection), models.live_model(connection)) == (None, (UNTRAINED_MODEL, 0))
+        assert [(row.challenger_auc, row.challenger_recall) for row in models.history(connection)] == [(0.7, None)]
     database.close()
 
 

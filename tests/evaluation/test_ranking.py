@@ -7,6 +7,7 @@ from benchmarks.dense_log import write_log
 from services.common.errors import InvalidError
 from services.evaluation.ranking import evaluator
 from services.evaluation.ranking.mind import parse_time, read_mind
+from services.ranking.offline import training
 from services.ranking.ranker import LIVE_STRATEGIES
 from tests.ranking.simulated import busy_log
 from tests.support.server import broadsheet
@@ -59,9 +60,9 @@ def test_a_fault_is_named_with_its_line(tmp_path, old, new, message):
 
 
 def test_training_uses_nothing_from_the_test_period(monkeypatch):
-    log, models, real_fit = busy_log(400), [], evaluator.fit
+    log, models, real_fit = busy_log(400), [], training.fit
     start = log.impressions[380].at
-    monkeypatch.setattr(evaluator, "fit", lambda examples: models.append(real_fit(examples)) or models[-1])
+    monkeypatch.setattr(training, "fit", lambda *examples: models.append(real_fit(*examples)) or models[-1])
     flipped = [
         each if each.at < start else each._replace(clicked=[not click for click in each.clicked])
         for each in log.impressions
@@ -72,6 +73,23 @@ def test_training_uses_nothing_from_the_test_period(monkeypatch):
     assert models[0].as_data() == models[1].as_data()
 
 
+def test_no_strategy_can_serve_an_article_that_only_the_impression_itself_shows():
+    log = busy_log(400)
+    *earlier, last = log.impressions[:50]
+    unseen = list(log.articles)[-1]
+    newest = log.articles[unseen]._replace(card=replace(log.articles[unseen].card, published_at=last.at))
+
+    def served(*articles):
+        impressions = [*earlier, last._replace(articles=articles, clicked=[True, False])]
+        report = evaluator.evaluate(
+            replace(log, articles={**log.articles, unseen: newest}, impressions=impressions), last.at
+        )
+        return {name: (row["served_recall"], row["diversity"]) for name, row in report.items()}
+
+    assert {recall for recall, _ in served(unseen, last.articles[0]).values()} == {0}
+    assert served(last.articles[0], unseen) == served(*last.articles[:2])
+
+
 def test_the_command_reports_every_strategy_and_draws_the_sweep(tmp_path):
     write_log(tmp_path, impressions=900, readers=60, days=3)
     done = broadsheet(
@@ -80,12 +98,13 @@ def test_the_command_reports_every_strategy_and_draws_the_sweep(tmp_path):
     report = json.loads(done.stdout)
     assert set(report) == {*LIVE_STRATEGIES, "untrained"}
     for figures in report.values():
-        for metric in ("auc", "mrr", "ndcg@5", "ndcg@10"):
+        for metric in ("served_recall", "final_auc", "auc", "mrr", "ndcg@5", "ndcg@10"):
             assert 0 < figures["intervals"][metric][0] < figures[metric] < figures["intervals"][metric][1] < 1
         assert all(
             0 < figures[name] <= 1 for name in ("diversity", "coverage", "category_precision", "category_recall")
         )
     assert report["learned"]["intervals"]["auc_over_hybrid"][0] > 0
+    assert report["learned"]["served_recall"] > report["hybrid"]["served_recall"]
     sweep = [step["auc"] for step in report["hybrid"]["alpha_sweep"]]
     assert [sweep[0], sweep[3], sweep[10]] == pytest.approx(
         [report[name]["auc"] for name in ("personal", "hybrid", "popular")]

@@ -31,6 +31,7 @@ def reader(*, read=(), actions=(), **fields):
     everything = [*(Action(article, "read", NOW - 60 * (len(read) - n)) for n, article in enumerate(read)), *actions]
     articles = dict.fromkeys(action.article for action in everything)
     summaries = [summarise([action for action in everything if action.article == article]) for article in articles]
+    fields.setdefault("has_stated_interests", "categories" in fields)
     return Reader(id="ada", history=History().updated(summaries, NOW)[0], **fields)
 
 

@@ -42,7 +42,7 @@ def ranking(
     with source as log, progress_bar() as progress:
         task = progress.add_task("Replaying", total=len(log.impressions))
         figures = evaluator.evaluate(
-            log, evaluator.last_day(log) if start is None else start, advance=lambda: progress.advance(task)
+            log, evaluator.last_day(log) if start is None else start, advance=partial(progress.advance, task)
         )
     if as_json:
         print_json(figures, ensure_ascii=True)

@@ -1,5 +1,6 @@
 """What profile tells hybrid about readers: one reader's state for a list, and everyone's events for training."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict
 
@@ -13,6 +14,13 @@ EVENTS_PATH = "/internal/profile/events"
 
 # A list's short id is its placement, any experiment and variant, and this many random hex digits, with dots between.
 LIST_ID_DIGITS = 24
+_OWN_LIST = re.compile(rf"(.+\.)?[0-9a-f]{{{LIST_ID_DIGITS}}}")
+
+
+def is_own_list(list_id: str) -> bool:
+    """Whether Broadsheet gave out the id. A site reports its other lists, such as its front page, under its own ids."""
+    return bool(_OWN_LIST.fullmatch(list_id))
+
 
 # The fields of a `ranking.readers.profile.StatedInterests`.
 Stated = tuple[Mapping[str, float], Mapping[str, float], bool, float | None]

@@ -12,18 +12,12 @@ from services.common.errors import InvalidError
 from services.evaluation.ranking.served_lists import ServedLists
 from services.ranking.arrays import Rows
 from services.ranking.blend import Scores
-from services.ranking.model.click_model import UNTRAINED_MODEL
+from services.ranking.model.features import features
+from services.ranking.model.ranking_model import UNTRAINED_MODEL
 from services.ranking.offline.click_log import ClickLog, Impression
 from services.ranking.offline.metrics import ImpressionBatch, accuracy, interval
 from services.ranking.offline.replay import Replay
-from services.ranking.offline.training import (
-    MIN_LISTS,
-    ClickExamples,
-    example,
-    fit,
-    is_informative,
-    training_impressions,
-)
+from services.ranking.offline.training import MIN_LISTS, free_choices, is_informative, train
 from services.ranking.ranker import LIVE_STRATEGIES
 from services.ranking.strategies import StrategyName
 from services.ranking.strategies.context import RankingContext
@@ -42,34 +36,44 @@ def last_day(log: ClickLog) -> float:
     return midnight if midnight > times[len(times) // 5] else times[len(times) * 4 // 5]
 
 
-def evaluate(log: ClickLog, test_from: float, *, advance: Callable[[], None] = lambda: None) -> Figures:
+def evaluate(log: ClickLog, test_from: float, *, advance: Callable[[int], None] = lambda _: None) -> Figures:
+    """`advance` is told how many more of the log's impressions have been replayed."""
     tests = [each for each in log.impressions if each.at >= test_from and is_informative(each)]
     if not tests:
         raise InvalidError(
             f"No list from {clock.iso(test_from)} on has both a click and an article that was passed over; "
             f"the log runs from {clock.iso(log.impressions[0].at)} to {clock.iso(log.impressions[-1].at)}."
         )
-    replay, served_lists = Replay(log), ServedLists(log, tests)
-    training_ids = training_impressions([each for each in log.impressions if each.at < test_from])
-    training_examples = []
+    replay, served_lists, trained_on = Replay(log), ServedLists(log, tests), 0
+    if len(lists := [each for each in log.impressions if each.at < test_from and is_informative(each)]) >= MIN_LISTS:
+        replay.ranker.model, trained_on = train(
+            replay, lists, [each for each in free_choices(log) if each.at < test_from]
+        )
+    advance(len(log.impressions) - len(tests))
     scores: defaultdict[str | float, list[Scores]] = defaultdict(list)
-    for impression, rows in replay:
-        advance()
-        if impression.at < test_from:
-            if id(impression) in training_ids:
-                training_examples.append(example(replay, impression, rows))
-        elif is_informative(impression):
-            if not scores and len(training_examples) >= MIN_LISTS:
-                replay.ranker.model = fit(ClickExamples.of(training_examples))
-            context = replay.context(impression.reader)
-            replay.ranker.tree.catch_up()
-            for name, scored in _scores(context, rows).items():
-                scores[name].append(scored)
-            served_lists.visit(impression, strategies_to_compare(context))
+    for impression in tests:
+        replay.advance_to(impression)
+        if served_lists.wants(impression):
+            served_lists.visit(impression, strategies_to_compare(_context(replay, impression)))
+        # Only now do the impression's own articles become live, as they must be to be scored.
+        replay.add_live(rows := replay.rows(impression.articles))
+        for name, scored in _scores(_context(replay, impression), rows).items():
+            scores[name].append(scored)
+        advance(1)
 
     report = _accuracy(tests, {name: np.concatenate(scored) for name, scored in scores.items()})
-    report["learned"]["trained_on"] = len(training_examples) if replay.ranker.model is not UNTRAINED_MODEL else 0
-    return {name: report[name] | served_lists.measures(name) for name in NAMES}
+    report["learned"]["trained_on"] = trained_on
+    report["most-read"]["variants"] = served_lists.most_read_variants()
+    for name in NAMES:
+        report[name] |= served_lists.measures(name)
+        report[name]["intervals"]["served_recall"] = served_lists.recall_interval(name)
+    return report
+
+
+def _context(replay: Replay, impression: Impression) -> RankingContext:
+    context = replay.context(impression.reader)
+    replay.ranker.tree.catch_up()
+    return context
 
 
 def strategies_to_compare(context: RankingContext) -> dict[str, tuple[StrategyName, RankingContext]]:
@@ -81,9 +85,11 @@ def strategies_to_compare(context: RankingContext) -> dict[str, tuple[StrategyNa
 
 def _scores(context: RankingContext, rows: Rows) -> dict[str | float, Scores]:
     scores: dict[str | float, Scores] = {
-        name: LIVE_STRATEGIES[strategy](variant_context).score(rows)
-        for name, (strategy, variant_context) in strategies_to_compare(context).items()
+        name: strategy(context).score(rows) for name, strategy in LIVE_STRATEGIES.items() if name != "learned"
     }
+    values = features(context.reader_features, rows, context.now, context.liked_vectors).values
+    for name, model in (("learned", context.model), (UNTRAINED, UNTRAINED_MODEL)):
+        scores[name], scores[f"{name}, final"] = model.click.score(values), model.score(values)
     usual = context.alpha
     for context.alpha in ALPHAS:
         scores[context.alpha] = LIVE_STRATEGIES["hybrid"](context).score(rows)
@@ -100,10 +106,11 @@ def _accuracy(tests: list[Impression], scores: dict[str | float, Scores]) -> Fig
         means = {metric: float(values.mean()) for metric, values in by_metric.items()}
         return means | {"intervals": {metric: interval(values, readers) for metric, values in by_metric.items()}}
 
-    report = {
-        name: summary(measured[name] | {"auc_over_hybrid": measured[name]["auc"] - measured["hybrid"]["auc"]})
-        | {"impressions": len(tests)}
-        for name in NAMES
-    }
+    def row(name: str) -> dict[str, Any]:
+        auc, final = measured[name]["auc"], measured.get(f"{name}, final", measured[name])["auc"]
+        more = {"final_auc": final, "auc_over_hybrid": auc - measured["hybrid"]["auc"]}
+        return summary(measured[name] | more) | {"impressions": len(tests)}
+
+    report = {name: row(name) for name in NAMES}
     report["hybrid"]["alpha_sweep"] = [{"alpha": alpha} | summary(measured[alpha]) for alpha in ALPHAS]
     return report

@@ -23,10 +23,11 @@ BAR_WIDTH = 40
 def print_report(report: Figures) -> None:
     learned = report["learned"]
     accuracy = _table(f"{learned['impressions']:,} lists reordered, ± 95 % intervals", "", *ACCURACY.values())
-    lists = _table("Ten articles chosen from all the live ones", "", *LISTS.values())
+    lists = _table("Ten articles chosen from all the live ones", "", "recall", "final AUC", *LISTS.values())
     for name, figures in report.items():
         accuracy.add_row(name, *(_with_margin(figures, metric) for metric in ACCURACY))
-        lists.add_row(name, *(f"{figures[measure]:.3f}" for measure in LISTS))
+        served = (_with_margin(figures, metric) for metric in ("served_recall", "final_auc"))
+        lists.add_row(name, *served, *(f"{figures[measure]:.3f}" for measure in LISTS))
 
     steps = report["hybrid"]["alpha_sweep"]
     sweep = _table("hybrid, by popularity's share α", "α", "AUC", "above chance")
@@ -41,7 +42,9 @@ def print_report(report: Figures) -> None:
         if learned["trained_on"]
         else "There are too few earlier lists to train on, so learned has its fixed starting weights."
     )
-    Console(highlight=False).print(accuracy, training, "", lists, sweep, sep="\n")
+    variant, best = max(report["most-read"]["variants"].items(), key=lambda item: item[1])
+    bar = f"The best way to count Most read here is by a {variant}, with a recall of {best:.3f}."
+    Console(highlight=False).print(lists, bar, training, "", accuracy, sweep, sep="\n")
 
 
 def draw_sweep(report: Figures, path: Path) -> None:

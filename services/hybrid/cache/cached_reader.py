@@ -46,7 +46,10 @@ class CachedReader(NamedTuple):
 
     def _with_profile(self) -> "CachedReader":
         categories, correction = category_profile(self.stated, self.behaviour, self.later)
-        return self._replace(reader=self.reader._replace(categories=categories, correction=correction))
+        reader = self.reader._replace(
+            categories=categories, correction=correction, has_stated_interests=self.stated.any
+        )
+        return self._replace(reader=reader)
 
 
 def _subjects(pairs: list[list[str]]) -> list[SubjectKey]:

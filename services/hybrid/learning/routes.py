@@ -27,6 +27,9 @@ class TrainedModel(ApiModel):
     challenger_auc: float
     champion_auc: float
     """Of the model that was live at the time."""
+    challenger_recall: float | None
+    """The share of later clicks that were in the ten it would have served. Null if all came from our own lists."""
+    champion_recall: float | None
     won: bool
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from services.common import clock
 from services.common.changefeed.follower import fetch_rows
-from services.common.contracts.readers import EVENTS_PATH, EventPage, EventsQuery, LoggedEvent
+from services.common.contracts.readers import EVENTS_PATH, EventPage, EventsQuery, LoggedEvent, is_own_list
 from services.common.contracts.social import HISTORY_PATH, HourlyScores
 from services.common.contracts.topics import CARDS, CLASSIFICATIONS
 from services.common.http.client import ServiceClient
@@ -40,7 +40,7 @@ def site_click_log(service_client: ServiceClient) -> ClickLog:
     actions = [_reader_event(each) for each in events if each.type != "shown"]
     clicks = [_reader_event(each) for each in events if each.type == "read" and each.verified]
     limiter = LogLimiter(guests)
-    impressions = limiter.impressions(impressions_of(views, clicks))
+    impressions = limiter.impressions(impressions_of(views, clicks, is_own=is_own_list))
     social, half_life = (
         _social_gains(service_client, articles, since=views[0][3] - 3 * clock.DAY) if views else ([], math.inf)
     )

@@ -6,16 +6,20 @@ from sqlalchemy import Connection, Row, delete, insert, select
 
 from services.common import clock
 from services.common.changefeed.change_log import next_sequence_numbers
+from services.common.text.hashing import hash63
 from services.hybrid.tables import ranking_models
-from services.ranking.model.click_model import UNTRAINED_MODEL, ClickModel
-from services.ranking.offline.training import ChallengerResult
+from services.ranking.model.features import FEATURE_NAMES
+from services.ranking.model.ranking_model import UNTRAINED_MODEL, RankingModel
+from services.ranking.offline.challenger import ChallengerResult
 
 ROUNDS_KEPT = 50
 # This many winners are kept whatever their age, so that there is a model to roll back to.
 WINNERS_KEPT = 10
 
 _NEWEST_FIRST = select(ranking_models).order_by(ranking_models.c.id.desc())
-_WINNERS = _NEWEST_FIRST.where(ranking_models.c.won)
+# A model that was trained on other features than today's cannot be live.
+_FEATURES = hash63(" ".join(FEATURE_NAMES))
+_WINNERS = _NEWEST_FIRST.where(ranking_models.c.won, ranking_models.c.features == _FEATURES)
 
 
 def live_id(connection: Connection) -> int | None:
@@ -23,22 +27,21 @@ def live_id(connection: Connection) -> int | None:
     return newest
 
 
-def live_model(connection: Connection) -> tuple[ClickModel, float]:
+def live_model(connection: Connection) -> tuple[RankingModel, float]:
     """The live model, and the time of the last list that it was trained on."""
     row = connection.execute(_WINNERS.limit(1)).first()
-    model = ClickModel.from_data(row.weights) if row else None
-    return (model, row.trained_until) if row and model else (UNTRAINED_MODEL, 0.0)
+    return (RankingModel.from_data(row.weights), row.trained_until) if row else (UNTRAINED_MODEL, 0.0)
 
 
 def history(connection: Connection) -> list[Row[Any]]:
     return list(connection.execute(_NEWEST_FIRST))
 
 
-def add(connection: Connection, result: ChallengerResult, *, trained_until: float) -> None:
+def add(connection: Connection, result: ChallengerResult) -> None:
     number = next(next_sequence_numbers(connection, ranking_models, 1))
     figures = {name: value for name, value in result._asdict().items() if name != "challenger"}
     weights = result.challenger.as_data() if result.won else None
-    row = figures | {"id": number, "created_at": clock.now(), "trained_until": trained_until, "weights": weights}
+    row = figures | {"id": number, "created_at": clock.now(), "features": _FEATURES, "weights": weights}
     connection.execute(insert(ranking_models), row)
     winners = connection.scalars(_WINNERS.with_only_columns(ranking_models.c.id).limit(WINNERS_KEPT)).all()
     old = (ranking_models.c.id <= number - ROUNDS_KEPT) & ranking_models.c.id.not_in(winners)

@@ -76,7 +76,9 @@ class ListBuilder:
             if row in picks
         ][: spec.limit]
 
-    def fill(self, served: cursors.Served, personal: Mapping[str, float] | None = None) -> None:
+    def fill(
+        self, served: cursors.Served, personal: Mapping[str, float] | None = None, *, article: str | None = None
+    ) -> None:
         """From the live articles. `personal` has Solr's category scores by article, to use in place of our own."""
         cache, spec = self._cache, self.spec
         if spec.strategy_class.needs_article:
@@ -86,6 +88,8 @@ class ListBuilder:
             context.personal = by_row(personal, cache.catalog)[context.live_articles.rows]
         effects = cache.editorial.effects(spec.name) if self._is_edited else NO_EFFECTS
         context.boosts = effects.boosts
+        if (row := cache.catalog.rows.get(article or "")) is not None and not cache.catalog.embargoed.item(row):
+            context.article = row
         rank = partial(recommend, spec.strategy, context)
         picks = self._select(rank, cache.filter_index, self._unserved(served), effects)
         self.body = [self._item(pick, context, effects) for pick in picks]

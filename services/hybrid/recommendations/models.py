@@ -20,7 +20,7 @@ class PageQuery(Filters):
     reader: Id | None = None
     """With a reader's token, leave it out."""
     article: Id | None = None
-    """The article on whose page the list will stand. Its story is left out, and `related` starts from it."""
+    """The article on whose page the list will stand. Its story is left out; `related` and `learned` use it."""
     window: Window | None = None
     """Over which `most-read` counts readers, from 1h to 7d. By default the placement's."""
 

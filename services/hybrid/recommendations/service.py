@@ -65,7 +65,7 @@ class RecommendationService:
         groups.append([each for each in builders if not each.spec.is_chart])
         on_page: dict[ListBuilder, cursors.Served] = {}
         for group in groups:
-            filled = await self._fill(group, served, reader_features, related if article else None, unavailable)
+            filled = await self._fill(group, served, reader_features, article, related, unavailable)
             on_page |= dict.fromkeys(group, filled[len(earlier.stored) + len(earlier.carried) :])
         return [
             await self._reply(builder, reader, origin, earlier, on_page[builder], unavailable) for builder in builders
@@ -76,7 +76,8 @@ class RecommendationService:
         builders: Sequence[ListBuilder],
         served: cursors.Served,
         reader_features: ReaderFeatures,
-        related: list[ItemData] | None,
+        article: str | None,
+        related: list[ItemData],
         unavailable: set[str],
     ) -> cursors.Served:
         """Fills lists with no story in two of them, and returns `served` with their items added."""
@@ -85,12 +86,12 @@ class RecommendationService:
             builder.pin(served)
             served = cursors.adding(served, [item for _, item in builder.pinned])
         for builder in builders:
-            if builder.spec.strategy_class.needs_article and related is not None:
+            if builder.spec.strategy_class.needs_article and article:
                 builder.fill_from_archive(related, served)
             elif builder.spec.strategy_class.scores_in_solr and not builder.spec.placement:
                 await self._fill_from_solr(builder, reader_features, served, unavailable)
             else:
-                builder.fill(served)
+                builder.fill(served, article=article)
             served = cursors.adding(served, builder.body)
         return served
 

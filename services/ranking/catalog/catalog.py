@@ -96,12 +96,19 @@ class Catalog:
         self.max_social = 0.0
         self._index = 0, RowIndex(self.key, self.story)
         self._section_shares = -1, np.zeros(0)
+        self._newest = 0, 0.0
 
     @property
     def index(self) -> RowIndex:
         if self._index[0] != self.revision:
             self._index = self.revision, RowIndex(self.key, self.story, self._index[1])
         return self._index[1]
+
+    def present(self, now: float) -> float:
+        """The time of the site's latest event or live article, so that an archive ranks as it did in its day."""
+        if self._newest[0] != self.revision:
+            self._newest = self.revision, float((self.published * self.live).max(initial=0))
+        return min(now, max(self._newest[1], self.counts.latest))
 
     def put(self, card: Card) -> int:
         """Add or update an article, and return its row. A new one is not live until `set_live` says so."""

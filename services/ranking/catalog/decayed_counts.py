@@ -13,6 +13,8 @@ HALF_LIVES = np.array([0.25, 1.0, 6.0, 48.0]) * HOUR
 # Exposure is a view divided by the length of its list: one of five cards is seen more than one of fifty.
 VIEWS, EXPOSURE, READS = range(3)
 
+_ACTIVITY_WEIGHTS = (1, 0.3, 0.02, 0.001)
+
 SHAPE = (3, len(HALF_LIVES))
 Counts = NDArray[np.float64]
 """Views, exposure and reads (rows) at each half-life (columns), decayed to one moment."""
@@ -36,7 +38,10 @@ class DecayedCounts:
     def __init__(self) -> None:
         self.counts: Counts = np.zeros((0, *SHAPE))
         self._site: Counts = np.zeros(SHAPE)
-        self._reference_time = self._latest = 0.0
+        self._reference_time = 0.0
+        self.latest = 0.0
+        """The time of the latest event."""
+        self.revision = 0
 
     def add(self, rows: Sequence[int] | NDArray[np.intp], counts: Counts, at: float) -> None:
         """Add the same counts to each of some distinct rows."""
@@ -53,18 +58,28 @@ class DecayedCounts:
         self.replace(row, np.zeros(SHAPE), self._reference_time)
 
     def of(self, rows: NDArray[np.intp], now: float) -> Counts:
-        return decayed(self.counts.take(rows, axis=0), max(now, self._latest) - self._reference_time)
+        return decayed(self.counts.take(rows, axis=0), max(now, self.latest) - self._reference_time)
 
     def reads(self, rows: NDArray[np.intp], span: int) -> NDArray[np.float64]:
         """At one half-life, decayed to the latest event."""
-        decay = 2 ** ((self._reference_time - self._latest) / HALF_LIVES[span])
+        decay = 2 ** ((self._reference_time - self.latest) / HALF_LIVES[span])
         return np.asarray(self.counts[:, READS, span].take(rows) * decay)
 
+    def activity(self, now: float) -> NDArray[np.float64]:
+        """For every row, the reads that it has had lately plus those that its views would usually bring."""
+        site = self.of_site(now)
+        weights = np.outer([0, 1, 1], _ACTIVITY_WEIGHTS)
+        weights[EXPOSURE] *= (site[READS] + 1) / (site[EXPOSURE] + 1)
+        weights = decayed(weights, max(now, self.latest) - self._reference_time)
+        # A count that was taken back can be left a rounding error below 0.
+        return np.maximum(self.counts.reshape(-1, weights.size) @ weights.ravel(), 0)
+
     def of_site(self, now: float) -> Counts:
-        return decayed(np.maximum(self._site, 0), max(now, self._latest) - self._reference_time)
+        return decayed(np.maximum(self._site, 0), max(now, self.latest) - self._reference_time)
 
     def _as_stored(self, counts: Counts, at: float) -> Counts:
-        self._latest = max(self._latest, at)
+        self.latest = max(self.latest, at)
+        self.revision += 1
         # Stored values double with each half-life after the reference time, so it is moved forward to keep them
         # precise.
         if at > self._reference_time + HOUR:

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from services.common.clock import HOUR
 from services.ranking.arrays import Mask, Rows, sorted_by, top_k
 from services.ranking.blend import Scores
 from services.ranking.catalog.catalog import Catalog
@@ -17,6 +18,8 @@ class LiveArticles:
         self._catalog = catalog
         self._popularity = -1, np.zeros(0)
         self._most_popular: Rows | None = None
+        self._activity = (-1, -1), np.zeros(0)
+        self._most_active: dict[int | None, Rows] = {}
         self._others: dict[int, list[int]] = {}
         self.revision = catalog.revision
         self.mask = live
@@ -73,3 +76,33 @@ class LiveArticles:
             np.minimum.at(first, codes.take(self.rows), np.arange(count))
             firsts.append(first[first < count])
         return self.rows.take(np.unique(np.concatenate(firsts)))
+
+    def activity(self, now: float) -> Scores:
+        """A cheap guess, the same for every reader, at how much each article is about to be read."""
+        catalog = self._catalog
+        if self._activity[0] != (revisions := (catalog.counts.revision, catalog.popularity_revision)):
+            activity = catalog.counts.activity(catalog.present(now)).take(self.rows)
+            self._activity, self._most_active = (revisions, activity + self._freshness + self.popularity), {}
+        return self._activity[1]
+
+    def most_active(self, now: float, category: int | None = None) -> Rows:
+        """The first rows by `activity`, of one category or of all."""
+        activity = self.activity(now)
+        if category not in self._most_active:
+            if category is None:
+                places = top_k(activity, 200)
+            else:
+                places = (self._top_categories == category).nonzero()[0]
+                places = places.take(top_k(activity.take(places), 50))
+            self._most_active[category] = self.rows.take(places)
+        return self._most_active[category]
+
+    @cached_property
+    def _top_categories(self) -> NDArray[np.int16]:
+        return self._catalog.category.take(self.rows).astype(np.int16)
+
+    @cached_property
+    def _freshness(self) -> Scores:
+        """A tenth of a read for the newest article, which decides the order where there are no reads."""
+        published = self._catalog.published.take(self.rows)
+        return np.asarray(0.1 / (1 + (published[:1] - published) / (6 * HOUR)))

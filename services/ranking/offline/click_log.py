@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -32,6 +32,8 @@ class Impression(NamedTuple):
     clicked: Sequence[bool]
     history: Sequence[str] = ()
     """Earlier reads whose times the log does not give, the oldest first."""
+    own: bool = False
+    """Broadsheet chose the list, so its clicks say nothing of the articles that it left out."""
 
 
 class ReaderEvent(NamedTuple):
@@ -69,7 +71,10 @@ class ClickLog:
 
 
 def impressions_of(
-    views: Iterable[tuple[str, str | None, str, float]], events: Sequence[ReaderEvent]
+    views: Iterable[tuple[str, str | None, str, float]],
+    events: Sequence[ReaderEvent],
+    *,
+    is_own: Callable[[str], bool] = lambda _: False,
 ) -> list[Impression]:
     """Group (reader, list id, article, time) views into lists, and credit each read to the view just before it."""
     lists: defaultdict[tuple[str, str | float], dict[str, float]] = defaultdict(dict)
@@ -89,9 +94,10 @@ def impressions_of(
                 clicks.setdefault((reader, action.article, times[before - 1]), action.at)
 
     impressions = []
-    for (reader, _), shown in lists.items():
+    for (reader, key), shown in lists.items():
         read_at = [clicks.get((reader, article, at)) for article, at in shown.items()]
         # An impression must not be dated after its own clicks, or they would leak into its features in a replay.
         start = min(*shown.values(), *(at for at in read_at if at is not None), float("inf"))
-        impressions.append(Impression(start, reader, list(shown), [at is not None for at in read_at]))
+        own = isinstance(key, str) and is_own(key)
+        impressions.append(Impression(start, reader, list(shown), [at is not None for at in read_at], own=own))
     return sorted(impressions, key=lambda impression: impression.at)

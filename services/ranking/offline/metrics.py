@@ -1,6 +1,7 @@
 """How well scores order a list, as the MIND benchmark measures it. A tie counts as the average of its orders."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -55,6 +56,12 @@ def accuracy(lists: ImpressionBatch, scores: Scores) -> dict[str, Scores]:
         "ndcg@5": ndcg(5),
         "ndcg@10": ndcg(10),
     }
+
+
+def recall(impression: Impression, served: Iterable[str]) -> float:
+    """The share of an impression's clicks that are among the articles served."""
+    clicked = set(compress(impression.articles, impression.clicked))
+    return len(clicked.intersection(served)) / len(clicked)
 
 
 def interval(values: Scores, readers: Rows) -> tuple[float, float]:

@@ -1,7 +1,7 @@
 """Walk through a log in time order, and rebuild what the ranker would have known at each impression."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -47,32 +47,42 @@ class ReaderLog:
 
 
 class Replay:
-    """Iterate over it, and call `reader_features` or `context` for the impressions that matter.
+    """Call `advance_to` for the impressions that matter, in time order, and then `reader_features` or `context`.
 
-    Nothing of an impression's own moment or later has been applied by then, except that its articles exist.
+    Nothing of an impression's own moment or later has been applied by then, and not even its articles are known
+    until `rows` is asked for them. The log's sequences may grow meanwhile.
     """
 
     def __init__(self, log: ClickLog) -> None:
         self.catalog = Catalog()
         self.ranker = Ranker(self.catalog)
         self._log = log
-        self._events = deque(log.events)
+        self._impressions_done = self._events_done = 0
         self._stated_profiles = deque(log.stated_profiles)
         self._social = deque(log.social)
-        self._pending_views: deque[tuple[Impression, Rows]] = deque()
         self._reader_logs: defaultdict[str, ReaderLog] = defaultdict(ReaderLog)
         self._last_shown = np.zeros(2 * len(log.articles) + 64)
         self._last_read: dict[tuple[str, str], float] = {}
         self._now = 0.0
 
-    def __iter__(self) -> Iterator[tuple[Impression, Rows]]:
-        for impression in self._log.impressions:
-            self._advance(impression.at)
-            self._add_undated_reads(impression)
-            rows = np.array([self._row(article) for article in impression.articles], np.intp)
-            self._last_shown[rows] = impression.at
-            yield impression, rows
-            self._pending_views.append((impression, rows))
+    def advance_to(self, impression: Impression) -> None:
+        """It need not be one of the log's own."""
+        impressions = self._log.impressions
+        while self._impressions_done < len(impressions) and impressions[self._impressions_done].at < impression.at:
+            self._show(impressions[self._impressions_done])
+            self._impressions_done += 1
+        self._advance(impression.at)
+        self._add_undated_reads(impression)
+        self.catalog.set_live(self._last_shown[: len(self.catalog.live)] > max(self._now - LIVE_SPAN, 0))
+
+    def add_live(self, rows: Rows) -> None:
+        """Until the next `advance_to`, which leaves live only what the site showed in the three days before."""
+        live = self.catalog.live.copy()
+        live[rows] = True
+        self.catalog.set_live(live)
+
+    def rows(self, articles: Iterable[str]) -> Rows:
+        return np.array([self._row(article) for article in articles], np.intp)
 
     def reader_features(self, reader: str) -> ReaderFeatures:
         catalog, reader_log = self.catalog, self._reader_logs[reader]
@@ -86,14 +96,13 @@ class Replay:
         later = {} if stated.overridden_until is None else behaviour(stated.overridden_until)
         profile = category_profile(stated, behaviour(None), later)
         reader_features.reader = reader_features.reader._replace(
-            categories=profile.categories, correction=profile.correction
+            categories=profile.categories, correction=profile.correction, has_stated_interests=stated.any
         )
         return reader_features
 
     def context(self, reader: str) -> RankingContext:
-        """Live articles are those that the site showed lately. Popularity comes from recent reads and social posts."""
+        """Popularity comes from recent reads and social posts."""
         catalog = self.catalog
-        catalog.set_live(self._last_shown[: len(catalog.live)] > max(self._now - LIVE_SPAN, 0))
         context = self.ranker.context(self.reader_features(reader), self._now)
         live, popularity = context.live_articles.rows, np.zeros(len(catalog.live))
         posts, reads = catalog.social[live], reads_part(catalog.counts, live)
@@ -101,18 +110,24 @@ class Replay:
         catalog.set_popularity(popularity, social=catalog.social)
         return context
 
+    def _show(self, impression: Impression) -> None:
+        self._advance(impression.at)
+        self._add_undated_reads(impression)
+        rows = self.rows(impression.articles)
+        self._last_shown[rows] = impression.at
+        self.catalog.counts.add(rows, one_view(len(rows)), impression.at)
+        for article in impression.articles:
+            self._reader_logs[impression.reader].record(Action(article, "shown", impression.at))
+
     def _advance(self, now: float) -> None:
         catalog = self.catalog
         if self._log.social:
             self._add_social_until(now)
         self._now = now
-        while self._pending_views and self._pending_views[0][0].at < now:
-            impression, rows = self._pending_views.popleft()
-            catalog.counts.add(rows, one_view(len(rows)), impression.at)
-            for article in impression.articles:
-                self._reader_logs[impression.reader].record(Action(article, "shown", impression.at))
-        while self._events and self._events[0].action.at < now:
-            reader, action = self._events.popleft()
+        events = self._log.events
+        while self._events_done < len(events) and events[self._events_done].action.at < now:
+            reader, action = events[self._events_done]
+            self._events_done += 1
             row = self._row(action.article)
             if action.kind == "read" and not self._reader_logs[reader].has_read(action.article):
                 catalog.counts.add([row], one_read(), action.at)

@@ -1,137 +1,120 @@
-"""Fit the model to clicks, and decide whether it should replace the one in use."""
+"""Make training examples of a log's clicks, and fit the models to them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import accumulate
-from typing import NamedTuple, Self
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, compress
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from services.ranking.arrays import Rows
-from services.ranking.model.click_model import UNTRAINED_MODEL, ClickModel
-from services.ranking.model.features import FEATURE_NAMES, Matrix, features
+from services.ranking.arrays import Mask, Rows
+from services.ranking.blend import Scores
+from services.ranking.model.features import Matrix, features
+from services.ranking.model.ranking_model import UNTRAINED_MODEL, RankingModel
 from services.ranking.offline.click_log import ClickLog, Impression
-from services.ranking.offline.metrics import ImpressionBatch, accuracy
+from services.ranking.offline.fitting import fit_network
+from services.ranking.offline.metrics import ImpressionBatch
 from services.ranking.offline.replay import Replay
-
-HIDDEN = 16
-STEPS = 150
-MAX_ROWS = 400_000
-
-# The L2 penalty on leaving the initial weights does not grow with the log, so a few clicks move the model only
-# a little, and the hidden layer has an effect only once there are many.
-DIRECT_L2 = 20.0
-HIDDEN_L2 = 40.0
+from services.ranking.readers.reader import ReaderFeatures
 
 MIN_LISTS = 200
-HELD_OUT = 0.2
-# A challenger that is no better than the champion wins by chance one time in twenty.
-Z_ONE_SIDED = 1.645
+MIN_CHOICES = 100
+MAX_ROWS = 300_000
+MAX_RETRIEVAL_LISTS = 6_000
+NEGATIVES = 40
+
+
+class Example(NamedTuple):
+    """One list's articles, or many lists' end to end."""
+
+    values: Matrix
+    clicked: Mask
+    offsets: Scores
 
 
 def is_informative(impression: Impression) -> bool:
     return any(impression.clicked) and not all(impression.clicked)
 
 
-def training_impressions(impressions: Sequence[Impression]) -> set[int]:
-    """The `id()` of each impression to train on: the latest informative ones, up to `MAX_ROWS` articles in all."""
-    latest = [impression for impression in reversed(impressions) if is_informative(impression)]
-    rows = accumulate(len(impression.articles) for impression in latest)
-    return {id(impression) for impression, total in zip(latest, rows, strict=True) if total <= MAX_ROWS}
+def free_choices(log: ClickLog) -> list[Impression]:
+    """The clicks that Broadsheet's own lists did not lead to: on other lists, and reads that came from no list.
+
+    Only these say what readers want out of all the live articles. Each of the latter is given as a list of one.
+    """
+    choices = [each for each in log.impressions if any(each.clicked) and not each.own]
+    known = {(each.reader, article) for each in log.impressions for article in compress(each.articles, each.clicked)}
+    start = log.impressions[0].at if log.impressions else np.inf
+    for reader, action in log.events:
+        if action.kind == "read" and (reader, action.article) not in known:
+            known.add((reader, action.article))
+            if action.at > start and not action.list_id:
+                choices.append(Impression(action.at, reader, [action.article], [True]))
+    return sorted(choices, key=lambda choice: choice.at)
 
 
-@dataclass(frozen=True)
-class ClickExamples:
-    """Lists in time order, with their articles' features."""
+def train(replay: Replay, lists: Sequence[Impression], choices: Sequence[Impression]) -> tuple[RankingModel, int]:
+    """Fit the click model to the latest `lists`, and the retrieval model to the latest `choices`.
 
-    values: Matrix
-    lists: ImpressionBatch
-
-    @classmethod
-    def of(cls, examples: list[tuple[Impression, Matrix]]) -> Self:
-        values = np.concatenate([np.zeros((0, len(FEATURE_NAMES)), np.float32), *(values for _, values in examples)])
-        return cls(values, ImpressionBatch.of([impression for impression, _ in examples]))
-
-    def __len__(self) -> int:
-        return len(self.lists.sizes)
-
-    def __getitem__(self, span: slice) -> "ClickExamples":
-        first, last, _ = span.indices(len(self))
-        rows = slice(*np.concatenate([[0], np.cumsum(self.lists.sizes)])[[first, last]])
-        return ClickExamples(self.values[rows], ImpressionBatch(self.lists.clicked[rows], self.lists.sizes[span]))
-
-    def auc(self, model: ClickModel) -> NDArray[np.float64]:
-        return accuracy(self.lists, model.score(self.values))["auc"]
-
-
-def example(replay: Replay, impression: Impression, rows: Rows) -> tuple[Impression, Matrix]:
-    return impression, features(replay.reader_features(impression.reader), rows, impression.at).values
+    It advances the replay through them. Also returns the number of lists that the click model was fitted to.
+    """
+    rows = accumulate(len(each.articles) for each in reversed(lists))
+    lists = lists[len(lists) - sum(total <= MAX_ROWS for total in rows) :]
+    choices, random = choices[-MAX_RETRIEVAL_LISTS:], np.random.default_rng(0)
+    are_lists, are_choices = set(map(id, lists)), set(map(id, choices))
+    shown, pooled = [], []
+    for impression in in_time_order(lists, choices):
+        replay.advance_to(impression)
+        listed = replay.rows(impression.articles)
+        reader_features = replay.reader_features(impression.reader)
+        if id(impression) in are_choices:
+            clicked = listed[np.array(impression.clicked)]
+            if example := _against_the_pool(reader_features, clicked, impression.at, random):
+                pooled.append(example)
+        if id(impression) in are_lists:
+            values = features(reader_features, listed, impression.at).values
+            shown.append(Example(values, np.array(impression.clicked), np.zeros(len(listed))))
+    return fit(shown, pooled), len(lists)
 
 
-def examples_of(log: ClickLog) -> tuple[ClickExamples, list[float]]:
-    """A log's examples, and the time of each."""
-    replay, selected = Replay(log), training_impressions(log.impressions)
-    examples = [example(replay, impression, rows) for impression, rows in replay if id(impression) in selected]
-    return ClickExamples.of(examples), [impression.at for impression, _ in examples]
+def in_time_order(*sequences: Iterable[Impression]) -> list[Impression]:
+    """An impression that is in several of them is given once."""
+    return sorted({id(each): each for some in sequences for each in some}.values(), key=lambda each: each.at)
 
 
-class ChallengerResult(NamedTuple):
-    challenger: ClickModel
-    challenger_auc: float
-    champion_auc: float
-    trained_on: int
-    tested_on: int
-    won: bool
+def fit(shown: list[Example], pooled: list[Example]) -> RankingModel:
+    """It empties both lists, to free their memory."""
+    values, lists, _ = _joined(shown)
+    click = fit_network(values, lists, UNTRAINED_MODEL.click)
+    if len(pooled) < MIN_CHOICES:
+        return UNTRAINED_MODEL._replace(click=click)
+    values, lists, offsets = _joined(pooled)
+    return RankingModel(click, fit_network(values, lists, UNTRAINED_MODEL.retrieval, offsets + click.score(values)))
 
 
-def evaluate_challenger(
-    examples: ClickExamples, champion: ClickModel, *, seen_by_champion: int = 0
-) -> ChallengerResult | None:
-    """Train on the earlier lists, and compare on later ones that neither model has seen. None if too few."""
-    split = max(int(len(examples) * (1 - HELD_OUT)), seen_by_champion)
-    later = examples[split:]
-    if len(examples) < MIN_LISTS or len(later) < MIN_LISTS * HELD_OUT:
+def _joined(examples: list[Example]) -> tuple[Matrix, ImpressionBatch, Scores]:
+    sizes = np.array([len(example.clicked) for example in examples], np.intp)
+    values, clicked, offsets = map(np.concatenate, zip(*examples, strict=True))
+    examples.clear()
+    return values, ImpressionBatch(clicked, sizes), offsets
+
+
+def _against_the_pool(
+    reader_features: ReaderFeatures, clicked: Rows, now: float, random: np.random.Generator
+) -> Example | None:
+    """A sampled softmax over all the live articles that the reader has not read.
+
+    Most of those are no contest, so the active ones are drawn more often, and the offsets correct for that.
+    """
+    catalog = reader_features.catalog
+    pool = catalog.live.copy()
+    pool[reader_features.read_or_disliked] = False
+    clicked = clicked[pool.take(clicked)]
+    pool[clicked] = False
+    others = pool.nonzero()[0]
+    if not len(clicked) or not len(others):
         return None
-    challenger = fit(examples[:split])
-    new, old = later.auc(challenger), later.auc(champion)
-    won = (new - old).mean() > Z_ONE_SIDED * (new - old).std() / np.sqrt(len(later))
-    return ChallengerResult(challenger, float(new.mean()), float(old.mean()), split, len(later), bool(won))
-
-
-def fit(examples: ClickExamples) -> ClickModel:
-    """Maximise the likelihood of each list's clicks under a softmax over that list."""
-    from scipy.optimize import minimize  # slow to load, and serving has no use for it
-
-    lists = examples.lists
-    mean, spread = examples.values.mean(axis=0), examples.values.std(axis=0)
-    # A constant feature carries no information, so it keeps its initial weight and stays out of the hidden layer.
-    scale = np.where(spread > 1e-4, 1 / np.maximum(spread, 0.05), 0).astype(np.float32)
-    inputs = (examples.values - mean) * scale
-    start = examples.values @ UNTRAINED_MODEL.direct
-    targets = (lists.clicked / lists.spread(lists.sums(lists.clicked.astype(np.intp)))).astype(np.float32)
-    sizes = [len(FEATURE_NAMES), len(FEATURE_NAMES) * HIDDEN, HIDDEN, HIDDEN]
-    l2 = np.repeat([DIRECT_L2, HIDDEN_L2, HIDDEN_L2, HIDDEN_L2], sizes)
-
-    def unpacked(weights: np.ndarray) -> tuple[np.ndarray, ...]:
-        direct, hidden, bias, output = np.split(weights.astype(np.float32), np.cumsum(sizes)[:-1])
-        return direct, hidden.reshape(-1, HIDDEN), bias, output
-
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        direct, hidden, bias, output = unpacked(weights)
-        units = np.tanh(inputs @ hidden + bias)
-        scores = start + inputs @ direct + units @ output
-        scores -= lists.spread(np.maximum.reduceat(scores, lists.starts))
-        scores -= lists.spread(np.log(lists.sums(np.exp(scores))))
-        error = np.exp(scores) - targets
-        back = (1 - units * units) * error[:, None]
-        gradients = [error @ inputs, (inputs.T @ back * output).ravel(), back.sum(axis=0) * output, error @ units]
-        value = -(targets * scores).sum(dtype=np.float64) + l2 @ weights**2 / 2
-        return value, np.concatenate(gradients) + l2 * weights
-
-    initial = np.random.default_rng(0).normal(0, 0.1, sum(sizes))
-    initial[: len(FEATURE_NAMES)] = 0
-    found = minimize(loss, initial, jac=True, method="L-BFGS-B", options={"maxiter": STEPS})
-    direct, hidden, bias, output = unpacked(found.x)
-    hidden = hidden * scale[:, None]
-    return ClickModel(UNTRAINED_MODEL.direct + direct * scale, hidden, bias - mean @ hidden, output)
+    activity = catalog.counts.activity(catalog.present(now)).take(others) + 1e-9
+    chance = np.minimum(NEGATIVES * (0.7 * activity / activity.sum() + 0.3 / len(others)), 1)
+    drawn = random.random(len(others)) < chance
+    rows = np.concatenate([clicked, others[drawn]])
+    offsets = np.concatenate([np.zeros(len(clicked)), -np.log(chance[drawn])])
+    return Example(features(reader_features, rows, now).values, np.arange(len(rows)) < len(clicked), offsets)

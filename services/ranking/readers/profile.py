@@ -18,6 +18,10 @@ class StatedInterests(NamedTuple):
     overridden_until: float | None = None
     """The time of the reader's last action before the weights were typed, if there was one."""
 
+    @property
+    def any(self) -> bool:
+        return bool(self.typed or self.rated)
+
 
 class CategoryProfile(NamedTuple):
     categories: dict[str, float]

@@ -29,6 +29,7 @@ class Reader(NamedTuple):
     mutes: Sequence[SubjectKey] = ()
     correction: Mapping[str, float] = {}
     """As in `CategoryProfile`."""
+    has_stated_interests: bool = False
 
 
 class ReaderFeatures:
@@ -66,6 +67,14 @@ class ReaderFeatures:
     @cached_property
     def correction(self) -> NDArray[np.float32]:
         return self._on_columns(self.reader.correction)
+
+    @cached_property
+    def mix(self) -> NDArray[np.float32]:
+        """`categories`, summing to 1. Where the profile has decayed to nothing, as in an old log, what was liked."""
+        mix = self.categories
+        if not self.reader.categories:
+            mix = self.liked_weights @ self.catalog.categories.take(self.liked_rows, axis=0)
+        return np.asarray(mix / (mix.sum() or 1))
 
     @cached_property
     def shares(self) -> list[float]:

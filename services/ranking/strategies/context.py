@@ -11,7 +11,7 @@ from services.ranking.blend import Scores
 from services.ranking.catalog.catalog import Catalog
 from services.ranking.catalog.live_articles import LiveArticles
 from services.ranking.catalog.subjects import SubjectIndex
-from services.ranking.model.click_model import ClickModel
+from services.ranking.model.ranking_model import RankingModel
 from services.ranking.readers.reader import ReaderFeatures
 from services.ranking.tree.interests import InterestCache, InterestNode
 
@@ -24,12 +24,14 @@ class RankingContext:
     live_articles: LiveArticles
     interest_cache: InterestCache
     subjects: SubjectIndex
-    model: ClickModel
+    model: RankingModel
     reader_features: ReaderFeatures
     now: float
     alpha: float
     boosts: Scores | None = None
     """An editor's factor for each catalog row, for a strategy that `applies_boosts`."""
+    article: int | None = None
+    """The row of the article on whose page the list will stand."""
     similarities: list[float] = field(default_factory=list)
     """For a strategy that `needs_article`: how similar to that article each of the archive's matches is."""
     is_chart: bool = False

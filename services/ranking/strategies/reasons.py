@@ -41,8 +41,13 @@ def resembles(reader_features: ReaderFeatures, row: int, cosines: NDArray[np.flo
     catalog, liked_row = reader_features.catalog, reader_features.liked_rows.item(closest)
     if catalog.story.item(liked_row) == catalog.story.item(row):
         return None
-    verb = "read" if reader_features.read.item(reader_features.liked.item(closest)) else "liked"
-    return f"Because you {verb} “{catalog.cards[liked_row].title}”"
+    return because(reader_features, int(closest))
+
+
+def because(reader_features: ReaderFeatures, liked: int) -> str:
+    """`liked` is a place among the articles that the reader liked."""
+    verb = "read" if reader_features.read.item(reader_features.liked.item(liked)) else "liked"
+    return f"Because you {verb} “{reader_features.catalog.cards[reader_features.liked_rows.item(liked)].title}”"
 
 
 def followed(subject: SubjectKey) -> str:

@@ -17,8 +17,8 @@ from services.common.errors import ConflictError, UnavailableError
 from services.common.settings import Settings
 from services.hybrid.jobs import jobs
 from services.hybrid.learning import retraining, store
-from services.ranking.model.click_model import UNTRAINED_MODEL
-from services.ranking.offline.training import ChallengerResult
+from services.ranking.model.ranking_model import UNTRAINED_MODEL
+from services.ranking.offline.challenger import ChallengerResult
 from tests.support.publisher import Publisher
 from tests.support.server import all_ended, environment, eventually
 
@@ -99,7 +99,8 @@ def test_the_winner_before_outlasts_any_number_of_lost_rounds(new_context):
     with new_context("hybrid").database.write() as connection:
         for won in [True, *[False] * 60, True]:
             figures = {"trained_on": 200, "tested_on": 50, "challenger_auc": 0.7, "champion_auc": 0.6}
-            store.add(connection, ChallengerResult(challenger=UNTRAINED_MODEL, won=won, **figures), trained_until=0)
+            figures |= {"challenger_recall": 0.4, "champion_recall": 0.3, "trained_until": 0}
+            store.add(connection, ChallengerResult(challenger=UNTRAINED_MODEL, won=won, **figures))
         assert len(store.history(connection)) == 51
         store.remove(connection, 62)
         assert store.live_id(connection) == 1

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from services.common.clock import DAY
 from services.ranking.catalog.catalog import Card
 from services.ranking.model.features import features
 from services.ranking.offline.click_log import (
@@ -25,13 +26,12 @@ from tests.ranking.simulated import busy_log
 
 def known_at(log, target):
     replay = Replay(log)
-    for impression, rows in replay:
-        if (impression.at, impression.reader) == (target.at, target.reader):
-            context = replay.context(impression.reader)
-            replay.ranker.tree.catch_up()
-            scores = [strategy(context).score(rows) for strategy in LIVE_STRATEGIES.values()]
-            return np.column_stack([features(context.reader_features, rows, context.now).values, *scores])
-    raise AssertionError
+    replay.advance_to(target)
+    replay.add_live(rows := replay.rows(target.articles))
+    context = replay.context(target.reader)
+    replay.ranker.tree.catch_up()
+    scores = [strategy(context).score(rows) for strategy in LIVE_STRATEGIES.values()]
+    return np.column_stack([features(context.reader_features, rows, context.now).values, *scores])
 
 
 def cut_at(log, target):
@@ -81,6 +81,19 @@ def test_a_second_earlier_counts_and_the_same_second_does_not(what):
     assert not np.allclose(known_at(planted(log, target, target.at - 1)[what], target), untouched)
 
 
+def test_the_pool_is_what_was_shown_in_the_three_days_before_and_not_the_impressions_own():
+    log = busy_log(400)
+    a, b, c, d, e = list(log.articles)[:5]
+    now = 10 * DAY
+    target = Impression(now, "ada", [b, e], [False, True])
+    times = {a: now - 3 * DAY - 1, b: now - 3 * DAY + 1, c: now - 1, d: now}
+    impressions = [*(Impression(at, "bo", [article], [False]) for article, at in times.items()), target]
+    replay = Replay(replace(log, impressions=impressions, events=[ReaderEvent("ada", Action(e, "read", now))]))
+    replay.advance_to(target)
+    assert {replay.catalog.cards[row].id for row in replay.context("ada").live_articles.rows} == {b, c}
+    assert e not in replay.catalog.rows
+
+
 def test_events_become_lists_and_a_read_is_a_click_on_the_last_of_them():
     views = [("ada", "one", "a", 0), ("ada", "one", "b", 1), ("ada", "two", "a", 100), ("ada", "two", "c", 100)]
     views += [("bo", None, "a", 60), ("bo", None, "b", 61)]
@@ -101,5 +114,6 @@ def test_typed_weights_override_the_reads_before_them_as_they_do_when_serving():
     reads = [ReaderEvent("ada", Action(name, "read", at)) for at, name in enumerate(articles, 1)]
     stated = StatedProfile(1.5, "ada", StatedInterests({"Arts": 100}, {"Money": 100}, True, 1))
     replay = Replay(ClickLog(articles, [Impression(3, "ada", ["Sports"], [False])], reads, [stated]))
-    (profile,) = (replay.reader_features("ada").reader.categories for _ in replay)
+    replay.advance_to(Impression(3, "ada", (), ()))
+    profile = replay.reader_features("ada").reader.categories
     assert profile == pytest.approx({"Arts": 100 * 20 / 21, "Crime": 100 / 21}, abs=0.01)

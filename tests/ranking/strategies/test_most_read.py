@@ -48,7 +48,8 @@ def test_each_reader_in_the_window_counts_once(site, window):
 def test_a_replay_counts_the_readers_up_to_each_list():
     log = busy_log(200)
     replay = Replay(log)
-    for impression, _ in replay:
+    for impression in log.impressions:
+        replay.advance_to(impression)
         if reads := [(who, action.article, action.at) for who, action in log.events if action.at < impression.at]:
             assert counted(replay.catalog, HOUR) == true_readers(reads, HOUR)
     assert len(reads) > 100

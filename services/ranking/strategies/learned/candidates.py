@@ -1,25 +1,20 @@
-"""The few hundred articles that the learned ranker scores, out of all the live ones."""
-
-from itertools import islice
+"""The hundred or so articles that the learned ranker scores, out of all the live ones."""
 
 import numpy as np
 
-from services.common.clock import HOUR
-from services.common.text.hashing import hash63
 from services.ranking.arrays import Mask, Rows, Vectors, top_k
-from services.ranking.blend import Scores
 from services.ranking.catalog.embeddings import sketch
+from services.ranking.strategies.base import first_of_each_story
 from services.ranking.strategies.context import RankingContext
-from services.ranking.strategies.hybrid import HybridStrategy
-from services.ranking.strategies.tree import by_columns
 
 # Extra neighbours are kept for the next page or two. The search adds one more for each article that the reader liked,
 # since those are the nearest of all and are not eligible.
 SPARE_NEIGHBOURS = 40
+MOST_ACTIVE = 40
 
 
-def retrieve(context: RankingContext, eligible: Mask, limit: int) -> Rows:
-    """The candidates of all the retrievers, newest first."""
+def retrieve(context: RankingContext, eligible: Mask, limit: int, categories: dict[int, int]) -> Rows:
+    """The candidates of all the retrievers, newest first. `categories` says how many stories each must supply."""
     live_articles, reader_features, quota = context.live_articles, context.reader_features, 10 + limit
     if np.count_nonzero(eligible) <= 8 * quota:
         return live_articles.rows[eligible.take(live_articles.rows)]
@@ -27,30 +22,39 @@ def retrieve(context: RankingContext, eligible: Mask, limit: int) -> Rows:
     def newest(rows: Rows) -> Rows:
         return live_articles.rows.take(np.sort(live_articles.place.take(rows[eligible.take(rows)]))[:quota])
 
-    def leading(likely: Rows, scores: Scores) -> Rows:
-        """The best eligible rows. It tries the overall best first, since most lists exclude very few rows."""
-        if len(found := _first(live_articles.rows.take(likely), eligible, quota)) == quota:
-            return found
-        allowed = eligible.take(live_articles.rows)
-        return live_articles.rows[allowed].take(top_k(scores[allowed], quota))
-
-    blended, front = HybridStrategy(context).formula(), _first(live_articles.rows[: 4 * quota], eligible, quota)
+    front = _first(live_articles.rows[: 4 * quota], eligible, limit)
     groups = [
-        leading(live_articles.most_popular, live_articles.popularity),
-        leading(top_k(blended, 2 * quota), blended),
-        np.fromiter(islice(by_columns(context.interests, eligible), limit), np.intp),
-        front if len(front) == quota else _first(live_articles.rows, eligible, quota),
+        _most_active(context, eligible, MOST_ACTIVE + limit),
+        *(_most_active(context, eligible, count, category) for category, count in categories.items()),
+        front if len(front) == limit else _first(live_articles.rows, eligible, limit),
         _first(live_articles.newest_per_group, eligible, quota),
+        _first(live_articles.rows.take(live_articles.most_popular[:quota]), eligible, limit // 2),
     ]
     if reader_features.reader.follows:
         groups.append(newest(context.subjects.rows(reader_features.reader.follows)))
     if context.boosts is not None:
         groups.append(newest(np.flatnonzero(context.boosts > 1)))
-    if len(reader_features.liked) and len(live_articles.sketches):
-        groups += _neighbours(context, eligible, counts=(2 * quota, quota // 2))
+    if len(live_articles.sketches):
+        if len(reader_features.liked):
+            groups += _neighbours(context, eligible, counts=(quota, quota // 2))
+        if context.article is not None:
+            nearness = _nearness(context, context.catalog.embeddings.centred(np.array([context.article]))[0])
+            groups.append(_first(live_articles.rows.take(top_k(nearness, SPARE_NEIGHBOURS)), eligible, limit))
     found = np.zeros(len(live_articles.rows), np.bool_)
     found[live_articles.place.take(np.concatenate(groups))] = True
     return live_articles.rows[found]
+
+
+def _most_active(context: RankingContext, eligible: Mask, count: int, category: int | None = None) -> Rows:
+    """It tries the overall best first, since most lists exclude very few rows."""
+    catalog, live_articles = context.catalog, context.live_articles
+    likely = live_articles.most_active(context.now, category)
+    found = _first(likely, eligible, count)
+    if len(found) == count and 2 * len(set(catalog.story.take(found).tolist())) > count:
+        return found
+    allowed = (eligible if category is None else eligible & (catalog.category == category)).take(live_articles.rows)
+    rows, activity = live_articles.rows[allowed], live_articles.activity(context.now)[allowed]
+    return first_of_each_story(catalog, rows.take(top_k(activity, 50 * count)), count)
 
 
 def _first(rows: Rows, eligible: Mask, count: int) -> Rows:
@@ -75,16 +79,6 @@ def _neighbours(context: RankingContext, eligible: Mask, *, counts: tuple[int, i
     if any(len(near) < count for near, count in zip(found, counts, strict=True)):
         return [near[:count] for near, count in zip(search(eligible.take(rows)), counts, strict=True)]
     return found
-
-
-def exploration_candidates(context: RankingContext, eligible: Mask, count: int) -> Rows:
-    """Articles sampled at random, mostly new ones. A reader's sample is the same for an hour, on every replica."""
-    rows = context.live_articles.rows
-    seed = hash63(f"{context.reader_features.reader.id} {context.now // HOUR}")
-    # Steps of the golden ratio spread evenly from any start; cubing them favours the newest articles.
-    draws = (seed % 2**32 / 2**32 + 0.6180339887 * np.arange(count)) % 1
-    drawn = rows[(draws**3 * len(rows)).astype(np.intp)]
-    return np.asarray(drawn[eligible[drawn]])
 
 
 def _nearness(context: RankingContext, vector: Vectors) -> np.ndarray:
