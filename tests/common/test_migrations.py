@@ -13,9 +13,9 @@ from services.common.errors import ConflictError
 from services.common.migrations import migrate, upgrade
 from services.common.settings import Settings
 from services.hybrid.learning import store as models
-from services.ranking.model.ranking_model import UNTRAINED_MODEL
 from services.profile.accounts import store as accounts
 from services.profile.readers import interests
+from services.ranking.model.ranking_model import UNTRAINED_MODEL
 
 
 @pytest.mark.parametrize("service", SERVICES)

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from services.common import clock
+from services.ranking.offline.challenger import HELD_OUT
 from services.ranking.offline.click_log import Impression, ReaderEvent
-from services.ranking.offline.training import HELD_OUT
 from services.ranking.readers.weight_limits import DAILY_COUNTS_PER_ARTICLE, weight_limits
 
 _FEW_VIEWS = 100

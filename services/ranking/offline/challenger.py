@@ -19,8 +19,8 @@ HELD_OUT = 0.2
 MAX_TESTS = 2_000
 # A challenger that is no better than the champion leads on one of the two measures by chance one time in twenty.
 Z_AHEAD = 1.96
-# It holds up on a measure unless it trails by more than this many standard errors.
-Z_BEHIND = 1.0
+# It holds up on a measure unless it trails by more than chance would give one time in ten.
+Z_BEHIND = 1.28
 
 
 class ChallengerResult(NamedTuple):

@@ -93,7 +93,9 @@ def test_a_page_follows_the_mix_of_a_reader_who_has_only_read(news):
 def test_the_pages_own_article_brings_others_on_its_subject(news):
     context = news.context()
     context.article = news.catalog.rows["vaccine-70"]
-    related = [news.catalog.cards[pick.row].id for pick in recommend("learned", context) if pick.reason == reasons.RELATED]
+    related = [
+        news.catalog.cards[pick.row].id for pick in recommend("learned", context) if pick.reason == reasons.RELATED
+    ]
     assert len(related) >= 2
     assert set(subjects(related)) == {"vaccine"}
 

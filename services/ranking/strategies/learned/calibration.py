@@ -33,7 +33,8 @@ class Calibration(NamedTuple):
         least = min(LEAST_INTEREST, max(shares) / 2)
         shares = [confidence * share if share > least else 0.0 for share in shares]
         caps = [
-            round(PAGE_SIZE * share + MAX_OF_A_CATEGORY * (1 - confidence) + SLACK * confidence * (share > 0)) for share in shares
+            round(PAGE_SIZE * share + MAX_OF_A_CATEGORY * (1 - confidence) + SLACK * confidence * (share > 0))
+            for share in shares
         ]
         caps[NONE] = 0 if stated else PAGE_SIZE
         return cls({code: RESERVED * share for code, share in enumerate(shares) if share}, caps)
