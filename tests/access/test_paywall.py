@@ -37,20 +37,25 @@ def credentials(server, publishable):
     }
 
 
-def everything_read_by(visitor, routes):
+def everything_read_by(server, visitor, routes):
     """The replies of all the routes that read, asked about each article and in each way of ranking."""
     questions = [{"article": article, "q": "harbour ledger"} for article in ("paid", "bare", "free", "soon")]
     questions += [{"strategy": name, "q": "harbour", "limit": 20} for name in ("learned", "tree", "popular", "latest")]
-    for method, template in map(str.split, routes):
-        for query in questions if method == "GET" else ():
-            path = template.replace("{reader}", "ada").replace("{article}", query.get("article", "free"))
-            yield path, visitor.get(path, params=query).text.lower()
+    paths = server.read("/openapi.json")["paths"]
+    for template in (template for method, template in map(str.split, routes) if method == "GET"):
+        parameters = paths.get(template, {"get": {}})["get"].get("parameters", ())
+        known = {each["name"] for each in parameters if each["in"] == "query"}
+        for question in questions:
+            path = template.replace("{reader}", "ada").replace("{article}", question.get("article", "free"))
+            # A route refuses any parameter that it does not know, and would then show nothing.
+            reply = visitor.get(path, params={name: value for name, value in question.items() if name in known})
+            yield path, reply.text.lower()
 
 
 @pytest.mark.parametrize("caller", ["publishable key", "reader token", "read scope", "editor session", "admin session"])
 def test_no_route_gives_away_a_restricted_body(server, visitor, credentials, caller):
     server.add_reads("ada", "bare")
-    replies = list(everything_read_by(visitor.using(credentials[caller]), ROUTES))
+    replies = list(everything_read_by(server, visitor.using(credentials[caller]), ROUTES))
     assert sum("inside the harbour merger" in text for _, text in replies) > 8
     assert [path for path, text in replies if "zanzibar" in text or "quokka" in text] == []
     assert visitor.read("/v1/articles/free")["body"] == "The ferry ledger is open to all."
@@ -104,7 +109,8 @@ def test_claiming_to_have_read_an_embargoed_article_shows_nothing_of_it(server, 
     visitor.using(credentials["reader token"]).report("like", "soon")
     visitor.report("read", "soon")
     visitor.report("bookmark", "soon")
-    replies = everything_read_by(visitor, [route for route, callers in ROUTES.items() if callers >= THE_READER])
+    routes = [route for route, callers in ROUTES.items() if callers >= THE_READER]
+    replies = everything_read_by(server, visitor, routes)
     assert [path for path, text in replies if "xylophone" in text] == []
     assert refusal(visitor.get("/v1/articles/soon")) == (404, 'There is no article "soon".')
     assert refusal(visitor.get("/v1/related?article=soon")) == (404, 'There is no article "soon".')
