@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from itertools import count
 from urllib.parse import urljoin, urlsplit
 
 import nh3
@@ -11,6 +12,8 @@ from services.ingest.formats.html_limits import exceeded_limit
 
 MAX_URL = 2048
 _MAX_HEADLINE_SOURCE = 20_000
+# Making its links absolute may add this many times the size of the HTML. Any further relative links are dropped.
+_MAX_LINK_GROWTH = 10
 
 _BLOCKS = "blockquote dd div dl dt figcaption figure h1 h2 h3 h4 h5 h6 hr li ol p pre table tr ul"
 _INLINE = "a abbr b br cite code del em i img ins mark q s small strong sub sup tbody td th thead u"
@@ -25,6 +28,7 @@ _PIXEL = re.compile(r' (width|height)="[01]"')
 _IMAGE = re.compile(r'<img(?: \w+="[^"]*")*? src="([^"]+)"')
 # Zero-width joiners are kept, because Persian and Indic words and emoji are spelled with them.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff\ufffe\uffff\ud800-\udfff]")
+_COMMENT = re.compile(r"<!--(?:(?!<!--|-->).)*+-->", re.DOTALL)
 _BREAKS = dict.fromkeys([*_BLOCKS.split(), "br"], "\n") | {"td": " ", "th": " "}
 
 
@@ -32,13 +36,14 @@ def sanitised(markup: str, *, base: str = "") -> str:
     """Text, links, lists, tables and pictures, with absolute addresses and no scripts, styles or tracking pixels."""
     if excess_in(markup):
         return as_html(html.unescape(re.sub(r"<[^<>]*>", " ", markup)))
+    added, allowed = count(step=len(base)), _MAX_LINK_GROWTH * len(markup)
     safe = nh3.clean(
-        _INVISIBLE.sub("", markup),
+        _visible(markup),
         tags=_KEPT,
         clean_content_tags=_DROPPED_WHOLE,
         attributes=_ATTRIBUTES,
         url_schemes={"http", "https", "mailto"},
-        url_relative=lambda url: web_address(url, base=base),
+        url_relative=lambda url: web_address(url, base=base) if next(added) <= allowed else None,
         link_rel="noopener noreferrer nofollow",
     )
     return _TAG.sub(lambda tag: "" if _PIXEL.search(tag[0]) and tag[1] == "img" else tag[0], safe).strip()
@@ -46,7 +51,11 @@ def sanitised(markup: str, *, base: str = "") -> str:
 
 def excess_in(markup: str) -> str | None:
     """The limit that keeps this HTML from being parsed, if there is one. `sanitised` then keeps only its words."""
-    return exceeded_limit(_INVISIBLE.sub("", markup))
+    return exceeded_limit(_visible(markup))
+
+
+def _visible(markup: str) -> str:
+    return _COMMENT.sub("", _INVISIBLE.sub("", markup))
 
 
 def text_of(safe_html: str) -> str:

@@ -69,12 +69,16 @@ bombs = [
     "<p " + " ".join(f"a{number}" for number in range(70_000)) + ">x</p>",
     "<div><!--</div>-->" * 27_000 + "x",
     "<p>x" + "<a" * 240_000,
+    "<table>" + "<br>x" * 99_000,
+    "x" + "<li><dd></x>" * 41_000,
+    "x" + "<td><li><dd></td>" * 29_000,
+    opened("<p><b x=N><span><b></span></b>"),
 ]
 for bomb in bombs:
     items = [item(bomb, "/1"), item("Two", "/2", description=bomb, content_encoded=bomb), item("Three", "/3")]
     _, two, three = parse_feed(rss(*items)).items
     print("x" in two.summary + two.body, len(two.body_html) < 2_000_000, three.title)"""
-    assert printed_under_limits(code).splitlines() == ["True True Three"] * 8
+    assert printed_under_limits(code).splitlines() == ["True True Three"] * 12
 
 
 def test_long_and_untidy_html_keeps_its_markup():
@@ -82,6 +86,29 @@ def test_long_and_untidy_html_keeps_its_markup():
         '<div><!-- a --><p><b>One <a href="https://a.example/" title="a > b">two</a></b><br><ul><li>3<li>4</ul></div>'
     )
     assert markup.sanitised(f"<font size=2>{part * 2000}").count("<li>") == 4000
+
+
+@pytest.mark.parametrize(
+    ("start", "part"),
+    [
+        ("<table>", "<tr><td><font size=2>N<td><b>Words</b><td>more"),
+        ("<dl>", "<dt>N<dd>Words"),
+        ("<ul>", "<li><p>Words"),
+        ("", "<p><b><i>Words</b></i> and more</p>"),
+        ("", "<p><span><font size=2>Words</p>"),
+        ("", '<p><a name="part-N"/>Words</p>'),
+        ("", '<p>Words</p><svg><path d="M1"/><circle r="1"/></svg>'),
+        ("", "<div><!--[if mso]><xml></xml><![endif]--><p><b><![if !lists]>Words<![endif]></b></p></div>"),
+        ("", '<p><a href="/N"><img src="/N.png" alt="a < b"></a>Words</p>'),
+    ],
+)
+def test_everyday_faults_in_a_long_article_exceed_no_limit(start, part):
+    assert markup.excess_in(start + "".join(part.replace("N", str(number)) for number in range(2000))) is None
+
+
+def test_a_long_address_is_not_copied_into_every_relative_link():
+    html = "<a href=a>x</a>" * 2000
+    assert len(markup.sanitised(html, base=f"https://a.example/{'a' * 1900}/")) < 20 * len(html)
 
 
 def test_a_page_or_a_status_with_absurd_markup_is_not_parsed_whole():
