@@ -137,6 +137,9 @@ class _FeedImport:
             self._attach_keys(keyed, article, keyed.keys.keys() & _IDENTIFYING_KEYS)
             return
         claim, owner = self._claimant.claim_to(item.url), self._owners.get(article)
+        if owner and owner.feed == claim.feed and site_of(item.url) == site_of(old["url"]):
+            # Evidence depends on the feed's other items, and the owner must not lose its article when they change.
+            claim = claim._replace(evidence=max(claim.evidence, owner.evidence))
         if old["from_feed"] and owner and claim.evidence > owner.evidence and not claim.is_from_publisher_of(owner):
             # Nothing is kept of a stranger's copy, not even where the publisher leaves a gap.
             self._taken_over.append(article)

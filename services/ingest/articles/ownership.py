@@ -14,9 +14,10 @@ from services.common.text.urls import canonical_url
 from services.ingest.articles.deduplication import key
 from services.ingest.tables import owners
 
-# The two kinds of evidence that a feed is an article's publisher. They add up, and only the second is hard to forge.
-DECLARED = 1
-HOSTED = 2
+# The evidence that a feed is an article's publisher. Only the last is hard to forge, and it adds to either other.
+IMPLIED = 1
+DECLARED = 2
+HOSTED = 4
 
 # A feed declares a site by naming it, or by linking most of its items to it, and at least this many.
 _MANY_LINKS = 5
@@ -60,6 +61,8 @@ class Claimant:
         self._hosts = [host for host in map(site_of, addresses) if not _SHARED_HOSTS.search(host)]
         self._site = site_of(site_url or "")
         self._is_file = not addresses
+        # A feed with no `<link>` is given its own server as its site.
+        self._names_another_site = self._site not in ("", *map(site_of, addresses))
         self._linked = Counter(map(site_of, links))
         self._publisher = key(self._hosts[0], self._site) if self._hosts else None
 
@@ -68,9 +71,14 @@ class Claimant:
         hosted = any(_is_within(site, host) or _FEED_SUBDOMAIN.sub("", host) == site for host in self._hosts)
         named = _is_within(site, self._site) or _is_within(self._site, site)
         mostly_linked = self._linked[site] >= _MANY_LINKS and 2 * self._linked[site] > self._linked.total()
+        implied = not self._names_another_site and self._linked.keys() == {site}
+        evidence = HOSTED * hosted + max(DECLARED * (named or mostly_linked), IMPLIED * implied)
+        # Sharing a server does not make two feeds one publisher of a site that neither of them stands for.
+        if not (hosted or named or (mostly_linked and self._names_another_site)):
+            return Claim(self._feed, None, evidence)
         # A file has no server, so it takes more than its word to make it the same publisher as another file.
         publisher = key("file", self._site, site) if self._is_file and mostly_linked else self._publisher
-        return Claim(self._feed, publisher, HOSTED * hosted + DECLARED * (named or mostly_linked))
+        return Claim(self._feed, publisher, evidence)
 
 
 def site_of(url: str) -> str:

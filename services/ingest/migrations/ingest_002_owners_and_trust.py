@@ -51,7 +51,7 @@ def _likeliest_owners() -> list[dict[str, Any]]:
     for (feed, source), count in of_source.items():
         hosted, named = (feed in feeds and _is_on(getattr(feeds[feed], url), source) for url in ("url", "site_url"))
         share = count / carried[feed]
-        ranks[feed, source] = 2 * hosted + (named or share > 0.5), named, share, count
+        ranks[feed, source] = 4 * hosted + 2 * (named or share > 0.5), named, share, count
     best = {row.article: row for row in sorted(sightings, key=lambda row: ranks[row.feed, row.source])}
     return [
         {"article": row.article, "feed": row.feed, "evidence": ranks[row.feed, row.source][0]} for row in best.values()

@@ -416,6 +416,24 @@ def test_the_publisher_takes_over_from_an_aggregators_copy(ingest, publisher):
     assert [content(row) for row in ingest.rows()] == [given | empty | {"published_at": START - 60}]
 
 
+@pytest.mark.parametrize("server", ["http://127.0.0.1:81", None], ids=["one server", "files"])
+@pytest.mark.parametrize(("stranger_first", "links"), [(False, 1), (False, 5), (True, 1)])
+def test_feeds_that_name_no_site_are_not_one_publisher(ingest, server, stranger_first, links):
+    def poll(feed, *items):
+        at = server and f"{server}/{feed}"
+        ingest.poll(*items, feed=feed, at=at, site=server or "")
+        return [row.title for row in ingest.rows() if row.url == URL]
+
+    days = [{"title": f"Day {day}", "link": f"{URL}/{day}"} for day in range(links - 1)]
+    own = {"title": "Own", "link": "https://links.example/1"}
+    if stranger_first:
+        poll("links", FORGED, own)
+    assert poll("post", FERRY, *days) == poll("links", FORGED, own, *days) == [FERRY["title"]]
+    assert poll("links", FORGED | {"title": "Ferry sunk"}, *days) == [FERRY["title"]]
+    assert poll("post", FERRY | FIXED, {"title": "Away", "link": "https://away.example/1"}) == [FIXED["title"]]
+    assert poll("links", FORGED) == [FIXED["title"]]
+
+
 def test_a_feed_on_the_articles_site_takes_over_from_an_impostor(ingest):
     ingest.poll(FORGED, **IMPOSTOR)
     ingest.poll(FERRY)
