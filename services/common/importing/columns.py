@@ -13,12 +13,15 @@ from services.common.errors import FormatError
 TIME_ALIASES = "timestamp datetime time date createdat created createdon createddate createdtime ts"
 
 _DATE_NAME = re.compile(r"\b(date|datetime|timestamp|datum)\b")
-_TIME_NAME = re.compile(r"(ed|time|stamp|when|day|\bat|\bon|\bts|utc|epoch|unix)\b")
+_TIME_NAME = re.compile(r"(ed|time|stamp|when|day|\bdt|\bat|\bon|\bts|utc|epoch|unix)\b")
 _DATE_VALUE = re.compile(
     r"(\d{4}[/.-]\d\d?[/.-]\d\d?|\d\d?[/.-]\d\d?[/.-]\d{4}|(\w+,? )?(\d\d? [^\W\d]+\.?|[^\W\d]+\.? \d\d?,) \d{4})"
     r"($|[T ,]+\d)"
 )
-_TIME_VALUE = re.compile(r"1\d{9}(\d{3}|\.\d+)?$|\d\d?[/.-]\d\d?[/.-]\d\d\b|[34]\d{4}[.,]\d+$")
+_TIME_VALUE = re.compile(
+    r"1\d{9}((\d{3}){1,3}|\.\d+)?$|(19|20)\d\d[01]\d[0-3]\d(T?\d{6}Z?)?$"
+    r"|\d\d?[/.-]\d\d?[/.-]\d\d\b|[34]\d{4}[.,]\d+$"
+)
 
 
 class UnreadColumnError(FormatError):

@@ -45,9 +45,15 @@ _PAYWALL = re.compile(
     r"|\b(members?( ?only|ship)?|locked|gated|metered|paid|free|access|tier)\b"
 )
 _EXPIRY = re.compile(r"expir|\b(unpublish|take ?down|(available|visible|valid) ?(until|to)\b)")
+# Some systems keep an embargo or a paywall in a general column, where only the value shows it.
+_STATUS = re.compile(r"\b(status|state|visibility|audience)\b")
+_UNPUBLISHED = re.compile(r"draft|private|future|scheduled|embargo|unpublished", re.IGNORECASE)
+_PAID = re.compile(r"paid|paywall|premium|member|subscriber|restricted", re.IGNORECASE)
 _SAFEGUARDS = (
     Safeguard("embargo_until", "an embargo", lambda words, _: _EMBARGO.search(words)),
     Safeguard("restricted", "a paywall", lambda words, _: _PAYWALL.search(words)),
+    Safeguard("embargo_until", "an embargo", lambda words, value: _STATUS.search(words) and _UNPUBLISHED.match(value)),
+    Safeguard("restricted", "a paywall", lambda words, value: _STATUS.search(words) and _PAID.match(value)),
     Safeguard("expires_at", "an expiry", lambda words, _: _EXPIRY.search(words)),
     date_safeguard("published_at"),
 )
