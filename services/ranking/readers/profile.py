@@ -27,7 +27,7 @@ class CategoryProfile(NamedTuple):
     categories: dict[str, float]
     """Shares that sum to 100."""
     correction: dict[str, float]
-    """How far typed weights moved each share, from -1 to 1. It fades with the behaviour that they overrode."""
+    """How far typed weights moved each share, from -1 to 1. It fades as later actions outweigh what they overrode."""
 
 
 def category_profile(
@@ -36,13 +36,23 @@ def category_profile(
     """`behaviour` is each category's evidence, and `later` is the part of it after `stated.overridden_until`."""
     rated = {} if stated.typed_last else stated.rated
     told = shares(Counter(stated.typed) + Counter(rated)) if stated.typed and rated else stated.typed or rated
+    overrides_ratings = stated.typed_last and bool(stated.rated)
     if stated.overridden_until is None:
-        return CategoryProfile(_mixed(told, behaviour), {})
+        if not overrides_ratings:
+            return CategoryProfile(_mixed(told, behaviour), {})
+        later = behaviour
     categories, untyped = _mixed(told, later), _mixed(stated.rated, behaviour)
     earlier = sum(abs(total - later.get(name, 0)) for name, total in behaviour.items())
-    scale = earlier and earlier / (earlier + sum(map(abs, later.values()))) / 100
-    correction = {name: scale * (categories.get(name, 0) - untyped.get(name, 0)) for name in categories | untyped}
-    return CategoryProfile(categories, correction)
+    earlier += STATED_READS * overrides_ratings
+    scale = earlier and earlier / (earlier + sum(map(abs, later.values())))
+    # Against the largest share, each of five chosen subjects gains as much as a single one would.
+    new, old = _scaled_to_max(categories), _scaled_to_max(untyped)
+    return CategoryProfile(categories, {name: scale * (new.get(name, 0) - old.get(name, 0)) for name in new | old})
+
+
+def _scaled_to_max(weights: Mapping[str, float]) -> dict[str, float]:
+    top = max(weights.values(), default=0) or 1
+    return {name: weight / top for name, weight in weights.items()}
 
 
 def _mixed(told: Mapping[str, float], behaviour: Mapping[str, float]) -> dict[str, float]:

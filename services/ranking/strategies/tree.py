@@ -1,7 +1,8 @@
 """TRECOM: a row of unread articles for each interest, and the list read off column by column."""
 
+import heapq
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, count
 
 import numpy as np
 
@@ -23,8 +24,11 @@ class TreeStrategy(Strategy):
     def candidates(self, eligible: Mask, limit: int) -> Rows:
         """From the reader's interests, and from the blend once those run out."""
         eligible = self.context.without_liked(eligible)
-        rows = chain(self._from_interests(eligible), self._fallback.descending(eligible, 2 * limit))
-        return first_of_each_story(self.context.catalog, rows, limit)
+        rows, blend = by_columns(self.context.interests, eligible), self._fallback.descending(eligible, 2 * limit)
+        # The tree knows only what was read, so the further typed weights moved the profile, the more the blend gets.
+        if moved := max(map(abs, self.context.reader_features.reader.correction.values()), default=0):
+            rows = interleaved(blend, rows, share=moved)
+        return first_of_each_story(self.context.catalog, chain(self._ranked(rows), blend), limit)
 
     def score(self, rows: Rows) -> Scores:
         """The relevance of the best interest that holds each article. The newer article wins a tie."""
@@ -49,10 +53,16 @@ class TreeStrategy(Strategy):
             for row, row_cosines in zip(rows.tolist(), cosines, strict=True)
         ]
 
-    def _from_interests(self, eligible: Mask) -> Iterator[int]:
-        for rank, row in enumerate(by_columns(self.context.interests, eligible), 1):
-            self._reciprocal_ranks[row] = 1 / rank
+    def _ranked(self, rows: Iterator[int]) -> Iterator[int]:
+        for rank, row in enumerate(rows, 1):
+            self._reciprocal_ranks.setdefault(row, 1 / rank)
             yield row
+
+
+def interleaved(first: Iterator[int], second: Iterator[int], *, share: float) -> Iterator[int]:
+    """`first` gets `share` of the places, until one of them runs out."""
+    turns = (zip(count(step / 2, step), rows) for rows, step in ((first, 1 - share), (second, share)))
+    return (row for _, row in heapq.merge(*turns, key=lambda turn: turn[0]))
 
 
 def by_columns(interests: list[InterestNode], eligible: Mask) -> Iterator[int]:
