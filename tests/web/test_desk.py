@@ -201,6 +201,13 @@ def test_a_stale_form_keeps_a_colleagues_test_and_what_was_typed(server, page):
     assert server.read("/v1/placements/shared") == theirs
 
 
+def test_saving_a_placement_keeps_the_settings_that_its_form_does_not_show(server, page):
+    before = server.place("weekly", strategy="most-read", window="7d", chart=True)
+    page.goto("/desk/placements/weekly")
+    submit(page, "Save the placement")
+    assert server.read("/v1/placements/weekly") == before
+
+
 def test_trendings_pin_leaves_a_colleagues_pin_and_its_note(server, page):
     page.goto("/desk")
     theirs = server.rule("pin", "a/comet", placement="for-you", position=3, note="Until the landing")

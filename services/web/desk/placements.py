@@ -49,10 +49,13 @@ async def placement_page(context: EditorContext, name: str) -> Response:
 @router.post("/{name}")
 async def change_placement(context: EditorContext, name: str) -> Response:
     path = f"/v1/placements/{path_segment(name)}"
-    # The API has filters that the form does not show, and saving must not drop them.
-    filters = (await context.api.get(path))["filters"] | {kind: context.field_lines(kind) for kind in FILTERS}
+    # The API has settings and filters that the form does not show, and saving must not drop them.
+    stored = await context.api.get(path)
+    filters = stored["filters"] | {kind: context.field_lines(kind) for kind in FILTERS}
     filters |= {kind: context.field(kind).strip() or None for kind in ("max_age_hours", "restricted", "has_image")}
     placement = context.filled_fields("title", "strategy", "alpha", "window", "chart", "limit") | {
+        "window": stored["window"],
+        "chart": stored["chart"],
         "filters": filters,
         "caps": _given(context.prefixed_fields("cap:")),
         "experiment": _experiment(context),
