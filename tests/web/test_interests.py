@@ -150,6 +150,16 @@ def test_only_stored_ratings_are_counted_and_the_rest_are_sent_later(demo, page,
         demo.write(f"/v1{path}", method="DELETE")
 
 
+def test_unsaved_ratings_are_still_reported_after_done_was_refused(page):
+    page.goto("/rate")
+    page.get_by_label("Not interesting").first.check()
+    press(page, "Done")
+    expect(page.locator(".toast")).to_contain_text("every rating is 0")
+    page.context.set_offline(True)
+    page.get_by_label("Very interesting").nth(1).check()
+    expect(page.locator(".tally")).to_contain_text("1 rating is not saved yet")
+
+
 def test_a_like_after_the_session_has_ended_is_not_shown_as_stored(demo, page):
     page.goto("/latest")
     demo.write(f"/v1/readers/{page.reader}/tokens", method="DELETE")

@@ -74,7 +74,7 @@ document.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (sending.has(submitter ?? form) || (form.dataset.confirm && !confirm(form.dataset.confirm))) return;
   const fields = new FormData(form, submitter);
-  form.querySelector(".fault")?.remove();
+  form.querySelector(":scope > .fault")?.remove();
   sending.add(submitter ?? form);
   form.ariaBusy = true;
   try {
