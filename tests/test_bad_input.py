@@ -127,6 +127,25 @@ def test_an_unknown_field_is_named_with_the_nearest_and_nothing_is_stored(server
 
 
 @pytest.mark.parametrize(
+    ("route", "name", "ours"), [("articles", "paywalled", "restricted"), ("events", "created_at", "at")]
+)
+def test_the_nearest_field_may_be_nearest_in_meaning(server, route, name, ours):
+    assert refusal(server.post(f"/v1/{route}", json={route: [{name: 1}]})) == (
+        422,
+        f"{route}[0].{name}: unknown field; did you mean `{ours}`?",
+    )
+
+
+def test_a_number_of_thousands_of_digits_is_refused_in_json_and_in_toml(server, tmp_path):
+    assert refusal(server.post("/v1/events", content="9" * 5000, headers=JSON)) == (
+        400,
+        "The body is not readable JSON: it must be UTF-8, and have no number of thousands of digits.",
+    )
+    (file := tmp_path / "long.toml").write_text("a = " + "9" * 5000)
+    assert server.cli("categories", "load", file).stderr.startswith(f"{file}: ")
+
+
+@pytest.mark.parametrize(
     ("address", "detail"),
     [
         ("recommendations?limt=3", "limt: unknown parameter; did you mean `limit`?"),

@@ -140,7 +140,7 @@ def parse_taxonomy(text: str) -> Taxonomy:
     _refuse_deep_nesting(text)
     try:
         tables = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+    except ValueError as error:  # a number that is too long is no `TOMLDecodeError`
         raise InvalidError(f"this is not valid TOML: {error}") from None
     for name, table in tables.items():
         if not isinstance(table, dict):

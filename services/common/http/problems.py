@@ -97,7 +97,7 @@ def _invalid(faults: Sequence[Fault]) -> Response:
 
 async def _http(request: Request, error: HTTPException) -> Response:
     details = {
-        400: "The body is not readable JSON: it must be UTF-8.",
+        400: "The body is not readable JSON: it must be UTF-8, and have no number of thousands of digits.",
         404: f"There is no route {request.url.path}; /docs lists them.",
         405: f"{request.url.path} does not take {request.method}; /docs lists what it does take.",
         413: TOO_LARGE,

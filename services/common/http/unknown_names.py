@@ -19,6 +19,8 @@ from services.common.http.problems import MAX_FAULTS
 
 _Location = tuple[str | int, ...]
 _LONGEST_NAME = 100
+# The names that are nearest in meaning, for those that are spelt like none of ours.
+_SYNONYMS = {"paywall|premium|subscri|locked": ("restricted",), "date|time|_at$": ("at", "published_at", "created_at")}
 _PARAMETER_NAME = re.compile(r"(?:^|&)([^&=]*)")
 
 
@@ -78,7 +80,8 @@ def model_in(annotation: Any) -> type[BaseModel] | None:
 def _error(at: _Location, name: str, known: Collection[str], kind: str) -> dict[str, Any]:
     name = name[:_LONGEST_NAME].encode(errors="replace").decode()
     choices = ", ".join(sorted(known))
-    if close := get_close_matches(name.lower(), known, n=1):
+    synonyms = [each for like, ours in _SYNONYMS.items() if re.search(like, name.lower()) for each in ours]
+    if close := get_close_matches(name.lower(), known, n=1) or [each for each in synonyms if each in known]:
         advice = f"did you mean `{close[0]}`?"
     elif known:
         advice = f"the nearest is `{get_close_matches(name.lower(), known, n=1, cutoff=0)[0]}`, of {choices}"
