@@ -18,7 +18,7 @@ from services.common.contracts.readers import (
 from services.common.http.app import ContextDep, as_json
 from services.profile.readers import interests
 from services.profile.readers.models import ArticleIds
-from services.profile.tables import IS_GUEST, ORIGIN, events, interactions, readers
+from services.profile.tables import IS_GUEST, IS_TRUSTED, ORIGIN, events, interactions, readers
 
 EVENTS_PER_PAGE = 5_000
 
@@ -56,9 +56,13 @@ def event_log(query: EventsQuery, context: ContextDep) -> EventPage:
         logged = [LoggedEvent(*row) for row in connection.execute(page.limit(EVENTS_PER_PAGE))]
         theirs = readers.c.id.in_({event.reader for event in logged})
         guests = dict(connection.execute(select(readers.c.id, ORIGIN).where(theirs, IS_GUEST)).all())
+        trusted = list(connection.scalars(select(readers.c.id).where(theirs, IS_TRUSTED)))
         rows = connection.execute(select(readers).where(theirs, readers.c.stated_at.is_not(None)))
         return EventPage(
-            events=logged, guests=guests, stated={row.id: (row.stated_at, interests.stated(row)) for row in rows}
+            events=logged,
+            guests=guests,
+            trusted=trusted,
+            stated={row.id: (row.stated_at, interests.stated(row)) for row in rows},
         )
 
 

@@ -53,6 +53,8 @@ readers = Table(
     Column("guest_active_at", Double, index=True),
     # For a guest who has reported events: a keyed hash of the network that asked for the guest.
     Column("network_hash", Text),
+    # Whether any of their events came with a token, and not with a server key.
+    Column("self_reported", Boolean, nullable=False, server_default=false()),
 )
 
 events = Table(
@@ -221,6 +223,8 @@ classifications = Table(
 # Whom a limit on weight applies to: a reader, or all the guests of one network together.
 ORIGIN = func.coalesce(readers.c.network_hash, readers.c.id)
 IS_GUEST = readers.c.guest_active_at.is_not(None)
+# No limit applies to a reader whom only server keys report on.
+IS_TRUSTED = ~IS_GUEST & ~readers.c.self_reported
 
 
 def is_published() -> ColumnElement[bool]:

@@ -132,3 +132,23 @@ def test_one_addresss_guests_are_a_small_share_of_what_the_model_learns_from(ser
     assert 1 <= sum(theirs) <= 3
     assert sum(theirs[-40:]) <= 2
     assert len({(reader, action.article) for reader, action in log.events if reader in guests}) <= 3
+
+
+def test_a_reader_counts_in_full_until_a_token_reports_for_them(server, visitor, publishable):
+    server.place("trusted", strategy="latest", limit=4)
+
+    def weights():
+        (rate,) = server.read("/v1/attribution", placement="trusted")["items"]
+        return rate["rate"], sum(each.reader == "keen" for each in click_log(server).impressions)
+
+    for reader, lists, reads in ("idle", 1, 0), ("idler", 1, 0), ("keen", 48, 2):
+        pages = [server.read("/v1/recommendations", placement="trusted") for _ in range(lists)]
+        send(server, [event for page in pages for event in events_of(page, reads, reader=reader)])
+    assert weights() == (96 / 200, 48)
+
+    guest = visitor.become_guest(publishable)
+    visitor.report("like", "a0")
+    token_for(server, "keen", guest_token=guest["token"])
+    rate, lists = weights()
+    assert rate == pytest.approx(5 / 18)
+    assert lists < 48

@@ -69,5 +69,7 @@ class EventPage(BaseModel):
     """The latest first, without the views of lists that we did not serve. Empty after the last page."""
     guests: dict[str, str]
     """For those of their readers who are guests: what all the guests of their network have in common."""
+    trusted: list[str]
+    """Those of their readers whom only server keys report on."""
     stated: dict[str, tuple[float, Stated]]
     """For those of their readers who typed weights or rated: when they last did, and what they stated."""

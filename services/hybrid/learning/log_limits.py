@@ -1,7 +1,8 @@
 """Thins the site's log, so that no reader, and no network's guests, make up much of what a model learns from."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 
 import numpy as np
 
@@ -16,9 +17,13 @@ _FEW_LISTS = 3
 
 
 class LogLimiter:
-    """`guests` has each guest's origin. Sequences are in time order, and an origin keeps its latest items."""
+    """`guests` has each guest's origin, and `trusted` readers have no limit.
 
-    def __init__(self, guests: Mapping[str, str]) -> None:
+    Sequences are in time order, and an origin keeps its latest items.
+    """
+
+    def __init__(self, guests: Mapping[str, str], trusted: Set[str] = frozenset()) -> None:
+        self._trusted = trusted
         self._guests = guests
         self._guest_origins = set(guests.values())
 
@@ -73,7 +78,7 @@ class LogLimiter:
             sizes[self._origin(reader)] += amount
         is_guest = np.array([origin in self._guest_origins for origin in sizes], np.bool_)
         limits = weight_limits(np.array(list(sizes.values()), np.int64), is_guest, few=few)
-        return dict(zip(sizes, limits.tolist(), strict=True))
+        return dict(zip(sizes, limits.tolist(), strict=True)) | dict.fromkeys(self._trusted, math.inf)
 
     def _origin(self, reader: str) -> str:
         return self._guests.get(reader, reader)

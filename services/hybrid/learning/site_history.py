@@ -33,13 +33,12 @@ MAX_GUEST_EVENTS = 10_000
 
 def site_click_log(service_client: ServiceClient) -> ClickLog:
     """Withdrawn and purged articles are left out of it, and so is what any origin has beyond its share."""
-    events, guests, stated_profiles = _events(service_client)
+    events, limiter, stated_profiles = _events(service_client)
     articles = _articles(service_client, {event.article for event in events})
     events = [event for event in reversed(events) if event.article in articles]
     views = [(each.reader, each.list_id, each.article, each.at) for each in events if each.type == "shown"]
     actions = [_reader_event(each) for each in events if each.type != "shown"]
     clicks = [_reader_event(each) for each in events if each.type == "read" and each.verified]
-    limiter = LogLimiter(guests)
     impressions = limiter.impressions(impressions_of(views, clicks, is_own=is_own_list))
     social, half_life = (
         _social_gains(service_client, articles, since=views[0][3] - 3 * clock.DAY) if views else ([], math.inf)
@@ -65,10 +64,11 @@ def _social_gains(
     return sorted(social), reply.half_life or math.inf
 
 
-def _events(service_client: ServiceClient) -> tuple[list[LoggedEvent], dict[str, str], list[StatedProfile]]:
+def _events(service_client: ServiceClient) -> tuple[list[LoggedEvent], LogLimiter, list[StatedProfile]]:
     events: list[LoggedEvent] = []
     stated_profiles: dict[str, StatedProfile] = {}
     guests: dict[str, str] = {}
+    trusted: set[str] = set()
     views, before, by_origin = 0, None, Counter[str]()
     while len(events) - views < MAX_ACTIONS:
         query = EventsQuery(before=before, with_shown=views < MAX_VIEWS)
@@ -78,6 +78,7 @@ def _events(service_client: ServiceClient) -> tuple[list[LoggedEvent], dict[str,
         if not page.events:
             break
         before = page.events[-1][:3]
+        trusted.update(page.trusted)
         for event in page.events:
             if origin := page.guests.get(event.reader):
                 if by_origin[origin] >= MAX_GUEST_EVENTS:
@@ -89,7 +90,7 @@ def _events(service_client: ServiceClient) -> tuple[list[LoggedEvent], dict[str,
         stated_profiles |= {
             reader: StatedProfile(at, reader, StatedInterests(*stated)) for reader, (at, stated) in page.stated.items()
         }
-    return events, guests, sorted(stated_profiles.values(), key=lambda profile: profile.at)
+    return events, LogLimiter(guests, trusted), sorted(stated_profiles.values(), key=lambda profile: profile.at)
 
 
 def _articles(service_client: ServiceClient, wanted: Collection[str]) -> dict[str, LoggedArticle]:

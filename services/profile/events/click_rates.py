@@ -15,7 +15,7 @@ from services.common.auth.access import api_router
 from services.common.contracts.readers import CLICKS_PATH, LIST_ID_DIGITS, ClicksQuery
 from services.common.db.database import INSERTS
 from services.common.http.app import ContextDep
-from services.profile.tables import IS_GUEST, ORIGIN, list_views, readers
+from services.profile.tables import IS_GUEST, IS_TRUSTED, ORIGIN, list_views, readers
 from services.ranking.experiments.ab_tests import Clicks, ClickSums
 from services.ranking.readers.interactions import Action
 
@@ -82,11 +82,12 @@ def _histogram(query: ClicksQuery) -> Select[*tuple[Any, ...]]:
         .subquery()
     )
     reader, shown, reads = by_reader.c
+    kind_of_origin = cast(IS_GUEST, Integer).label("is_guest"), cast(IS_TRUSTED, Integer).label("is_trusted")
     *counts, members = (
-        select(func.sum(shown), func.sum(reads), cast(IS_GUEST, Integer).label("is_guest"), func.count())
+        select(func.sum(shown), func.sum(reads), *kind_of_origin, func.count())
         .join_from(by_reader, readers, readers.c.id == reader)
         .where(shown > 0, shown >= reads)
-        .group_by(ORIGIN, IS_GUEST)
+        .group_by(ORIGIN, *kind_of_origin)
         .subquery()
         .c
     )
@@ -95,8 +96,9 @@ def _histogram(query: ClicksQuery) -> Select[*tuple[Any, ...]]:
 
 def _clicks(histogram: Sequence[Any]) -> Clicks:
     *counts, origins, members = np.array([list(map(int, row)) for row in histogram]).T
-    shown, reads, is_guest = (np.repeat(each, origins) for each in counts)
-    return Clicks(int(members.sum()), int(shown.sum()), int(reads.sum()), ClickSums.of(shown, reads, is_guest > 0))
+    shown, reads, is_guest, is_trusted = (np.repeat(each, origins) for each in counts)
+    sums = ClickSums.of(shown, reads, is_guest > 0, is_trusted=is_trusted > 0)
+    return Clicks(int(members.sum()), int(shown.sum()), int(reads.sum()), sums)
 
 
 def _kinds(connection: Connection) -> Iterator[str]:

@@ -24,7 +24,7 @@ _GUESTS_PER_ADDRESS = 5
 _BATCHING_SECONDS = 0.003
 # A day's quota, as minutes at the full rate. It bounds the disk that one address can fill.
 _MINUTES_PER_DAY = 20
-_SET_NETWORK = update(readers).where(readers.c.id == bindparam("guest"), readers.c.network_hash.is_(None))
+_MARK_SELF_REPORTED = update(readers).where(readers.c.id == bindparam("reader"), ~readers.c.self_reported)
 
 
 class _PendingBatch(NamedTuple):
@@ -109,10 +109,11 @@ class EventRecorder:
             return (reader, article) not in uncounted and self._count_limiter.admits(origins.get(reader), article, kind)
 
         new = event_store.record(connection, [row for batch in group for row in batch.rows], counts=counts)
-        if guests := [
-            {"guest": each.reader, "network_hash": each.network_hash} for each in browsers if each.network_hash
-        ]:
-            connection.execute(_SET_NETWORK, guests)
+        if browsers:
+            marks = [
+                {"reader": each.reader, "self_reported": True, "network_hash": each.network_hash} for each in browsers
+            ]
+            connection.execute(_MARK_SELF_REPORTED, marks)
         return new
 
 

@@ -42,6 +42,7 @@ def merge(connection: Connection, guest: str, reader: str, *, keep_guest: bool =
     store.touch(connection, [reader])
     reader_row = store.reader_row(connection, reader)
     _merge_typed(connection, guest_row, reader_row)
+    store.change(connection, reader, self_reported=reader_row.self_reported or guest_row.self_reported)
     settled = {(kind, name.casefold()) for kind, name in reader_row.follows + reader_row.mutes}
     for list_name in ("follows", "mutes"):
         new = [[kind, name] for kind, name in getattr(guest_row, list_name) if (kind, name.casefold()) not in settled]

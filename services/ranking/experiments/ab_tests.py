@@ -35,9 +35,16 @@ class ClickSums(NamedTuple):
     shown_by_reads: float
 
     @classmethod
-    def of(cls, shown: NDArray[np.int64], reads: NDArray[np.int64], is_guest: NDArray[np.bool_]) -> Self:
+    def of(
+        cls,
+        shown: NDArray[np.int64],
+        reads: NDArray[np.int64],
+        is_guest: NDArray[np.bool_],
+        *,
+        is_trusted: NDArray[np.bool_] | bool = False,
+    ) -> Self:
         """From each origin's counts. One that is over its limit is scaled down to it, and keeps its own rate."""
-        weights = np.minimum(weight_limits(shown, is_guest, few=_FEW_VIEWS) / shown, 1)
+        weights = np.where(is_trusted, 1, np.minimum(weight_limits(shown, is_guest, few=_FEW_VIEWS) / shown, 1))
         views, clicks = weights * shown, weights * reads
         return cls(len(shown), *(float(each.sum()) for each in (views, clicks, views**2, clicks**2, views * clicks)))
 
