@@ -47,7 +47,10 @@ class CachedReader(NamedTuple):
     def _with_profile(self) -> "CachedReader":
         categories, correction = category_profile(self.stated, self.behaviour, self.later)
         reader = self.reader._replace(
-            categories=categories, correction=correction, has_stated_interests=self.stated.any
+            categories=categories,
+            correction=correction,
+            has_stated_interests=self.stated.any,
+            overridden_until=self.stated.overridden_until,
         )
         return self._replace(reader=reader)
 

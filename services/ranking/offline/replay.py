@@ -96,7 +96,10 @@ class Replay:
         later = {} if stated.overridden_until is None else behaviour(stated.overridden_until)
         profile = category_profile(stated, behaviour(None), later)
         reader_features.reader = reader_features.reader._replace(
-            categories=profile.categories, correction=profile.correction, has_stated_interests=stated.any
+            categories=profile.categories,
+            correction=profile.correction,
+            has_stated_interests=stated.any,
+            overridden_until=stated.overridden_until,
         )
         return reader_features
 

@@ -17,6 +17,8 @@ MAX_LIKED = 200
 MAX_DISLIKED = 30
 PRIOR_READS = 5
 LEAST_INTEREST = 0.03
+# A smaller one comes of rounding, when the chart is saved as it stands.
+LEAST_CORRECTION = 0.005
 
 
 class Reader(NamedTuple):
@@ -30,6 +32,8 @@ class Reader(NamedTuple):
     correction: Mapping[str, float] = {}
     """As in `CategoryProfile`."""
     has_stated_interests: bool = False
+    overridden_until: float | None = None
+    """As in `StatedInterests`."""
 
 
 class ReaderFeatures:
@@ -122,6 +126,12 @@ class ReaderFeatures:
     def places(self, rows: Rows) -> tuple[Rows, Rows]:
         """For the given rows that are in the reader's history: their places in `rows`, and in `self.rows`."""
         return find_sorted(self.catalog.key.take(self.rows), self.catalog.key.take(rows))
+
+    def is_overridden(self, place: int) -> bool:
+        """Whether the reader has typed weights since acting on this one of `rows`, and so lowered its category."""
+        if self.at.item(place) > (self.reader.overridden_until or 0):
+            return False
+        return bool(self.correction[self.catalog.category[self.rows[place]]] < -LEAST_CORRECTION)
 
     def _on_columns(self, weights: Mapping[str, float]) -> NDArray[np.float32]:
         return np.array([weights.get(name, 0) for name in self.catalog.category_codes.names], np.float32)

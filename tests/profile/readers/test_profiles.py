@@ -159,7 +159,7 @@ def test_chosen_subjects_lead_the_next_list_of_a_reader_who_rated_others(server,
         weights = {"categories": dict.fromkeys(chosen, 1), "keep_behaviour": keep_behaviour}
         server.write(f"/v1/readers/{reader}/profile", weights, method="PUT")
         items = server.recommend(reader=reader, strategy=strategy, limit=5)
-        assert sum(next(iter(item["categories"])) in chosen for item in items) >= 4
+        assert sum(next(iter(item["categories"])) in chosen for item in items) == 5
 
 
 def test_typed_weights_lead_the_next_list_of_a_heavy_reader_who_loses_nothing(server):

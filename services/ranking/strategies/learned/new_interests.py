@@ -37,7 +37,7 @@ class NewInterests(NamedTuple):
         familiar = (vectors[:latest] @ vectors[recent:].T).max(axis=1, initial=0) >= SAME_SUBJECT_COSINE
         for read, place in enumerate(liked[:latest].tolist()):
             interest = reader_features.weight.item(place) - reader_features.rated.item(place)
-            if interest >= LEAST_WEIGHT and not familiar.item(read):
+            if interest >= LEAST_WEIGHT and not familiar.item(read) and not reader_features.is_overridden(place):
                 category = catalog.category.item(reader_features.rows.item(place))
                 found.reads.append(read)
                 is_new = category != NONE and reader_features.mix.item(category) < MINOR_CATEGORY
