@@ -148,20 +148,6 @@ def test_an_event_that_is_sent_again_counts_once(server):
     assert server.add_reads("retrier", "demo/arts-01", "demo/arts-02") == {"accepted": 1, "duplicates": 1}
 
 
-@pytest.mark.parametrize("strategy", ["learned", "tree"])
-@pytest.mark.parametrize(("reads", "keep_behaviour"), [(0, True), (3, True), (2, False)])
-def test_chosen_subjects_lead_the_next_list_of_a_reader_who_rated_others(server, strategy, reads, keep_behaviour):
-    reader, liked = f"chooser-{strategy}-{reads}", ("demo/sports", "demo/politics", "demo/crime")
-    rate(server, reader, {item["id"]: 2 * item["id"].startswith(liked) for item in questions(server, reader)})
-    for number in range(1, reads + 1):
-        server.add_reads(reader, f"demo/sports-0{number}")
-    for chosen in {"Health"}, {"Health", "Money", "Science"}:
-        weights = {"categories": dict.fromkeys(chosen, 1), "keep_behaviour": keep_behaviour}
-        server.write(f"/v1/readers/{reader}/profile", weights, method="PUT")
-        items = server.recommend(reader=reader, strategy=strategy, limit=5)
-        assert sum(next(iter(item["categories"])) in chosen for item in items) == 5
-
-
 def test_typed_weights_lead_the_next_list_of_a_heavy_reader_who_loses_nothing(server):
     def leading(**query):
         return [next(iter(item["categories"])) for item in server.recommend(reader="fan", **query)[:5]]
@@ -192,3 +178,17 @@ def test_typed_weights_lead_the_next_list_of_a_heavy_reader_who_loses_nothing(se
     server.add_reads("fan", *(f"demo/crime-0{n}" for n in range(1, 6)))
     taught = server.read("/v1/readers/fan/profile")["categories"]
     assert taught == pytest.approx({"Arts": 64, "Crime": 20, "Sports": 16}, abs=0.01)
+
+
+@pytest.mark.parametrize("strategy", ["learned", "tree"])
+@pytest.mark.parametrize(("reads", "keep_behaviour"), [(0, True), (3, True), (2, False)])
+def test_chosen_subjects_lead_the_next_list_of_a_reader_who_rated_others(server, strategy, reads, keep_behaviour):
+    reader, liked = f"chooser-{strategy}-{reads}", ("demo/sports", "demo/politics", "demo/crime")
+    rate(server, reader, {item["id"]: 2 * item["id"].startswith(liked) for item in questions(server, reader)})
+    for number in range(1, reads + 1):
+        server.add_reads(reader, f"demo/sports-0{number}")
+    for chosen in {"Health"}, {"Health", "Money", "Science"}:
+        weights = {"categories": dict.fromkeys(chosen, 1), "keep_behaviour": keep_behaviour}
+        server.write(f"/v1/readers/{reader}/profile", weights, method="PUT")
+        items = server.recommend(reader=reader, strategy=strategy, limit=5)
+        assert sum(next(iter(item["categories"])) in chosen for item in items) == 5
