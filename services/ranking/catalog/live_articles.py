@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from services.common.clock import HOUR
+from services.common.clock import DAY
 from services.ranking.arrays import Mask, Rows, sorted_by, top_k
 from services.ranking.blend import Scores
 from services.ranking.catalog.catalog import Catalog
@@ -98,11 +98,21 @@ class LiveArticles:
         return self._most_active[category]
 
     @cached_property
+    def days_behind(self) -> Scores:
+        """How much older each article is than the newest, up to five days."""
+        published = self._catalog.published.take(self.rows)
+        return np.asarray(np.minimum((published[:1] - published) / DAY, 5))
+
+    @cached_property
+    def stale_bits(self) -> NDArray[np.int16]:
+        """Added to the distances between `sketches`, so that a day counts about as much as it does in a score."""
+        return (self.days_behind * 3 * len(self.sketches)).astype(np.int16)
+
+    @cached_property
     def _top_categories(self) -> NDArray[np.int16]:
         return self._catalog.category.take(self.rows).astype(np.int16)
 
     @cached_property
     def _freshness(self) -> Scores:
         """A tenth of a read for the newest article, which decides the order where there are no reads."""
-        published = self._catalog.published.take(self.rows)
-        return np.asarray(0.1 / (1 + (published[:1] - published) / (6 * HOUR)))
+        return 0.1 / (1 + 4 * self.days_behind)

@@ -29,9 +29,9 @@ INITIAL_CLICK_WEIGHTS = {
     "talk": 1.25,
     "already_read": -1.0,
 }
-INITIAL_RETRIEVAL_WEIGHTS = {"read_share_0.25h": 1.25, "read_share_1h": 1.25}
+INITIAL_RETRIEVAL_WEIGHTS = {"read_share_0.25h": 1.1, "read_share_1h": 1.1}
 # The final score is this share of the retrieval model's, and the rest is the click model's.
-RETRIEVAL_SHARE = 0.8
+RETRIEVAL_SHARE = 0.9
 
 
 @dataclass(frozen=True, eq=False)

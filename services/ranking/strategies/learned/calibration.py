@@ -47,5 +47,5 @@ class Calibration(NamedTuple):
     def owed(self, counts: list[int]) -> list[int]:
         """The categories that are short of their share for the next place, the furthest behind first."""
         places = sum(counts) + 1
-        behind = [(counts[code] - floor * places, code) for code, floor in self.floors.items()]
-        return [code for lead, code in sorted(behind) if lead <= ROUNDING - 1]
+        owed = [code for code, floor in self.floors.items() if counts[code] + 1 <= floor * places + ROUNDING]
+        return sorted(owed, key=lambda code: counts[code] - self.floors[code] * places) if len(owed) > 1 else owed

@@ -10,7 +10,7 @@ from services.ranking.strategies.context import RankingContext
 # Extra neighbours are kept for the next page or two. The search adds one more for each article that the reader liked,
 # since those are the nearest of all and are not eligible.
 SPARE_NEIGHBOURS = 40
-MOST_ACTIVE = 40
+MOST_ACTIVE = 25
 
 
 def retrieve(context: RankingContext, eligible: Mask, limit: int, categories: dict[int, int]) -> Rows:
@@ -22,13 +22,13 @@ def retrieve(context: RankingContext, eligible: Mask, limit: int, categories: di
     def newest(rows: Rows) -> Rows:
         return live_articles.rows.take(np.sort(live_articles.place.take(rows[eligible.take(rows)]))[:quota])
 
-    front = _first(live_articles.rows[: 4 * quota], eligible, limit)
+    front = _first(live_articles.rows[: 4 * quota], eligible, few := (limit + 1) // 2)
     groups = [
         _most_active(context, eligible, MOST_ACTIVE + limit),
         *(_most_active(context, eligible, count, category) for category, count in categories.items()),
-        front if len(front) == limit else _first(live_articles.rows, eligible, limit),
-        _first(live_articles.newest_per_group, eligible, quota),
-        _first(live_articles.rows.take(live_articles.most_popular[:quota]), eligible, limit // 2),
+        front if len(front) == few else _first(live_articles.rows, eligible, few),
+        _first(live_articles.newest_per_group, eligible, limit),
+        _first(live_articles.rows.take(live_articles.most_popular[:quota]), eligible, few),
     ]
     if reader_features.reader.follows:
         groups.append(newest(context.subjects.rows(reader_features.reader.follows)))
@@ -36,7 +36,7 @@ def retrieve(context: RankingContext, eligible: Mask, limit: int, categories: di
         groups.append(newest(np.flatnonzero(context.boosts > 1)))
     if len(live_articles.sketches):
         if len(reader_features.liked):
-            groups += _neighbours(context, eligible, counts=(quota, quota // 2))
+            groups += _neighbours(context, eligible, counts=(quota, quota // 3))
         if context.article is not None:
             nearness = _nearness(context, context.catalog.embeddings.centred(np.array([context.article]))[0])
             groups.append(_first(live_articles.rows.take(top_k(nearness, SPARE_NEIGHBOURS)), eligible, limit))
@@ -83,4 +83,4 @@ def _neighbours(context: RankingContext, eligible: Mask, *, counts: tuple[int, i
 
 def _nearness(context: RankingContext, vector: Vectors) -> np.ndarray:
     differing = np.bitwise_count(context.live_articles.sketches ^ sketch(vector)[:, None])
-    return np.asarray(-differing.sum(axis=0, dtype=np.int16))
+    return np.asarray(-context.live_articles.stale_bits - differing.sum(axis=0, dtype=np.int16))

@@ -34,10 +34,10 @@ class NewInterests(NamedTuple):
         if not recent:
             return found
         latest = min(recent, LATEST_READS)
-        familiar = (vectors[:latest] @ vectors[recent:].T).max(axis=1, initial=0) >= SAME_SUBJECT_COSINE
+        familiar = [(vectors[recent:] @ vector).max(initial=0) >= SAME_SUBJECT_COSINE for vector in vectors[:latest]]
         for read, place in enumerate(liked[:latest].tolist()):
             interest = reader_features.weight.item(place) - reader_features.rated.item(place)
-            if interest >= LEAST_WEIGHT and not familiar.item(read) and not reader_features.is_overridden(place):
+            if interest >= LEAST_WEIGHT and not familiar[read] and not reader_features.is_overridden(place):
                 category = catalog.category.item(reader_features.rows.item(place))
                 found.reads.append(read)
                 is_new = category != NONE and reader_features.mix.item(category) < MINOR_CATEGORY

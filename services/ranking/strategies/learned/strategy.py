@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from services.common.clock import DAY, HOUR
+from services.common.clock import HOUR
 from services.ranking.arrays import Mask, Rows
 from services.ranking.blend import Scores
 from services.ranking.model.features import Features, Matrix, features
@@ -22,7 +22,7 @@ FOLLOW_BONUS = 1.5
 CORRECTION_BONUS = 3.0  # offsets the similarity to earlier reads that the reader's typed weights have overridden
 SUBJECT_BONUS = 2.0  # times the cosine with the page's own article
 NOVELTY_BONUS = 0.5  # halves each hour, by when there are clicks to go on
-STALE_PENALTY = 0.5  # for each day behind the newest article
+STALE_PENALTY = 0.7  # for each day behind the newest article
 IGNORED_PENALTY = 0.7  # for each showing after the second, so that a reload does not change the page
 
 # The least shares of the places.
@@ -56,7 +56,7 @@ class LearnedStrategy(Strategy):
             rows = retrieve(context, eligible, wanted, categories)
             self._first_random = len(rows)
             if len(stories := set(story.take(rows).tolist())) >= limit:
-                drawn = self._exploration.random_rows(eligible, limit).tolist()
+                drawn = self._exploration.random_rows(eligible, 2 + limit // 3).tolist()
                 return np.concatenate(
                     [rows, np.array([row for row in drawn if story.item(row) not in stories], np.intp)]
                 )
@@ -94,7 +94,7 @@ class LearnedStrategy(Strategy):
         """It also sets the quotas, in their order of precedence."""
         context, catalog, reader = self.context, self.context.catalog, self.context.reader_features.reader
         published = catalog.published.take(rows)
-        days_behind = np.minimum((catalog.published.item(context.live_articles.rows.item(0)) - published) / DAY, 5)
+        days_behind = context.live_articles.days_behind.take(context.live_articles.place.take(rows))
         times_ignored = np.maximum(np.expm1(self._features["times_shown"]) - 2, 0)
         scores = scores - STALE_PENALTY * days_behind - IGNORED_PENALTY * times_ignored
         scores += NOVELTY_BONUS * np.exp2(np.minimum(published - catalog.present(context.now), 0) / HOUR)
