@@ -24,11 +24,13 @@ def most_read(variant: str) -> Policy:
     return lambda context: most_read_lists(context)[variant]
 
 
-def simulate(size: SiteSize, policy: Policy, seed: int, *, retrain: bool = False) -> tuple[NDArray[np.float64], int]:
-    """Each day's clicks for 100 lists, and how many challengers went live."""
+def simulate(
+    size: SiteSize, policy: Policy, seed: int, *, retrain: bool = False
+) -> tuple[NDArray[np.float64], list[float]]:
+    """Each day's clicks for 100 lists, and `Week.promotions` of all the runs."""
     weeks = [ClosedLoop(World(size, seed + run), policy).run(retrain=retrain) for run in range(size.runs)]
     clicks = 100 * np.mean([week.clicks for week in weeks], axis=0) / size.visits_a_day
-    return clicks, sum(week.promotions for week in weeks)
+    return clicks, [ratio for week in weeks for ratio in week.promotions]
 
 
 def main() -> None:
@@ -43,8 +45,11 @@ def main() -> None:
         for name, policy in policies.items():
             clicks, promotions = simulate(SITES[site], policy, arguments.seed, retrain=name == "learned")
             days = " ".join(f"{each:5.0f}" for each in clicks)
-            note = f"  {promotions} challengers went live" if name == "learned" else ""
-            print(f"{name:14} {clicks.mean():6.1f} | {days}{note}", flush=True)
+            print(f"{name:14} {clicks.mean():6.1f} | {days}", flush=True)
+            for ratio in promotions:
+                print(
+                    f"  a challenger went live, and got {ratio - 1:+.1%} clicks over its predecessor at the same visits"
+                )
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ ENGAGEMENT_NAMES = tuple(f"{kind}_{span}" for kind in _KINDS for span in _SPANS)
 
 # Expected clicks that an article must gather before its own click rate outweighs the site's.
 PRIOR_CLICKS = 2.0
+FEW_READS = 100
 
 
 def engagement(decayed_counts: DecayedCounts, rows: Rows, now: float) -> NDArray[np.float32]:
@@ -29,7 +30,8 @@ def engagement(decayed_counts: DecayedCounts, rows: Rows, now: float) -> NDArray
     ratios = (
         views * 10,
         exposure / (0.01 + 0.0003 * site[EXPOSURE]),
-        reads / (1 + 0.003 * site_reads),
+        # On a site with few reads, one reader's would otherwise decide everyone's lists.
+        reads * (site_reads[-1] / (site_reads[-1] + FEW_READS) / (1 + 0.003 * site_reads)),
         reads * 5,
         expected * 50,
         (reads - expected) / (expected + PRIOR_CLICKS),

@@ -26,7 +26,7 @@ INITIAL_CLICK_WEIGHTS = {
     "click_rate_6h": 0.3,
     "click_rate_48h": 0.5,
     "age": -0.1,
-    "talk": 1.25,
+    "talk": 1.5,
     "already_read": -1.0,
 }
 INITIAL_RETRIEVAL_WEIGHTS = {"read_share_0.25h": 1.1, "read_share_1h": 1.1}

@@ -79,6 +79,12 @@ def test_what_other_readers_pass_over_sinks_and_what_they_open_rises(news):
     assert first[0] not in listed
 
 
+def test_one_readers_reads_do_not_decide_the_lists_of_a_quiet_site(news):
+    news.catalog.counts.add([news.catalog.rows[f"hockey-{n}"] for n in range(3)], one_read(), NOW)
+    who = reader(read=["tennis-5", "tennis-6"], categories={"Sports": 100})
+    assert subjects(news.ids("learned", who))[:3] == ["tennis"] * 3
+
+
 def test_a_brand_new_article_is_recommended_at_once(news):
     news.publish("opera-new", "opera", hours_ago=0)
     assert "opera-new" in news.ids("learned", reader(read=["opera-1"], categories={"Arts": 100}))

@@ -3,6 +3,7 @@
 from collections import Counter
 from functools import cache
 
+import numpy as np
 import pytest
 
 from services.ranking.catalog.decayed_counts import one_read, one_view
@@ -13,7 +14,7 @@ from services.ranking.ranker import recommend
 from services.ranking.readers.interactions import Action
 from services.ranking.strategies import reasons
 from tests.ranking.simulated import busy_log
-from tests.ranking.synthetic_site import NOW, SUBJECTS, SyntheticSite, reader, subjects
+from tests.ranking.synthetic_site import NOW, SUBJECTS, SyntheticSite, direction, reader, subjects
 
 
 @cache
@@ -52,6 +53,16 @@ def test_three_reads_of_a_new_subject_bring_about_three_cards_in_twenty_that_say
 def test_a_new_subject_within_a_stated_interest_gets_its_cards_too(news):
     who = reader(read=["tennis-40", "tennis-50", "tennis-60"], categories={"Sports": 100})
     assert subjects(news.ids("learned", who, limit=20)).count("tennis") >= 3
+
+
+def test_unlike_articles_of_a_new_category_still_get_their_cards(news):
+    for n in range(12):
+        news.publish(f"farm-{n}", "comet", hours_ago=20)
+        embedding = direction(f"farm {n}").astype("f4")
+        news.catalog.classify(f"farm-{n}", categories={"Farming": 1}, embedding=embedding / np.linalg.norm(embedding))
+    who = reader(read=["farm-0", "farm-1", "farm-2"], categories={"Sports": 87, "Farming": 13})
+    named = [id_ for id_, pick in news.picks("learned", who, limit=20).items() if pick.reason.startswith("Because")]
+    assert subjects(named) == ["farm"] * 3
 
 
 def test_a_page_that_was_left_at_once_is_no_new_interest(news):
@@ -103,4 +114,4 @@ def test_the_pages_own_article_brings_others_on_its_subject(news):
 def test_an_old_log_ranks_as_it_did_in_its_day(news):
     reader_features = news.context(reader(read=["opera-1"])).reader_features
     then, years_later = (recommend("learned", news.ranker.context(reader_features, NOW + late)) for late in (0, 1e8))
-    assert then[:7] == years_later[:7]
+    assert [pick.row for pick in then[:7]] == [pick.row for pick in years_later[:7]]

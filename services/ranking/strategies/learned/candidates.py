@@ -6,6 +6,7 @@ from services.ranking.arrays import Mask, Rows, Vectors, top_k
 from services.ranking.catalog.embeddings import sketch
 from services.ranking.strategies.base import first_of_each_story
 from services.ranking.strategies.context import RankingContext
+from services.ranking.strategies.learned.new_interests import LATEST_READS
 
 # Extra neighbours are kept for the next page or two. The search adds one more for each article that the reader liked,
 # since those are the nearest of all and are not eligible.
@@ -62,11 +63,14 @@ def _first(rows: Rows, eligible: Mask, count: int) -> Rows:
 
 
 def _neighbours(context: RankingContext, eligible: Mask, *, counts: tuple[int, int]) -> list[Rows]:
-    """The articles nearest to the mean of what the reader liked, and those nearest to the latest liked article."""
+    """The articles nearest to the mean of what the reader liked, and those nearest to the latest few."""
     reader_features, rows = context.reader_features, context.live_articles.rows
 
     def search(among: Mask | slice) -> list[Rows]:
-        directions = reader_features.liked_weights @ context.liked_vectors, context.liked_vectors[0]
+        directions = (
+            reader_features.liked_weights @ context.liked_vectors,
+            context.liked_vectors[:LATEST_READS].sum(axis=0),
+        )
         return [
             rows[among].take(top_k(_nearness(context, direction)[among], count + spare))
             for direction, count, spare in zip(

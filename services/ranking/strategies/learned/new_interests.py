@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from services.common.clock import HOUR
-from services.ranking.arrays import Rows
+from services.ranking.arrays import Mask, Rows
 from services.ranking.catalog.catalog import NONE
 from services.ranking.model.features import Matrix
 from services.ranking.strategies.context import RankingContext
@@ -44,7 +44,15 @@ class NewInterests(NamedTuple):
                 found.categories.append(category if is_new else -1)
         return found
 
-    def similarities(self, categories: Rows, cosines: Matrix) -> Matrix:
-        """Each candidate's cosine with each of the reads, or -inf where it is not on that read's subject."""
+    def continued_by(self, categories: Rows, cosines: Matrix, allowed: Mask) -> dict[int, int]:
+        """The places of the candidates that continue one of the reads, each with its place in the reader's `liked`.
+
+        They are those on the same subject or, if there are few of those, the closest ones in a new category.
+        """
         cosines = cosines.take(self.reads, axis=1)
-        return np.where((cosines >= SAME_SUBJECT_COSINE) | (categories[:, None] == self.categories), cosines, -np.inf)
+        related = ((cosines >= SAME_SUBJECT_COSINE) | (categories[:, None] == self.categories)) & allowed[:, None]
+        cosines = np.where(related, cosines, -np.inf)
+        read, closest = cosines.argmax(axis=1), cosines.max(axis=1)
+        count = max(int(np.count_nonzero(closest >= SAME_SUBJECT_COSINE)), len(self.reads))
+        places = (-closest).argsort(kind="stable")[: min(count, int(np.count_nonzero(closest > -np.inf)))]
+        return {place: self.reads[read.item(place)] for place in places.tolist()}

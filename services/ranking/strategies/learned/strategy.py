@@ -7,7 +7,7 @@ import numpy as np
 from services.common.clock import HOUR
 from services.ranking.arrays import Mask, Rows
 from services.ranking.blend import Scores
-from services.ranking.model.features import Features, Matrix, features
+from services.ranking.model.features import Features, features
 from services.ranking.strategies import reasons
 from services.ranking.strategies.base import Choice, Strategy
 from services.ranking.strategies.context import RankingContext
@@ -43,7 +43,7 @@ class LearnedStrategy(Strategy):
         super().__init__(context)
         self._exploration = Exploration(context)
         self._quotas: list[Quota] = []
-        self._to_new_interests: Matrix | None = None
+        self._continues: dict[int, int] = {}
         self._on_page_subject: Mask | None = None
 
     def candidates(self, eligible: Mask, limit: int) -> Rows:
@@ -109,10 +109,9 @@ class LearnedStrategy(Strategy):
             scores += FOLLOW_BONUS * followed
             self._quotas.append(Quota(followed & not_ignored & (days_behind < FRESH_DAYS), FOLLOWED_SHARE, 0.5))
         if reads := self._new_interests.reads:
-            self._to_new_interests = self._new_interests.similarities(
-                catalog.category.take(rows), self._features.cosines
-            )
-            members = (self._to_new_interests.max(axis=1) > -np.inf) & not_ignored
+            categories, members = catalog.category.take(rows), np.zeros(len(rows), np.bool_)
+            self._continues = self._new_interests.continued_by(categories, self._features.cosines, not_ignored)
+            members[list(self._continues)] = True
             self._quotas.append(Quota(members, NEW_INTEREST_SHARE * len(reads), 0.7))
         if context.article is not None:
             cosines = self._features.vectors @ catalog.embeddings.centred(np.array([context.article]))[0]
@@ -130,10 +129,8 @@ class LearnedStrategy(Strategy):
             return reasons.EXPLORING
         if self._on_page_subject is not None and self._on_page_subject.item(place):
             return reasons.RELATED
-        if (cosines := self._to_new_interests) is not None and cosines.item(
-            place, read := cosines[place].argmax()
-        ) > -1:
-            return reasons.because(reader_features, self._new_interests.reads[read])
+        if place in self._continues:
+            return reasons.because(reader_features, self._continues[place])
         if similar := reasons.resembles(reader_features, row, self._features.cosines[place]):
             return similar
         by_interest = self._features["category"][place] >= self._features["talk"][place]
