@@ -42,9 +42,11 @@ class ClickSums(NamedTuple):
         is_guest: NDArray[np.bool_],
         *,
         is_trusted: NDArray[np.bool_] | bool = False,
+        max_views: int | None = None,
     ) -> Self:
         """From each origin's counts. One that is over its limit is scaled down to it, and keeps its own rate."""
-        weights = np.where(is_trusted, 1, np.minimum(weight_limits(shown, is_guest, few=_FEW_VIEWS) / shown, 1))
+        limits = np.where(is_trusted, np.inf, weight_limits(shown, is_guest, few=_FEW_VIEWS)).clip(0, max_views)
+        weights = np.minimum(limits / shown, 1)
         views, clicks = weights * shown, weights * reads
         return cls(len(shown), *(float(each.sum()) for each in (views, clicks, views**2, clicks**2, views * clicks)))
 
@@ -87,13 +89,18 @@ class Difference(NamedTuple):
     p: float
 
 
+def standard_error(variant: ClickSums, control: ClickSums) -> float:
+    """Of the difference in rates, if there is truly none."""
+    variant_size, control_size = variant.effective_sample_size, control.effective_sample_size
+    pooled = (variant.rate * variant_size + control.rate * control_size) / (variant_size + control_size)
+    return math.sqrt(max(pooled * (1 - pooled), 0) * (1 / variant_size + 1 / control_size))
+
+
 def compare(variant: ClickSums, control: ClickSums) -> Difference:
     """Newcombe's interval for the difference in rates, and a two-sided z-test."""
     difference = variant.rate - control.rate
     (variant_low, variant_high), (control_low, control_high) = variant.interval(), control.interval()
-    variant_size, control_size = variant.effective_sample_size, control.effective_sample_size
-    pooled = (variant.rate * variant_size + control.rate * control_size) / (variant_size + control_size)
-    error = math.sqrt(max(pooled * (1 - pooled), 0) * (1 / variant_size + 1 / control_size))
+    error = standard_error(variant, control)
     return Difference(
         difference,
         difference - math.hypot(variant.rate - variant_low, control_high - control.rate),
