@@ -41,8 +41,8 @@ def create_app(context: ServiceContext) -> FastAPI:
     article_cache = ArticleCache(HybridSettings(), context.settings)
     cache_sync = CacheSync(context, article_cache)
     related_search = related.RelatedSearch(context, article_cache)
-    recommendations = RecommendationService(context, article_cache, cache_sync, related_search)
     model = LiveModel(context, article_cache.ranker)
+    recommendations = RecommendationService(context, article_cache, cache_sync, related_search, model)
     return service_app(
         context,
         ROUTERS,

@@ -9,6 +9,7 @@ from services.common.contracts.topics import RENAMES
 from services.common.jobs.runner import Job
 from services.hybrid.digests.store import purge_old
 from services.hybrid.editorial.store import rename_categories, retire_expired
+from services.hybrid.learning import trials
 from services.hybrid.learning.retraining import retraining_job
 from services.hybrid.recommendations import cursors
 from services.hybrid.settings import HybridSettings
@@ -20,6 +21,7 @@ def jobs(context: ServiceContext) -> list[Job]:
     always = [
         follower_job(context, RENAMES, rename_categories),
         Job("forget what has expired", lambda: purge_expired(context), pause=clock.HOUR),
+        Job("review the ranking model's trial", lambda: trials.review(context), pause=clock.MINUTE),
     ]
     return [*always, retraining_job(context, every=minutes * clock.MINUTE)] if minutes else always
 

@@ -11,3 +11,4 @@ class HybridSettings(FromEnvironment):
     max_age_days: float = Field(3, gt=0)
     min_live: int = Field(100, ge=0)
     retrain_minutes: float = Field(60, ge=0)
+    trial_min_readers: int = Field(5_000, ge=1)

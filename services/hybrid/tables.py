@@ -30,12 +30,16 @@ ranking_models = Table(
     Column("challenger_auc", Double, nullable=False),
     Column("champion_auc", Double, nullable=False),
     Column("won", Boolean, nullable=False),
-    # Weights are stored only for models that won.
+    # Weights are stored only for models that won, or are on trial.
     Column("weights", JSON(none_as_null=True)),
     # A hash of the names of the features that it was trained on.
     Column("features", BigInteger),
     Column("challenger_recall", Double),
     Column("champion_recall", Double),
+    # Null unless it had a trial on real readers: "running", "won", "lost" or "cancelled".
+    Column("trial", Text),
+    Column("trial_ended_at", Double),
+    Column("trial_clicks", JSON(none_as_null=True)),
 )
 
 # The table stored as "desk" holds the editors' settings: a row for each placement ("placement/NAME") and for each

@@ -14,6 +14,9 @@ EVENTS_PATH = "/internal/profile/events"
 
 # A list's short id is its placement, any experiment and variant, and this many random hex digits, with dots between.
 LIST_ID_DIGITS = 24
+# Just before those digits, a `learned` list has a label for its model, which starts with this. The list's clicks are
+# counted once under that label, and once as if it had none.
+MODEL_LABEL = "@"
 _OWN_LIST = re.compile(rf"(.+\.)?[0-9a-f]{{{LIST_ID_DIGITS}}}")
 
 
@@ -56,6 +59,9 @@ class ClicksQuery(BaseModel):
     since: float
     until: float
     placements: list[str]
+    """Or models' labels."""
+    max_views: int | None = None
+    """The most that one origin may weigh, beside the usual limits."""
 
 
 class EventsQuery(BaseModel):

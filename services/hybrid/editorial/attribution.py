@@ -11,7 +11,7 @@ from services.common.contracts.readers import CLICKS_PATH, ClicksQuery
 from services.common.http.app import ContextDep
 from services.hybrid.editorial.models import Placement, Slug
 from services.hybrid.editorial.routes import EditorialDep
-from services.ranking.experiments.ab_tests import Clicks, ClickSums, compare
+from services.ranking.experiments.ab_tests import Clicks, compare
 
 router = api_router("placements")
 
@@ -70,10 +70,7 @@ async def get_attribution(
         placements=[placement.name for placement in placements],
     )
     found = await context.service_client.post_json("profile", CLICKS_PATH, clicks_query.model_dump())
-    arms = {
-        tuple(kind.split(".")): Clicks(readers, shown, reads, ClickSums(*sums))
-        for kind, (readers, shown, reads, sums) in found.items()
-    }
+    arms = {tuple(kind.split(".")): Clicks.from_json(clicks) for kind, clicks in found.items()}
     return Attribution(items=[rate for placement in placements for rate in _rates(placement, arms)])
 
 

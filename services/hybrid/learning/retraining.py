@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+from sqlalchemy import Connection
 
 from services.common import clock
 from services.common.context import ServiceContext
@@ -16,6 +17,7 @@ from services.common.errors import ConflictError, UnavailableError
 from services.common.jobs.processes import ProcessGroup
 from services.common.jobs.runner import Job, RetryState
 from services.hybrid.learning import store
+from services.hybrid.learning.trials import OUTSIDE_TRIAL, Assignment, RunningTrial
 from services.ranking.ranker import Ranker
 
 log = logging.getLogger(__name__)
@@ -72,12 +74,25 @@ class LiveModel:
         self._context = context
         self._database = context.database
         self._ranker = ranker
+        self._trial: RunningTrial | None = None
         self.id: int | None = None
+
+    def assignment(self, reader: str) -> Assignment:
+        return self._trial.assignment(reader) if self._trial else OUTSIDE_TRIAL
 
     async def refresh(self) -> None:
         if (live := await self._database.read_async(store.live_id)) != self.id:
             self._ranker.model, _ = await self._database.read_async(store.live_model)
             self.id = live
+        self._trial = await self._database.read_async(self._current_trial)
+
+    def _current_trial(self, connection: Connection) -> RunningTrial | None:
+        if (running := store.running_trial(connection)) is None:
+            return None
+        if self._trial and self._trial.id == running.id:
+            return self._trial
+        challenger = store.challenger(connection, running.id)
+        return RunningTrial(running.id, challenger) if challenger else None
 
     async def follow(self) -> None:
         retry = RetryState(self._context, "follow the live model")

@@ -112,6 +112,8 @@ class ListBuilder:
     def _context(self, *, include_older: bool, alpha: float | None = None) -> RankingContext:
         context = self._cache.ranking_context(self._reader_features, alpha=alpha, include_older=include_older)
         context.is_chart = self.spec.is_chart
+        if self.spec.model and self.spec.model.challenger:
+            context.model = self.spec.model.challenger
         if self.spec.strategy_class.counts_readers:
             self.window = self.window or f"{context.window / clock.HOUR:.0f}h"
             context.window = seconds_of(self.window)

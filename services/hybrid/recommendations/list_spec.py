@@ -6,6 +6,7 @@ from typing import NamedTuple
 from services.common.contracts.readers import LIST_ID_DIGITS
 from services.hybrid.editorial.models import DEFAULT_LIMIT, Placement, Variant
 from services.hybrid.filters import Filters
+from services.hybrid.learning.trials import Assignment
 from services.ranking.experiments.ab_tests import bucket
 from services.ranking.ranker import STRATEGIES
 from services.ranking.strategies import StrategyName, chosen_strategy
@@ -21,6 +22,7 @@ class ListSpec(NamedTuple):
     placement: Placement | None = None
     variant: str | None = None
     window: str | None = None
+    model: Assignment | None = None
 
     @property
     def strategy_class(self) -> type[Strategy]:
@@ -39,10 +41,15 @@ class ListSpec(NamedTuple):
     def experiment(self) -> str | None:
         return self.placement.experiment.name if self.placement and self.placement.experiment and self.variant else None
 
+    def with_model(self, model: Assignment) -> "ListSpec":
+        """A list in an editor's experiment always gets the live model, so that a trial cannot sway its result."""
+        return self._replace(model=model) if self.strategy_class.uses_model and self.variant is None else self
+
     def new_id(self) -> str:
-        """The short id. It names the placement and the variant, so events can be attributed to them."""
+        """The short id. It names the placement, and the variant or the model, so events can be attributed to them."""
         unique = os.urandom(LIST_ID_DIGITS // 2).hex()
-        return ".".join(filter(None, (self.name, self.experiment, self.variant, unique)))
+        label = self.model.label if self.model else None
+        return ".".join(filter(None, (self.name, self.experiment, self.variant, label, unique)))
 
 
 def list_spec(

@@ -18,6 +18,7 @@ from services.hybrid.cache.filter_index import ItemData
 from services.hybrid.cache.reader_cache import ReaderCache
 from services.hybrid.cache.sync import CacheSync
 from services.hybrid.filters import check_categories
+from services.hybrid.learning.retraining import LiveModel
 from services.hybrid.recommendations import cursors
 from services.hybrid.recommendations.list_builder import ListBuilder
 from services.hybrid.recommendations.list_spec import ListSpec
@@ -28,7 +29,12 @@ from services.ranking.readers.reader import ReaderFeatures
 
 class RecommendationService:
     def __init__(
-        self, context: ServiceContext, article_cache: ArticleCache, cache_sync: CacheSync, related_search: RelatedSearch
+        self,
+        context: ServiceContext,
+        article_cache: ArticleCache,
+        cache_sync: CacheSync,
+        related_search: RelatedSearch,
+        live_model: LiveModel,
     ) -> None:
         self.reader_cache = ReaderCache(context.service_client, article_cache.catalog)
         self.list_signer = ListSigner(context.settings)
@@ -36,6 +42,7 @@ class RecommendationService:
         self._article_cache = article_cache
         self._cache_sync = cache_sync
         self._related_search = related_search
+        self._live_model = live_model
         self._categories_core = SolrCore("categories", context.settings, timeout=5)
         self._solr_breaker = CircuitBreaker("solr", seconds=2)
 
@@ -56,6 +63,8 @@ class RecommendationService:
         wanted = sum(spec.limit for spec in specs if spec.strategy_class.needs_article)
         related = await self._related(article, wanted + earlier.place, unavailable) if wanted and article else []
         reader_features = await self._reader_features(reader, unavailable)
+        if reader:
+            specs = [spec.with_model(self._live_model.assignment(reader)) for spec in specs]
         builders = [ListBuilder(self._article_cache, spec, reader_features, start=earlier.place) for spec in specs]
         served = earlier.served
         if article:

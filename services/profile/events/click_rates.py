@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Insert, Integer, Select, bindparam, cast, del
 
 from services.common import clock
 from services.common.auth.access import api_router
-from services.common.contracts.readers import CLICKS_PATH, LIST_ID_DIGITS, ClicksQuery
+from services.common.contracts.readers import CLICKS_PATH, LIST_ID_DIGITS, MODEL_LABEL, ClicksQuery
 from services.common.db.database import INSERTS
 from services.common.http.app import ContextDep
 from services.profile.tables import IS_GUEST, IS_TRUSTED, ORIGIN, list_views, readers
@@ -42,11 +42,17 @@ def count(
             before = list(Counter(now) - Counter(added)) if len(now) > len(added) else []
             # A click and the time spent are two events but one read, and a read shows that there was a view.
             for sign, seen in (1, now), (-1, before):
-                if seen:
-                    counts = sums[ours[1], reader, _hour(min(each.at for each in seen))]
+                for kind in _kinds_of(ours[1]) if seen else ():
+                    counts = sums[kind, reader, _hour(min(each.at for each in seen))]
                     counts[0] += sign
                     counts[1] += sign * any(each.kind == "read" for each in seen)
     _add(connection, ((*key, *counts) for key, counts in sums.items()))
+
+
+def _kinds_of(list_name: str) -> list[str]:
+    """What a list counts towards: its placement and variant, and its model."""
+    placement, mark, model = list_name.partition(MODEL_LABEL)
+    return [kind for kind in (placement.removesuffix("."), mark + model) if kind]
 
 
 def merge(connection: Connection, guest: str, reader: str) -> None:
@@ -69,7 +75,11 @@ def clicks_by_list(query: ClicksQuery, context: ContextDep) -> dict[str, Clicks]
     with context.database.read() as connection:
         kinds = [kind for kind in _kinds(connection) if kind.partition(".")[0] in query.placements]
     with ThreadPoolExecutor(_KINDS_AT_ONCE) as pool:
-        return {kind: _clicks(rows) for kind, rows in zip(kinds, pool.map(of_kind, kinds), strict=True) if rows}
+        return {
+            kind: _clicks(rows, query.max_views)
+            for kind, rows in zip(kinds, pool.map(of_kind, kinds), strict=True)
+            if rows
+        }
 
 
 def _histogram(query: ClicksQuery) -> Select[*tuple[Any, ...]]:
@@ -94,10 +104,10 @@ def _histogram(query: ClicksQuery) -> Select[*tuple[Any, ...]]:
     return select(*counts, func.count(), func.sum(members)).group_by(*counts)
 
 
-def _clicks(histogram: Sequence[Any]) -> Clicks:
+def _clicks(histogram: Sequence[Any], max_views: int | None) -> Clicks:
     *counts, origins, members = np.array([list(map(int, row)) for row in histogram]).T
     shown, reads, is_guest, is_trusted = (np.repeat(each, origins) for each in counts)
-    sums = ClickSums.of(shown, reads, is_guest > 0, is_trusted=is_trusted > 0)
+    sums = ClickSums.of(shown, reads, is_guest > 0, is_trusted=is_trusted > 0, max_views=max_views)
     return Clicks(int(members.sum()), int(shown.sum()), int(reads.sum()), sums)
 
 

@@ -1,9 +1,9 @@
 """A/B tests: which variant a reader gets, and what the clicks say."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from statistics import NormalDist
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -80,6 +80,11 @@ class Clicks(NamedTuple):
     shown: int
     reads: int
     sums: ClickSums
+
+    @classmethod
+    def from_json(cls, data: Sequence[Any]) -> Self:
+        readers, shown, reads, sums = data
+        return cls(readers, shown, reads, ClickSums(*sums))
 
 
 class Difference(NamedTuple):

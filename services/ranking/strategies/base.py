@@ -30,6 +30,8 @@ class Strategy(ABC):
     """Editors' rules apply outside placements too. The other strategies then stay exactly their published methods."""
     applies_boosts: ClassVar[bool] = False
     """It reads `context.boosts`. For the other strategies, the caller multiplies the final scores."""
+    uses_model: ClassVar[bool] = False
+    """It ranks with `context.model`, so its lists can take part in a challenger's trial."""
     chart: ClassVar[Literal["always", "if the placement is", "never"]] = "never"
     """When its list is a chart, which keeps what the reader has read or other lists have, and is never padded."""
     counts_readers: ClassVar[bool] = False

@@ -49,6 +49,12 @@ def visits(articles, count, *, hours_ago):
     return {"events": events}
 
 
+def challenger_result(*, won):
+    figures = {"trained_on": 200, "tested_on": 50, "challenger_auc": 0.7, "champion_auc": 0.6}
+    figures |= {"challenger_recall": 0.4, "champion_recall": 0.3, "trained_until": 0}
+    return ChallengerResult(challenger=UNTRAINED_MODEL, won=won, **figures)
+
+
 def older_share(server):
     return sum(int(item["id"][1:]) % 2 for item in server.recommend(reader="newcomer")) / 10
 
@@ -98,12 +104,20 @@ def test_the_sites_own_events_can_be_evaluated(server, articles):
 def test_the_winner_before_outlasts_any_number_of_lost_rounds(new_context):
     with new_context("hybrid").database.write() as connection:
         for won in [True, *[False] * 60, True]:
-            figures = {"trained_on": 200, "tested_on": 50, "challenger_auc": 0.7, "champion_auc": 0.6}
-            figures |= {"challenger_recall": 0.4, "champion_recall": 0.3, "trained_until": 0}
-            store.add(connection, ChallengerResult(challenger=UNTRAINED_MODEL, won=won, **figures))
+            store.add(connection, challenger_result(won=won))
         assert len(store.history(connection)) == 51
         store.remove(connection, 62)
         assert store.live_id(connection) == 1
+
+
+def test_deleting_the_champion_cancels_a_trial(new_context):
+    with new_context("hybrid").database.write() as connection:
+        store.add(connection, challenger_result(won=True))
+        store.add(connection, challenger_result(won=True), on_trial=True)
+        assert (store.live_id(connection), store.running_trial(connection).id) == (1, 2)
+        store.remove(connection, 1)
+        store.update_trial(connection, 2, "won", {})
+        assert (store.live_id(connection), store.history(connection)[0].trial) == (None, "cancelled")
 
 
 def test_no_round_starts_while_another_process_has_one(server):

@@ -35,6 +35,7 @@ FRESH_DAYS = 2
 class LearnedStrategy(Strategy):
     always_edited = True
     applies_boosts = True
+    uses_model = True
 
     _first_random: int
     _features: Features
