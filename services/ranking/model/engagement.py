@@ -14,7 +14,8 @@ ENGAGEMENT_NAMES = tuple(f"{kind}_{span}" for kind in _KINDS for span in _SPANS)
 
 # Expected clicks that an article must gather before its own click rate outweighs the site's.
 PRIOR_CLICKS = 2.0
-FEW_READS = 100
+FEW_READS = 60
+_SIX_HOURS = _SPANS.index("6h")
 
 
 def engagement(decayed_counts: DecayedCounts, rows: Rows, now: float) -> NDArray[np.float32]:
@@ -27,11 +28,12 @@ def engagement(decayed_counts: DecayedCounts, rows: Rows, now: float) -> NDArray
     site = decayed_counts.of_site(now).astype(np.float32)[:, :, None]
     site_reads = site[READS] + 1
     expected = exposure * (site_reads / (site[EXPOSURE] + 1))
+    # On a site with few reads, one reader's would otherwise decide everyone's lists.
+    confidence = site_reads[_SIX_HOURS] / (site_reads[_SIX_HOURS] + FEW_READS)
     ratios = (
         views * 10,
-        exposure / (0.01 + 0.0003 * site[EXPOSURE]),
-        # On a site with few reads, one reader's would otherwise decide everyone's lists.
-        reads * (site_reads[-1] / (site_reads[-1] + FEW_READS) / (1 + 0.003 * site_reads)),
+        exposure * (confidence / (0.01 + 0.0003 * site[EXPOSURE])),
+        reads * (confidence / (1 + 0.003 * site_reads)),
         reads * 5,
         expected * 50,
         (reads - expected) / (expected + PRIOR_CLICKS),

@@ -29,7 +29,7 @@ INITIAL_CLICK_WEIGHTS = {
     "talk": 1.5,
     "already_read": -1.0,
 }
-INITIAL_RETRIEVAL_WEIGHTS = {"read_share_0.25h": 1.1, "read_share_1h": 1.1}
+INITIAL_RETRIEVAL_WEIGHTS = {"read_share_0.25h": 1.1, "read_share_1h": 1.1, "exposure_share_0.25h": 0.3}
 # The final score is this share of the retrieval model's, and the rest is the click model's.
 RETRIEVAL_SHARE = 0.9
 
