@@ -20,15 +20,18 @@ BIAS_L2 = 1.0
 def fit_network(values: Matrix, lists: ImpressionBatch, prior: Network, offsets: Scores | float = 0.0) -> Network:
     """Maximise the likelihood of each list's clicks under a softmax over that list.
 
-    `prior` has the initial weights, and no hidden layer. `offsets` are added to the scores.
+    `prior` has the initial weights, and no hidden layer. `offsets` are added to the scores. To save memory,
+    `values` is overwritten.
     """
     from scipy.optimize import minimize  # slow to load, and serving has no use for it
 
-    mean, spread = values.mean(axis=0), values.std(axis=0)
+    start = (prior.score(values) + offsets).astype(np.float32)
+    inputs, mean = values, values.mean(axis=0)
+    inputs -= mean
+    spread = np.sqrt(np.einsum("ij,ij->j", inputs, inputs) / len(inputs))
     # A constant feature carries no information, so it keeps its initial weight and stays out of the hidden layer.
     scale = np.where(spread > 1e-4, 1 / np.maximum(spread, 0.05), 0).astype(np.float32)
-    inputs = (values - mean) * scale
-    start = (prior.score(values) + offsets).astype(np.float32)
+    inputs *= scale
     targets = (lists.clicked / lists.spread(lists.sums(lists.clicked.astype(np.intp)))).astype(np.float32)
     sizes = [len(FEATURE_NAMES), len(FEATURE_NAMES) * HIDDEN, HIDDEN, HIDDEN]
     l2 = np.repeat([DIRECT_L2, HIDDEN_L2, BIAS_L2, HIDDEN_L2], sizes)

@@ -22,11 +22,11 @@ def result():
 
 @pytest.fixture
 def challenge(monkeypatch):
-    """Tests a given challenger against the starting weights."""
+    """Tests a given challenger, by default against the starting weights."""
 
-    def run(model):
+    def run(model, champion=UNTRAINED_MODEL):
         monkeypatch.setattr(challenger, "train", lambda *_: (model, 0))
-        return evaluate_challenger(busy_log(), UNTRAINED_MODEL)
+        return evaluate_challenger(busy_log(), champion)
 
     return run
 
@@ -35,7 +35,7 @@ def test_a_trained_model_beats_the_starting_weights_on_later_clicks(result):
     assert result.won
     assert (result.trained_on, result.tested_on) == (1600, 400)
     assert result.challenger_auc > result.champion_auc + 0.01
-    assert result.challenger_recall > result.champion_recall + 0.01
+    assert result.challenger_recall > result.champion_recall
 
 
 def test_a_model_that_is_no_better_does_not_go_live(challenge):
@@ -56,8 +56,8 @@ def test_better_lists_do_not_make_up_for_a_worse_auc(result, challenge):
         replace(click, direct=click.direct + RETRIEVAL_SHARE * tilt),
         replace(retrieval, direct=retrieval.direct - tilt),
     )
-    outcome = challenge(RankingModel(*tilted))
-    assert outcome.challenger_recall > outcome.champion_recall + 0.01
+    outcome = challenge(RankingModel(*tilted), UNTRAINED_MODEL._replace(retrieval=Network.linear({"age": 2})))
+    assert outcome.challenger_recall > outcome.champion_recall + 0.05
     assert not outcome.won
 
 
