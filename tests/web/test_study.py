@@ -79,6 +79,7 @@ def test_a_withdrawn_article_leaves_every_page(server, new_page, publish):
     gone, *kept = TITLES[:3]
     article, other, _ = publish({title: {"Arts": 1 - n / 10} for n, title in enumerate((gone, *kept))})
     server.add_posts({"id": "talk", "links": [f"https://news.example/{article}"]})
+    server.add_reads("another reader", article)
     page = signed_in(new_page, server, "editor")
     study = server.write("/v1/studies", {"name": "Two", "depth": 2})["id"]
     server.set_profile(page.reader, {"Arts": 1})

@@ -23,7 +23,7 @@ MAX_RETRIEVAL_LISTS = 6_000
 NEGATIVES = 40
 
 
-class Example(NamedTuple):
+class ListExample(NamedTuple):
     """One list's articles, or many lists' end to end."""
 
     values: Matrix
@@ -71,7 +71,7 @@ def train(replay: Replay, lists: Sequence[Impression], choices: Sequence[Impress
                 pooled.append(example)
         if id(impression) in are_lists:
             values = features(reader_features, listed, impression.at).values
-            shown.append(Example(values, np.array(impression.clicked), np.zeros(len(listed))))
+            shown.append(ListExample(values, np.array(impression.clicked), np.zeros(len(listed))))
     return fit(shown, pooled), len(lists)
 
 
@@ -80,7 +80,7 @@ def in_time_order(*sequences: Iterable[Impression]) -> list[Impression]:
     return sorted({id(each): each for some in sequences for each in some}.values(), key=lambda each: each.at)
 
 
-def fit(shown: list[Example], pooled: list[Example]) -> RankingModel:
+def fit(shown: list[ListExample], pooled: list[ListExample]) -> RankingModel:
     """It empties both lists, to free their memory."""
     values, lists, _ = _joined(shown)
     click = fit_network(values, lists, UNTRAINED_MODEL.click)
@@ -90,7 +90,7 @@ def fit(shown: list[Example], pooled: list[Example]) -> RankingModel:
     return RankingModel(click, fit_network(values, lists, UNTRAINED_MODEL.retrieval, offsets + click.score(values)))
 
 
-def _joined(examples: list[Example]) -> tuple[Matrix, ImpressionBatch, Scores]:
+def _joined(examples: list[ListExample]) -> tuple[Matrix, ImpressionBatch, Scores]:
     sizes = np.array([len(example.clicked) for example in examples], np.intp)
     values, clicked, offsets = map(np.concatenate, zip(*examples, strict=True))
     examples.clear()
@@ -99,7 +99,7 @@ def _joined(examples: list[Example]) -> tuple[Matrix, ImpressionBatch, Scores]:
 
 def _against_the_pool(
     reader_features: ReaderFeatures, clicked: Rows, now: float, random: np.random.Generator
-) -> Example | None:
+) -> ListExample | None:
     """A sampled softmax over all the live articles that the reader has not read.
 
     Most of those are no contest, so the active ones are drawn more often, and the offsets correct for that.
@@ -117,4 +117,4 @@ def _against_the_pool(
     drawn = random.random(len(others)) < chance
     rows = np.concatenate([clicked, others[drawn]])
     offsets = np.concatenate([np.zeros(len(clicked)), -np.log(chance[drawn])])
-    return Example(features(reader_features, rows, now).values, np.arange(len(rows)) < len(clicked), offsets)
+    return ListExample(features(reader_features, rows, now).values, np.arange(len(rows)) < len(clicked), offsets)
