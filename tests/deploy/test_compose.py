@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from services.cli.demo import SAMPLE
+from services.cli.demo import dated
 from services.common.contracts.topics import SERVICES
 from tests.support.compose import docker
 from tests.support.server import Api, eventually
@@ -13,9 +13,8 @@ from tests.support.server import Api, eventually
 
 @pytest.fixture(scope="module")
 def api(compose):
-    for kind in ("articles", "posts"):
-        rows = map(json.loads, (SAMPLE / f"{kind}.jsonl").read_text(encoding="utf-8").splitlines())
-        compose.api.write(f"/v1/{kind}", {kind: list(rows)})
+    for kind, field in {"articles": "published_at", "posts": "created_at"}.items():
+        compose.api.write(f"/v1/{kind}", {kind: dated(f"{kind}.jsonl", field)})
     return compose.api
 
 
